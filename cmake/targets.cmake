@@ -1,0 +1,54 @@
+# The compiler settings and target shapes that every folder shares.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_program(CCACHE ccache)
+if(CCACHE AND PROJECT_IS_TOP_LEVEL)
+  # Paths relative to the checkout let several checkouts share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
+endif()
+
+# g++ 12 reports -Wrestrict falsely on std::string concatenation (GCC bug 105329).
+set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -fno-semantic-interposition
+              $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<BOOL:${SPILLCAST_WERROR}>:-Werror>)
+if(SPILLCAST_SANITIZE)
+  list(APPEND cxx_flags -fsanitize=${SPILLCAST_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${SPILLCAST_SANITIZE})
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>")
+
+# spillcast_library(NAME [FOLDERS dir...] [USES target...] [PRIVATE_USES target...])
+# Makes spillcast_NAME from every .cpp under FOLDERS (default: this folder).
+function(spillcast_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;USES;PRIVATE_USES")
+  spillcast_sources(sources ${arg_FOLDERS})
+  add_library(spillcast_${name} STATIC ${sources})
+  target_include_directories(spillcast_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_link_libraries(spillcast_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE_USES})
+endfunction()
+
+function(spillcast_sources out)
+  set(patterns ${ARGN})
+  if(NOT patterns)
+    set(patterns .)
+  endif()
+  list(TRANSFORM patterns APPEND /*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  set(${out} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Adds every folder below this one that has a CMakeLists.txt.
+function(spillcast_add_folders)
+  file(GLOB_RECURSE lists CONFIGURE_DEPENDS CMakeLists.txt)
+  list(REMOVE_ITEM lists ${CMAKE_CURRENT_LIST_FILE})
+  foreach(list ${lists})
+    get_filename_component(folder ${list} DIRECTORY)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()

@@ -1,0 +1,60 @@
+"""Runs clang-tidy over the compilation database, skipping files that passed with the same contents."""
+
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "spillcast" / "tidy"
+TIDY = ["clang-tidy-16", "--quiet", "-p", str(BUILD), "--extra-arg=-Wno-unknown-warning-option"]
+
+
+def fingerprint(entry: dict[str, str]) -> str:
+    """Covers the checks, the flags, the file and every project header that it includes."""
+    words = shlex.split(entry["command"])
+    output = words.index("-o")
+    del words[output : output + 2]
+    rule = subprocess.run([*words, "-MM"], cwd=entry["directory"], capture_output=True, text=True, check=False)
+    digest = hashlib.sha256(" ".join(words).replace(str(ROOT), "").encode())
+    for path in [ROOT / ".clang-tidy", entry["file"], *shlex.split(rule.stdout.replace("\\\n", " "))[1:]]:
+        digest.update(Path(entry["directory"], path).read_bytes())
+    return digest.hexdigest()
+
+
+def check(entry: dict[str, str]) -> bool:
+    stamp = PASSED / fingerprint(entry)
+    if stamp.exists():
+        return True
+    result = subprocess.run([*TIDY, entry["file"]], capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, flush=True)
+        return False
+    stamp.touch()
+    return True
+
+
+def main(paths: list[str]) -> int:
+    wanted = [Path(path).resolve() for path in paths] or [ROOT]
+    entries = {
+        entry["file"]: entry
+        for entry in json.loads((BUILD / "compile_commands.json").read_text())
+        # nvcc's flags mean nothing to clang; CUDA files are checked as they are compiled for the host.
+        if "nvcc" not in entry["command"]
+        and not Path(entry["file"]).is_relative_to(BUILD)
+        and any(Path(entry["file"]).is_relative_to(path) for path in wanted)
+    }
+    PASSED.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        failures = list(pool.map(check, entries.values())).count(False)
+    print(f"clang-tidy: {failures} of {len(entries)} files have findings")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
