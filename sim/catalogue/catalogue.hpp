@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spillcast {
+
+struct CatalogueText {
+  /// For messages: the file's path, or "built-in gpus.csv".
+  std::string source;
+  std::string text;
+};
+
+/// The built-in data file of that name, then the user's own if there is one in $SPILLCAST_CATALOGUE
+/// (default: $XDG_CONFIG_HOME/spillcast). Later entries override earlier ones.
+std::vector<CatalogueText> read_catalogue(std::string_view file_name);
+
+/// Where the user's own catalogue files lie. It need not exist.
+std::string user_catalogue_folder();
+
+}  // namespace spillcast

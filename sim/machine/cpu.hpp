@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "base/names.hpp"
+#include "sim/machine/kernel_shapes.hpp"
+
+namespace spillcast {
+
+enum class Isa : std::uint8_t { avx2, avx512, amx, neon };
+
+constexpr auto names_of(Isa /*tag*/) {
+  return name_list("avx2", "avx512", "amx", "neon");
+}
+
+struct Cpu {
+  std::string name;
+  int sockets = 1;
+  /// Physical, all sockets together.
+  int cores = 0;
+  Isa isa = Isa::avx2;
+  double clock_hz = 0;
+  /// What all cores together can read from RAM: the DRAM's rate, or less if the cores are few.
+  double read_bytes_per_s = 0;
+  /// One thread's memcpy, in bytes copied.
+  double memcpy_bytes_per_s = 0;
+};
+
+KernelTime kernel_time(const Cpu& cpu, const GemmShape& shape);
+KernelTime kernel_time(const Cpu& cpu, const AttentionShape& shape);
+KernelTime kernel_time(const Cpu& cpu, const ElementwiseShape& shape);
+
+}  // namespace spillcast

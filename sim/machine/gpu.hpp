@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/units.hpp"
+
+namespace spillcast {
+
+/// A data sheet. Arithmetic rates are dense, per second, and 0 where there is no such unit.
+struct Gpu {
+  std::string name;
+  std::string architecture;
+  /// 89 for 8.9.
+  int compute_capability = 0;
+  int sms = 0;
+  double boost_clock_hz = 0;
+  Bytes memory_bytes = 0;
+  double memory_bytes_per_s = 0;
+  Bytes l2_bytes = 0;
+  double fp32_flops = 0;
+  double fp16_flops = 0;
+  double fp16_acc16_flops = 0;
+  double tf32_flops = 0;
+  double int8_ops = 0;
+  /// "4.0 x16", "nvlink-c2c" or "unified".
+  std::string pcie;
+  double nvlink_bytes_per_s = 0;
+  double tdp_watts = 0;
+};
+
+/// The built-in cards, and the user's own.
+std::vector<Gpu> gpu_catalogue();
+
+/// "NVIDIA GeForce RTX 4090", "4090" and "rtx-4090" are one card. Throws bad input that names `where` and
+/// the nearest names.
+Gpu find_gpu(std::string_view name, const std::string& where);
+
+}  // namespace spillcast

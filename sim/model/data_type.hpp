@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/units.hpp"
+
+namespace spillcast {
+
+/// How values are stored, as far as a kernel's speed depends on it.
+enum class Encoding : std::uint8_t {
+  fp32,
+  fp16,
+  bf16,
+  fp8,
+  scaled,    // small integers or floats with a scale per block: int8, int4, nf4, mxfp4, q4_0, q4_k...
+  codebook,  // looked up in a table, which is slow on a CPU: iq1, iq2, iq3, trellis types
+  index,     // token ids and expert numbers
+};
+
+/// The type of one tensor. A whole file's mix, such as q4_k_m, is not one.
+struct DataType {
+  std::string_view name;  // points into the static table
+  Encoding encoding = Encoding::fp16;
+  std::int32_t block_values = 1;
+  std::int32_t block_bytes = 2;
+
+  double bits() const { return 8.0 * block_bytes / block_values; }
+  Bytes bytes_of(std::int64_t values) const { return ceil_div(values, block_values) * block_bytes; }
+  bool operator==(const DataType& other) const { return name == other.name; }
+};
+
+namespace types {
+inline constexpr DataType fp32{"fp32", Encoding::fp32, 1, 4};
+inline constexpr DataType fp16{"fp16", Encoding::fp16, 1, 2};
+inline constexpr DataType bf16{"bf16", Encoding::bf16, 1, 2};
+inline constexpr DataType int32{"int32", Encoding::index, 1, 4};
+}  // namespace types
+
+/// Takes any letter case, and other programs' spellings such as "f16" and "bfloat16".
+std::optional<DataType> find_data_type(std::string_view name);
+
+}  // namespace spillcast

@@ -1,0 +1,2 @@
+add_library(spillcast_traces INTERFACE)
+target_link_libraries(spillcast_traces INTERFACE spillcast_base)
