@@ -28,13 +28,15 @@ struct Gpu {
   std::string pcie;
   double nvlink_bytes_per_s = 0;
   double tdp_watts = 0;
+  /// Where the figures come from.
+  std::string source;
 };
 
 /// The built-in cards, and the user's own.
 std::vector<Gpu> gpu_catalogue();
 
 /// "NVIDIA GeForce RTX 4090", "4090" and "rtx-4090" are one card. Throws bad input that names `where` and
-/// the nearest names.
+/// the nearest names, or the variants of a name such as "a100".
 Gpu find_gpu(std::string_view name, const std::string& where);
 
 }  // namespace spillcast

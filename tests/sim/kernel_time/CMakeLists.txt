@@ -1,0 +1,1 @@
+spillcast_test(kernel_time USES spillcast_sim)
