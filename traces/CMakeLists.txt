@@ -1,2 +1,1 @@
-add_library(spillcast_traces INTERFACE)
-target_link_libraries(spillcast_traces INTERFACE spillcast_base)
+spillcast_library(traces USES spillcast_base)

@@ -58,6 +58,7 @@ struct ActivityTime {
   double start = 0;
   double end = 0;
   /// Of the activities that it follows, the one that ended last: its step back along the critical path.
+  /// Of several that ended together, the one added last.
   ActivityId gate = no_activity;
 };
 

@@ -1,0 +1,1 @@
+spillcast_test(events USES spillcast_sim)
