@@ -46,6 +46,8 @@ struct Tensor {
   std::string stored_as;
 
   bool is_weight() const { return per == Rows::fixed; }
+  /// Of a weight, with all its experts.
+  std::int64_t values() const { return experts * rows * columns; }
 };
 
 /// Some columns of a tensor, so that fused projections and tiles of a large product need no copies.

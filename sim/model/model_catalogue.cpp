@@ -1,0 +1,106 @@
+#include "sim/model/model_catalogue.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/field.hpp"
+#include "sim/catalogue/catalogue.hpp"
+
+namespace spillcast {
+namespace {
+
+constexpr std::string_view catalogue_name = "models.jsonl";
+
+struct Entry {
+  std::string name;
+  const CatalogueText* file;
+  std::size_t line_number;
+  std::string_view line;
+
+  std::string where() const { return file->source + ", line " + std::to_string(line_number); }
+};
+
+/// Empty for the line that gives the format's version.
+std::string name_in(const Entry& entry) {
+  // The built-in lines start this way, so that finding one parses none of the others.
+  constexpr std::string_view start = R"({"name":")";
+  if (entry.line.starts_with(start)) {
+    const std::string_view rest = entry.line.substr(start.size());
+    return std::string(rest.substr(0, rest.find('"')));
+  }
+  const Value value = parse_json(entry.line, entry.where());
+  const Field field(value, entry.where());
+  if (field.find("name") || !field.find("version")) return field.at("name").text();
+  check_version(field.at("version"), 1);
+  return "";
+}
+
+std::vector<Entry> list_entries(const std::vector<CatalogueText>& files) {
+  std::vector<Entry> entries;
+  for (const CatalogueText& file : files) {
+    std::size_t line_number = 0;
+    for (const std::string_view line : split(file.text, '\n')) {
+      Entry entry{"", &file, ++line_number, trim(line)};
+      if (!entry.line.empty()) entry.name = name_in(entry);
+      if (!entry.name.empty()) entries.push_back(std::move(entry));
+    }
+  }
+  return entries;
+}
+
+/// Drops letter case and separators, but keeps "llama-2-7b" apart from "llama-27b".
+std::string spelling_of(std::string_view name) {
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  std::string spelling;
+  bool separated = false;
+  for (const char letter : lower_case(name)) {
+    const bool separator = letter == '-' || letter == '_' || letter == ' ';
+    if (separated && is_digit(letter) && !spelling.empty() && is_digit(spelling.back())) spelling += '-';
+    if (!separator) spelling += letter;
+    separated = separator;
+  }
+  return spelling;
+}
+
+/// Drops the publisher, and the endings that mark other weights of the same shape.
+std::string without_decoration(std::string_view typed) {
+  std::string name = lower_case(typed.substr(typed.rfind('/') + 1));
+  if (name.starts_with("meta-")) name.erase(0, 5);
+  for (const std::string_view ending :
+       {"-hf", "-v0.1", "-instruct", "-chat", "-it", "-base", "-17b-16e", "-17b-128e"}) {
+    if (name.ends_with(ending)) name.resize(name.size() - ending.size());
+  }
+  return name;
+}
+
+std::vector<std::string> names_in(const std::vector<Entry>& entries) {
+  std::vector<std::string> names;
+  for (const Entry& entry : entries) {
+    if (std::find(names.begin(), names.end(), entry.name) == names.end()) names.push_back(entry.name);
+  }
+  return names;
+}
+
+}  // namespace
+
+std::vector<std::string> catalogue_model_names() {
+  return names_in(list_entries(read_catalogue(catalogue_name)));
+}
+
+CatalogueModel find_catalogue_model(const TypedName& name) {
+  const std::vector<CatalogueText> files = read_catalogue(catalogue_name);
+  const std::vector<Entry> entries = list_entries(files);
+  const std::string plain = without_decoration(trim(name.text));
+  for (const std::string& wanted : {spelling_of(trim(name.text)), spelling_of(plain)}) {
+    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+      if (spelling_of(entry->name) != wanted) continue;
+      return {entry->name, entry->where(), parse_json(entry->line, entry->where())};
+    }
+  }
+  throw bad_input(name.where, "unknown model " + in_quotes(name.text),
+                  suggest_names(plain, names_in(entries)) +
+                      " 'spillcast list models' shows them all. A path to a config.json, a Hugging Face "
+                      "folder or a GGUF file also works.");
+}
+
+}  // namespace spillcast

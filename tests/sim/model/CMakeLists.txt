@@ -1,0 +1,1 @@
+spillcast_test(model USES spillcast_sim)
