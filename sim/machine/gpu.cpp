@@ -56,6 +56,7 @@ Gpu read_gpu(const CsvRow& row) {
   gpu.pcie = read_link(row);
   gpu.nvlink_bytes_per_s = optional_rate(row, "nvlink_bytes_per_s");
   gpu.tdp_watts = figure(row, "tdp_watts", 1, 1e5);
+  gpu.inline_ecc = !row.find("inline_ecc").empty() && row.integer("inline_ecc", 0, 1) == 1;
   gpu.source = row.find("source");
   return gpu;
 }

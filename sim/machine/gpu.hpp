@@ -28,6 +28,8 @@ struct Gpu {
   std::string pcie;
   double nvlink_bytes_per_s = 0;
   double tdp_watts = 0;
+  /// Check bits share the memory bus with the data, as on data-centre cards with GDDR5 or GDDR6.
+  bool inline_ecc = false;
   /// Where the figures come from.
   std::string source;
 };

@@ -1,0 +1,1 @@
+spillcast_library(profiler USES spillcast_sim)
