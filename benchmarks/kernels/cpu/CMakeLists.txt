@@ -1,0 +1,1 @@
+spillcast_benchmark(cpu_kernels USES spillcast_kernels)

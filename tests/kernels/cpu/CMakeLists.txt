@@ -1,0 +1,1 @@
+spillcast_test(cpu_kernels USES spillcast_kernels)
