@@ -19,4 +19,16 @@ struct Question {
   std::vector<Setting> settings = {};
 };
 
+/// Splits "machine.ram=64GiB". Throws bad input if it has no key or no equals sign.
+Setting parse_setting(const std::string& assignment);
+
+// The question written out whole, with the job's defaults filled in. Each reads back as the same scenario.
+// They throw `Error` on a bad key or value, but do not need a model and do not look names up.
+
+std::string to_toml(const Question& question);
+std::string to_json(const Question& question);
+std::vector<Setting> to_settings(const Question& question);
+/// Quoted for a POSIX shell: "--gpu rtx-4090 --set plan.prefetch=2".
+std::string to_flags(const Question& question);
+
 }  // namespace spillcast

@@ -1,0 +1,77 @@
+#include "api/prediction.hpp"
+
+#include <cmath>
+
+#include "api/detail/prediction_value.hpp"
+
+namespace spillcast {
+namespace {
+
+Value figure_value(const std::string& key, double value) {
+  const bool whole = key.ends_with("_bytes") || key == "max_context";
+  return whole && std::abs(value) < 0x1p63 ? Value(std::llround(value)) : Value(value);
+}
+
+Value shares_value(const std::vector<Share>& shares) {
+  Value object = Value::object();
+  for (const Share& share : shares) object.set(share.name, share.value);
+  return object;
+}
+
+Value sentences_value(const std::vector<std::string>& sentences) {
+  Value list = Value::list();
+  for (const std::string& sentence : sentences) list.push(sentence);
+  return list;
+}
+
+Value memory_value(const std::vector<MemoryUse>& memories) {
+  Value tiers = Value::object();
+  for (const MemoryUse& memory : memories) {
+    Value parts = Value::object();
+    for (const MemoryPart& part : memory.parts) parts.set(part.name, part.bytes);
+    tiers.set(memory.tier, Value::object()
+                               .set("capacity_bytes", memory.capacity ? Value(*memory.capacity) : Value())
+                               .set("used_bytes", memory.used)
+                               .set("parts", parts));
+  }
+  return tiers;
+}
+
+}  // namespace
+
+const Figure* Prediction::figure(const std::string& key) const {
+  for (const Figure& candidate : figures) {
+    if (candidate.key == key) return &candidate;
+  }
+  return nullptr;
+}
+
+Value to_value(const Prediction& prediction) {
+  Value object = Value::object();
+  object.set("version", 1).set("fits", prediction.fits);
+  object.set("subject", prediction.subject).set("verdict", prediction.verdict);
+  Value ranges = Value::object();
+  for (const auto& [key, value, low, high] : prediction.figures) {
+    object.set(key, figure_value(key, value));
+    ranges.set(key, Value::list().push(figure_value(key, low)).push(figure_value(key, high)));
+  }
+  Value remedies = Value::list();
+  for (const Remedy& remedy : prediction.remedies) {
+    remedies.push(Value::object().set("description", remedy.description).set("flags", remedy.flags));
+  }
+  return object.set("range", ranges)
+      .set("bottleneck", prediction.bottleneck.empty() ? Value() : Value(prediction.bottleneck))
+      .set("reason", prediction.reason)
+      .set("busy", shares_value(prediction.busy))
+      .set("critical_path", shares_value(prediction.critical_path))
+      .set("memory", memory_value(prediction.memory))
+      .set("assumptions", sentences_value(prediction.assumptions))
+      .set("remedies", remedies)
+      .set("warnings", sentences_value(prediction.warnings));
+}
+
+std::string to_json(const Prediction& prediction) {
+  return to_json(to_value(prediction));
+}
+
+}  // namespace spillcast

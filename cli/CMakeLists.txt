@@ -1,0 +1,12 @@
+find_package(CLI11 2.1 REQUIRED)
+
+# What is printed is a library, so that tests can call it.
+spillcast_library(text FOLDERS text USES spillcast_base)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(spillcast ${sources})
+target_link_libraries(spillcast PRIVATE spillcast_api spillcast_text CLI11::CLI11)
+set_source_files_properties(command_line.cpp PROPERTIES
+  COMPILE_DEFINITIONS SPILLCAST_VERSION="${PROJECT_VERSION}"
+  # CLI11 runs for microseconds, and takes several times as long to compile with optimisation.
+  COMPILE_OPTIONS -O0)

@@ -1,0 +1,58 @@
+#include "cli/scenario_options.hpp"
+
+#include <array>
+
+#include "base/error.hpp"
+
+namespace spillcast {
+namespace {
+
+struct ShortFlag {
+  const char* flag;
+  const char* key;
+  const char* value_name;
+  const char* help;
+};
+
+constexpr std::array<ShortFlag, 13> short_flags{{
+    {"--model", "model.name", "NAME", "A catalogue name, or a GGUF, safetensors, config.json or folder"},
+    {"--weights", "model.weights", "TYPE", "The weights' type, such as fp16, int4 or q4_k_m"},
+    {"--layers", "model.layers", "N", "Keep only the model's first N layers"},
+    {"--gpu", "machine.gpu", "NAME", "A catalogue name, or none"},
+    {"--ram", "machine.ram", "SIZE", "The machine's RAM, such as 64GiB"},
+    {"--pcie", "machine.pcie", "LINK", "The GPU's slot, such as \"4.0 x16\""},
+    {"--device", "machine.device", "cpu|cuda", "The device of spillcast's own executor"},
+    {"--budget", "machine.budget", "SIZE", "The most fast memory to use, such as 200MiB"},
+    {"--batch", "job.batch", "N", "Sequences at once (default 1)"},
+    {"--prompt", "job.prompt", "N", "Tokens read per sequence (default 512)"},
+    {"--output", "job.output", "N", "Tokens written per sequence (default 128)"},
+    {"--engine", "engine.name", "NAME", "Another program to predict (not supported yet)"},
+    {"--args", "engine.args", "FLAGS", "That program's own flags (not supported yet)"},
+}};
+
+}  // namespace
+
+std::vector<Option> scenario_options(const std::vector<Option>& own) {
+  std::vector<Option> options{{"SCENARIO", "", "A TOML or JSON file. Flags override it"}};
+  for (const ShortFlag& flag : short_flags) options.push_back({flag.flag, flag.value_name, flag.help});
+  options.push_back({"--set", "KEY=VALUE", "Set any key of a scenario, such as plan.prefetch=2"});
+  options.insert(options.end(), own.begin(), own.end());
+  return options;
+}
+
+Question question_of(const Arguments& arguments) {
+  Question question{arguments.value("SCENARIO")};
+  if (arguments.has("SCENARIO") && question.file.empty()) {
+    throw bad_input("SCENARIO", "the file name is empty", "Name a file, or leave the argument out.");
+  }
+  if (question.file == "-") question.file = "/dev/stdin";
+  for (const auto& [name, value] : arguments.given) {
+    if (name == "--set") question.settings.push_back(parse_setting(value));
+    for (const ShortFlag& flag : short_flags) {
+      if (name == flag.flag) question.settings.push_back({flag.key, value, name});
+    }
+  }
+  return question;
+}
+
+}  // namespace spillcast

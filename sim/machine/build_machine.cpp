@@ -1,0 +1,146 @@
+#include "sim/machine/build_machine.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/machine/build_host.hpp"
+#include "sim/machine/link.hpp"
+
+namespace spillcast {
+namespace {
+
+constexpr std::string_view default_gpu = "rtx-4090";
+
+constexpr DriverCosts driver_costs{
+    // Kernels queued back to back follow each other every 1.6 to 2.0 us (RRZE-HPC/gpu-benches).
+    .launch_s = 2e-6,
+    // An empty kernel, launched and awaited, takes 6.1 to 6.7 us (krrishnarraj/clpeak; NVIDIA's blog on CUDA
+    // graphs), of which the launch is 2.
+    .synchronize_s = 4.4e-6,
+    // One dependent fault on a P100 over PCIe 3 (cwpearson/ms-thesis).
+    .fault_s = 35e-6,
+    // cudaMallocHost runs at 1.8 to 6.9 GB/s (ggml-org/llama.cpp#28223, xnd-project/cuda-benchmarks), and
+    // cudaHostRegister of untouched pages at 5.1 (NVIDIA's forum).
+    .pin_s_per_byte = 1 / 5e9,
+};
+
+/// A bare context takes 268 to 447 MB (invoke-ai/InvokeAI#9413, unslothai/unsloth-zoo#1053).
+Bytes context_memory(Runtime runtime) {
+  switch (runtime) {
+    // The middle of that range, and cuBLAS's workspace of 32 MiB.
+    case Runtime::own: return 375 * mib;
+    // The top of that range, and the same workspace.
+    case Runtime::pytorch: return 460 * mib;
+    // With every kernel loaded at the start: 667 MB (pytorch/pytorch#86509) to 1.56 GB (#49877).
+    case Runtime::pytorch_eager: return gib;
+  }
+  return 0;
+}
+
+Slot choose_slot(const MachineSpec& spec, const Gpu& gpu, BuiltMachine& built) {
+  const Slot card = parse_slot(gpu.pcie, "the catalogue's entry for " + gpu.name);
+  const Slot asked = spec.pcie ? parse_slot(spec.pcie->text, spec.pcie->where) : Slot{};
+  const Slot slot = spec.pcie ? negotiate(card, asked) : card;
+  const Link link = make_link(slot);
+  if (spec.pcie &&
+      (asked.kind != slot.kind || asked.generation > slot.generation || asked.lanes > slot.lanes)) {
+    built.warnings.push_back(fmt::format("{}: {} cannot use all of {}, and runs on {}.", spec.pcie->where,
+                                         gpu.name, in_quotes(spec.pcie->text), link.name));
+  }
+  if (slot.kind == Slot::Kind::pcie && (asked.generation == 0 || asked.lanes == 0) && !spec.link_h2d) {
+    note_default(built, Aspect::link, "machine.pcie",
+                 fmt::format("The link is taken to be {}, which copies {}", link.name,
+                             format_rate(link.h2d_bytes_per_s)));
+  }
+  return slot;
+}
+
+Link build_link(const MachineSpec& spec, const Gpu& gpu, BuiltMachine& built) {
+  Link link = make_link(choose_slot(spec, gpu, built));
+  if (link.unified) {
+    if (spec.link_h2d || spec.link_d2h) {
+      built.warnings.emplace_back(
+          "Unified memory has no link, so machine.link_h2d and link_d2h are not used.");
+    }
+    return link;
+  }
+  // With no slot named, one measured direction says more about the other than the card's data sheet does.
+  if (spec.link_h2d && !spec.pcie) link.d2h_bytes_per_s = *spec.link_h2d;
+  link.h2d_bytes_per_s = spec.link_h2d.value_or(link.h2d_bytes_per_s);
+  link.d2h_bytes_per_s = spec.link_d2h.value_or(link.d2h_bytes_per_s);
+  return link;
+}
+
+Accelerator build_accelerator(const MachineSpec& spec, BuiltMachine& built) {
+  Gpu gpu = spec.gpu ? find_gpu(spec.gpu->text, spec.gpu->where) : find_gpu(default_gpu, "");
+  gpu.memory_bytes = spec.gpu_memory.value_or(gpu.memory_bytes);
+  if (!spec.gpu) note_default(built, Aspect::gpu, "machine.gpu", "The GPU is taken to be an " + gpu.name);
+  const Runtime runtime = spec.runtime.value_or(spec.device ? Runtime::own : Runtime::pytorch);
+  const Capacity memory{gpu.memory_bytes, spec.gpu_used.value_or(0), context_memory(runtime)};
+  if (!spec.gpu_used && !spec.budget) {
+    note_default(built, Aspect::gpu_size, "machine.gpu_used",
+                 "No display or other program is taken to hold GPU memory");
+  }
+  return {gpu, memory, build_link(spec, gpu, built)};
+}
+
+/// Moves what a unified GPU is charged into the one pool.
+void merge_pools(const MachineSpec& spec, BuiltMachine& built) {
+  Capacity& pool = built.machine.ram;
+  Accelerator& accelerator = built.machine.gpus.front();
+  if (spec.gpu_memory && *spec.gpu_memory != pool.total) {
+    built.warnings.emplace_back("Unified memory is one pool, so machine.ram counts and gpu_memory does not.");
+  }
+  pool.other_programs += accelerator.memory.other_programs;
+  pool.runtime += accelerator.memory.runtime;
+  accelerator.gpu.memory_bytes = pool.total;
+  accelerator.memory = {};
+}
+
+void check_capacity(const Capacity& memory, const char* name, const char* used_key) {
+  if (memory.other_programs > memory.total) {
+    throw bad_input(used_key,
+                    fmt::format("other programs cannot hold {} of {} of {}",
+                                format_size(memory.other_programs), format_size(memory.total), name),
+                    "Give less, or a larger memory.");
+  }
+  if (memory.budget > memory.total - memory.other_programs) {
+    throw bad_input(
+        "machine.budget",
+        fmt::format("a budget of {} is larger than the {} of {} that is free", format_size(*memory.budget),
+                    format_size(memory.total - memory.other_programs), name),
+        "Give a smaller budget, or a larger memory.");
+  }
+}
+
+/// A mistake in the name of a GPU or slot is still a mistake when the run leaves them idle.
+void check_unused_gpu(const MachineSpec& spec, BuiltMachine& built) {
+  if (spec.pcie) parse_slot(spec.pcie->text, spec.pcie->where);
+  if (!spec.gpu || spec.says_no_gpu()) return;
+  built.warnings.push_back(fmt::format("The device is cpu, so the {} is not used.",
+                                       find_gpu(spec.gpu->text, spec.gpu->where).name));
+}
+
+}  // namespace
+
+BuiltMachine build_machine(const MachineSpec& spec) {
+  BuiltMachine built;
+  Machine& machine = built.machine;
+  machine.os = spec.os.value_or(Os::gnu_linux);
+  machine.device = spec.effective_device();
+  machine.driver = driver_costs;
+  if (spec.uses_gpu()) {
+    machine.gpus.push_back(build_accelerator(spec, built));
+  } else {
+    check_unused_gpu(spec, built);
+  }
+  build_host(spec, built);
+  if (machine.unified()) merge_pools(spec, built);
+
+  const bool one_memory = machine.gpus.empty() || machine.unified();
+  (one_memory ? machine.ram : machine.gpus.front().memory).budget = spec.budget;
+  check_capacity(machine.ram, "RAM", "machine.ram_used");
+  if (!one_memory) check_capacity(machine.gpus.front().memory, "GPU memory", "machine.gpu_used");
+  return built;
+}
+
+}  // namespace spillcast

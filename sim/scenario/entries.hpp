@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/scenario/scenario.hpp"
+
+namespace spillcast {
+
+/// The last value given for a key, not yet checked.
+struct Entry {
+  Value value;
+  std::string where;
+  /// Where a relative path starts from. Empty is the working folder.
+  std::string folder;
+};
+
+/// Gathers the values of files and flags under their keys. Throws bad input for a key that is unknown.
+class Entries {
+ public:
+  Entries();
+
+  void add_document(const Field& document, const std::string& folder);
+  void add_setting(const KeyValue& setting);
+
+  /// Indexed as `scenario_keys()`.
+  const std::vector<std::optional<Entry>>& all() const { return entries_; }
+  const std::optional<Entry>& at(std::string_view key) const;
+
+ private:
+  void add(const std::string& key, const Field& field, const std::string& folder);
+  void add_members(const std::string& prefix, const Field& table, const std::string& folder);
+  bool add_share(const std::string& key, const Field& field);
+
+  std::vector<std::optional<Entry>> entries_;
+};
+
+}  // namespace spillcast

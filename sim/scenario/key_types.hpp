@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/field.hpp"
+#include "sim/model/model_choice.hpp"
+#include "sim/scenario/plan.hpp"
+
+/// The types of a scenario's values. Each reads a document's value or a flag's text, and writes it back.
+namespace spillcast::key_types {
+
+/// Text, or a number as text: `gpu = 4090` needs no quotes.
+std::string text_of(const Field& field);
+/// A number, or text that spells one.
+Value number_of(const Field& field);
+/// `{gpu = 0.2, ram = 0.8}` or `["a", "b"]`, written as TOML or JSON.
+Value parse_inline(const Field& field);
+/// The shares in any of their spellings as a table, with tiers in lower case.
+Value share_table(const Field& field);
+
+Error not_supported(const Field& field, const std::string& feature, const std::string& fix);
+
+struct Name {
+  static TypedName read(const Field& field);
+  static Value write(const TypedName& name);
+};
+
+/// A name, or a list that holds one.
+struct NamePerGpu : Name {
+  static TypedName read(const Field& field);
+};
+
+struct Size {
+  static Bytes read(const Field& field);
+  static Value write(Bytes bytes);
+};
+
+struct PositiveSize : Size {
+  static Bytes read(const Field& field);
+};
+
+/// GB means GiB.
+struct MemorySize : Size {
+  static Bytes read(const Field& field);
+};
+
+struct Rate {
+  static double read(const Field& field);
+  static Value write(double bytes_per_s);
+};
+
+struct Clock {
+  static double read(const Field& field);
+  static Value write(double hertz);
+};
+
+struct Price {
+  static double read(const Field& field);
+  static Value write(double price) { return price; }
+};
+
+template <std::int64_t lowest, std::int64_t highest>
+struct Count {
+  static std::int64_t read(const Field& field) {
+    return Field(number_of(field), field.where()).integer(lowest, highest);
+  }
+  static Value write(std::int64_t count) { return count; }
+};
+
+template <class Enum>
+struct Choice {
+  static Enum read(const Field& field) { return parse_name<Enum>(text_of(field), field.where()); }
+  static Value write(Enum value) { return name_of(value); }
+};
+
+struct TierShares {
+  static Shares read(const Field& field);
+  static Value write(const Shares& shares);
+};
+
+}  // namespace spillcast::key_types

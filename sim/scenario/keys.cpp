@@ -1,0 +1,247 @@
+#include "sim/scenario/keys.hpp"
+
+#include <array>
+
+#include "sim/scenario/key_types.hpp"
+
+namespace spillcast {
+namespace {
+
+using namespace key_types;
+
+// Far above any real job, and low enough that a product of two still fits 64 bits.
+constexpr std::int64_t most_tokens = 1'000'000'000;
+constexpr std::int64_t most_sequences = 1'000'000'000;
+constexpr std::int64_t most_layers = 1'000'000;
+
+template <class Type, class Member>
+Value written(const Member& member) {
+  return Type::write(member);
+}
+
+template <class Type, class Member>
+Value written(const std::optional<Member>& member) {
+  return member ? Type::write(*member) : Value();
+}
+
+/// A key that is kept in `scenario.*table.*member`.
+template <auto table, auto member, class Type>
+constexpr ScenarioKey stored(std::string_view name, std::string_view flag) {
+  return {name, [](const Field& field, Scenario& scenario) { scenario.*table.*member = Type::read(field); },
+          [](const Scenario& scenario) { return written<Type>(scenario.*table.*member); }, flag};
+}
+
+template <auto member, class Type>
+constexpr ScenarioKey machine(std::string_view name, std::string_view flag = {}) {
+  return stored<&Scenario::machine, member, Type>(name, flag);
+}
+
+template <auto member, class Type>
+constexpr ScenarioKey model(std::string_view name, std::string_view flag = {}) {
+  return stored<&Scenario::model, member, Type>(name, flag);
+}
+
+template <auto member, class Type>
+constexpr ScenarioKey job(std::string_view name, std::string_view flag = {}) {
+  return stored<&Scenario::job, member, Type>(name, flag);
+}
+
+template <auto member, class Type>
+constexpr ScenarioKey plan(std::string_view name) {
+  return stored<&Scenario::plan, member, Type>(name, {});
+}
+
+/// A count that one kind of job has.
+template <auto member, JobKind kind, std::int64_t lowest>
+constexpr ScenarioKey tokens(std::string_view name, std::string_view flag = {}) {
+  ScenarioKey key = job<member, Count<lowest, most_tokens>>(name, flag);
+  key.write = [](const Scenario& scenario) {
+    return scenario.job.kind == kind ? Value(scenario.job.*member) : Value();
+  };
+  return key;
+}
+
+/// A key that the scenario does not keep: `check` refuses the values that would change the answer.
+template <void (*check)(const Field&)>
+constexpr ScenarioKey checked(std::string_view name, std::string_view flag = {}) {
+  return {name, [](const Field& field, Scenario& /*scenario*/) { check(field); },
+          [](const Scenario& /*scenario*/) { return Value(); }, flag};
+}
+
+bool says(const Field& field, std::string_view word) {
+  return lower_case(text_of(field)) == word;
+}
+
+void one_gpu(const Field& field) {
+  if (Count<1, 1 << 20>::read(field) > 1) throw not_supported(field, "more than one GPU", "Set it to 1.");
+}
+
+void one_node(const Field& field) {
+  if (Count<1, 1 << 20>::read(field) > 1) throw not_supported(field, "more than one machine", "Set it to 1.");
+}
+
+void no_split(const Field& field) {
+  throw not_supported(field, "a split over several GPUs", "Leave this key out.");
+}
+
+void no_profile(const Field& field) {
+  throw not_supported(field, "a calibrated profile",
+                      "Give measured rates as machine.ram_bandwidth, disk_read and link_h2d.");
+}
+
+void no_engine(const Field& field) {
+  throw not_supported(field, "predicting another program's schedule",
+                      "Say where the data lives with the plan keys, such as plan.weights.");
+}
+
+void no_training(const Field& field) {
+  throw not_supported(field, "training", "Use job.kind generate or forward, and leave training's keys out.");
+}
+
+void no_images(const Field& field) {
+  throw not_supported(field, "an image model", "Leave this key out.");
+}
+
+void no_recompute(const Field& field) {
+  if (!says(field, "none")) throw not_supported(field, "recomputing activations", "Set it to \"none\".");
+}
+
+void optimizer_on_gpu(const Field& field) {
+  if (!says(field, "gpu")) no_training(field);
+}
+
+struct Kind : Choice<JobKind> {
+  static JobKind read(const Field& field) {
+    if (says(field, "train")) no_training(field);
+    return Choice::read(field);
+  }
+};
+
+/// Reads a choice of two words as false or true.
+bool is_second(const Field& field, const std::string& first, const std::string& second) {
+  if (says(field, first) || says(field, second)) return says(field, second);
+  throw field.error("unknown value " + in_quotes(text_of(field)),
+                    "Use one of: " + first + ", " + second + ".");
+}
+
+struct PlainAttention {
+  static bool read(const Field& field) { return is_second(field, "fused", "plain"); }
+  static Value write(bool plain) { return plain ? Value("plain") : Value(); }
+};
+
+struct GpuOrCpu : Choice<ComputeSide> {
+  static ComputeSide read(const Field& field) {
+    return is_second(field, "gpu", "cpu") ? ComputeSide::cpu : ComputeSide::gpu;
+  }
+};
+
+/// Marks a key whose default goes without saying.
+template <auto table, auto member>
+constexpr ScenarioKey quiet(ScenarioKey key) {
+  key.is_default = [](const Scenario& scenario) {
+    return scenario.*table.*member == Scenario{}.*table.*member;
+  };
+  return key;
+}
+
+template <auto member, class Type>
+constexpr ScenarioKey plan_choice(std::string_view name) {
+  return quiet<&Scenario::plan, member>(plan<member, Type>(name));
+}
+
+using Spec = MachineSpec;
+
+constexpr std::array keys{
+    machine<&Spec::gpu, NamePerGpu>("machine.gpu", "--gpu"),
+    checked<one_gpu>("machine.gpu_count"),
+    machine<&Spec::gpu_memory, MemorySize>("machine.gpu_memory"),
+    machine<&Spec::gpu_used, Size>("machine.gpu_used"),
+    machine<&Spec::pcie, NamePerGpu>("machine.pcie", "--pcie"),
+    machine<&Spec::peer_link, Choice<PeerLink>>("machine.peer_link"),
+    machine<&Spec::link_h2d, Rate>("machine.link_h2d"),
+    machine<&Spec::link_d2h, Rate>("machine.link_d2h"),
+    machine<&Spec::cpu, Name>("machine.cpu"),
+    machine<&Spec::cpu_sockets, Count<1, 64>>("machine.cpu_sockets"),
+    machine<&Spec::cpu_cores, Count<1, 65536>>("machine.cpu_cores"),
+    machine<&Spec::cpu_isa, Choice<Isa>>("machine.cpu_isa"),
+    machine<&Spec::cpu_clock, Clock>("machine.cpu_clock"),
+    machine<&Spec::ram, MemorySize>("machine.ram", "--ram"),
+    machine<&Spec::ram_used, Size>("machine.ram_used"),
+    machine<&Spec::ram_kind, Name>("machine.ram_kind"),
+    machine<&Spec::ram_channels, Count<1, 1024>>("machine.ram_channels"),
+    machine<&Spec::ram_bandwidth, Rate>("machine.ram_bandwidth"),
+    machine<&Spec::disk_read, Rate>("machine.disk_read"),
+    machine<&Spec::disk_write, Rate>("machine.disk_write"),
+    machine<&Spec::disk_size, Size>("machine.disk_size"),
+    checked<one_node>("machine.nodes"),
+    machine<&Spec::network, Rate>("machine.network"),
+    machine<&Spec::device, Choice<DeviceKind>>("machine.device", "--device"),
+    machine<&Spec::budget, PositiveSize>("machine.budget", "--budget"),
+    machine<&Spec::runtime, Choice<Runtime>>("machine.runtime"),
+    machine<&Spec::os, Choice<Os>>("machine.os"),
+    machine<&Spec::price, Price>("machine.price"),
+    checked<no_profile>("machine.profile"),
+
+    model<&ModelChoice::name, Name>("model.name", "--model"),
+    model<&ModelChoice::weights, Name>("model.weights", "--weights"),
+    model<&ModelChoice::weights_size, PositiveSize>("model.weights_size"),
+    model<&ModelChoice::experts, Name>("model.experts"),
+    model<&ModelChoice::kv, Name>("model.kv"),
+    model<&ModelChoice::layers, Count<1, most_layers>>("model.layers", "--layers"),
+
+    quiet<&Scenario::job, &Job::kind>(job<&Job::kind, Kind>("job.kind")),
+    job<&Job::batch, Count<1, most_sequences>>("job.batch", "--batch"),
+    tokens<&Job::prompt, JobKind::generate, 0>("job.prompt", "--prompt"),
+    tokens<&Job::output, JobKind::generate, 0>("job.output", "--output"),
+    quiet<&Scenario::job, &Job::depth>(tokens<&Job::depth, JobKind::generate, 0>("job.depth")),
+    tokens<&Job::sequence, JobKind::forward, 1>("job.sequence"),
+    job<&Job::plain_attention, PlainAttention>("job.attention"),
+    checked<no_images>("job.image"),
+    checked<no_training>("job.micro_batch"),
+    checked<no_training>("job.optimizer"),
+    checked<no_training>("job.precision"),
+    checked<no_training>("job.dataset_size"),
+    checked<no_training>("job.dataset_tier"),
+    checked<no_training>("job.trainable"),
+
+    checked<no_engine>("engine.name", "--engine"),
+    checked<no_engine>("engine.args", "--args"),
+    checked<no_engine>("engine.config"),
+    checked<no_engine>("engine.date"),
+
+    plan<&Plan::weights, TierShares>("plan.weights"),
+    plan<&Plan::experts, TierShares>("plan.experts"),
+    plan<&Plan::kv, TierShares>("plan.kv"),
+    plan<&Plan::activations, TierShares>("plan.activations"),
+    checked<no_training>("plan.gradients"),
+    checked<no_training>("plan.optimizer"),
+    plan_choice<&Plan::spilled_compute, Choice<ComputeSide>>("plan.spilled_compute"),
+    plan_choice<&Plan::attention_compute, GpuOrCpu>("plan.attention_compute"),
+    checked<optimizer_on_gpu>("plan.optimizer_compute"),
+    plan_choice<&Plan::host_memory, Choice<HostMemory>>("plan.host_memory"),
+    plan<&Plan::prefetch, Count<0, most_layers>>("plan.prefetch"),
+    plan<&Plan::slice, Count<1, most_sequences>>("plan.slice"),
+    checked<no_recompute>("plan.recompute"),
+    checked<no_split>("plan.split"),
+};
+
+static_assert(keys.size() <= decltype(Scenario::given_keys){}.size());
+
+}  // namespace
+
+std::span<const ScenarioKey> scenario_keys() {
+  return keys;
+}
+
+std::optional<std::size_t> find_key(std::string_view name) {
+  for (std::size_t index = 0; index < keys.size(); ++index) {
+    if (keys[index].name == name) return index;
+  }
+  return {};
+}
+
+bool Scenario::given(std::string_view key) const {
+  return given_keys[find_key(key).value()];
+}
+
+}  // namespace spillcast

@@ -1,0 +1,130 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "base/files.hpp"
+#include "sim/scenario/entries.hpp"
+#include "sim/scenario/keys.hpp"
+
+namespace spillcast {
+namespace {
+
+constexpr Bytes largest_file = mib;
+// A page of text in and a paragraph out, as llama-bench's defaults are.
+constexpr std::int64_t default_prompt = 512;
+constexpr std::int64_t default_output = 128;
+
+/// No TOML document starts with a brace or a slash, or with a list of tables.
+bool looks_like_json(std::string_view text) {
+  text = trim(text);
+  if (text.starts_with('[')) return trim(text.substr(1)).starts_with('{');
+  return text.starts_with('{') || text.starts_with('/');
+}
+
+/// A pipe has no folder of its own.
+std::string folder_of(const std::string& file) {
+  if (file == "/dev/stdin" || file.starts_with("/dev/fd/") || file.starts_with("/proc/self/fd/")) return "";
+  return file.substr(0, file.rfind('/') + 1);
+}
+
+/// A catalogue name stays as it is.
+std::string resolve_model(const std::string& name, const std::string& folder) {
+  const char* home = std::getenv("HOME");
+  if (name.starts_with("~/") && home != nullptr) return home + name.substr(1);
+  if (name.starts_with('/') || folder.empty()) return name;
+  const std::string path = folder + (folder.ends_with('/') ? "" : "/") + name;
+  const std::string lowered = lower_case(name);
+  const auto ends_with = [&](std::string_view suffix) { return lowered.ends_with(suffix); };
+  const bool is_path = name.starts_with('.') || access(path.c_str(), F_OK) == 0 ||
+                       std::ranges::any_of(name_list(".gguf", ".json", ".safetensors", ".onnx"), ends_with);
+  return is_path ? path : name;
+}
+
+void complete_job(Scenario& scenario, const Entries& entries) {
+  Job& job = scenario.job;
+  const auto drop = [&](std::string_view key, std::int64_t& count) {
+    if (count > 0) {
+      scenario.warnings.push_back(
+          fmt::format("{}: a {} job does not use {}.", entries.at(key)->where, name_of(job.kind), key));
+    }
+    count = 0;
+  };
+  if (job.kind == JobKind::forward) {
+    if (job.sequence == 0) job.sequence = job.prompt > 0 ? std::exchange(job.prompt, 0) : default_prompt;
+    drop("job.prompt", job.prompt);
+    drop("job.output", job.output);
+    drop("job.depth", job.depth);
+    return;
+  }
+  drop("job.sequence", job.sequence);
+  if (!scenario.given("job.prompt")) job.prompt = default_prompt;
+  if (!scenario.given("job.output")) job.output = default_output;
+  if (job.prompt == 0 && job.output == 0) {
+    throw bad_input(entries.at("job.output")->where, "with prompt and output both 0 there is nothing to do",
+                    "Give job.prompt or job.output at least one token.");
+  }
+}
+
+void check_gpu_is_there(const Scenario& scenario, const Entries& entries) {
+  const MachineSpec& machine = scenario.machine;
+  if (machine.says_no_gpu() && machine.device == DeviceKind::cuda) {
+    throw bad_input(entries.at("machine.device")->where,
+                    "the cuda device needs a GPU, and machine.gpu is none",
+                    "Name a GPU, or use the cpu device.");
+  }
+  if (machine.uses_gpu()) return;
+  const Plan& plan = scenario.plan;
+  for (const auto& [key, shares] : {std::pair{"plan.weights", plan.weights},
+                                    {"plan.experts", plan.experts},
+                                    {"plan.kv", plan.kv},
+                                    {"plan.activations", plan.activations}}) {
+    if (!shares || (*shares)[static_cast<std::size_t>(Tier::gpu)] == 0) continue;
+    throw bad_input(entries.at(key)->where,
+                    machine.says_no_gpu() ? "there is a gpu share, but machine.gpu is none"
+                                          : "there is a gpu share, but the device is cpu",
+                    "Share it between ram and disk, or name a GPU.");
+  }
+}
+
+Scenario make_scenario(Entries& entries, std::span<const KeyValue> settings, ModelIs model) {
+  for (const KeyValue& setting : settings) entries.add_setting(setting);
+  Scenario scenario;
+  for (std::size_t index = 0; index < entries.all().size(); ++index) {
+    const std::optional<Entry>& entry = entries.all()[index];
+    if (!entry) continue;
+    scenario_keys()[index].read(Field(entry->value, entry->where), scenario);
+    scenario.given_keys.set(index);
+  }
+  if (const std::optional<Entry>& name = entries.at("model.name")) {
+    scenario.model.name.text = resolve_model(scenario.model.name.text, name->folder);
+  } else if (model == ModelIs::required) {
+    throw bad_input("", "no model is named",
+                    "Give --model NAME_OR_PATH, or name under [model] in a scenario file. "
+                    "`spillcast list models` shows the names.");
+  }
+  complete_job(scenario, entries);
+  check_gpu_is_there(scenario, entries);
+  if (scenario.plan.slice) scenario.plan.slice = std::min(*scenario.plan.slice, scenario.job.batch);
+  return scenario;
+}
+
+}  // namespace
+
+Scenario read_scenario(const Field& document, const std::string& folder, std::span<const KeyValue> settings,
+                       ModelIs model) {
+  Entries entries;
+  entries.add_document(document, folder);
+  return make_scenario(entries, settings, model);
+}
+
+Scenario read_scenario(const std::string& file, std::span<const KeyValue> settings, ModelIs model) {
+  if (file.empty()) return read_scenario(Field(Value::object(), ""), "", settings, model);
+  const std::string text = read_text_file(file, largest_file);
+  const Value document = looks_like_json(text) ? parse_json(text, file) : parse_toml(text, file);
+  return read_scenario(Field(document, file), folder_of(file), settings, model);
+}
+
+}  // namespace spillcast

@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "sim/scenario/keys.hpp"
+
+namespace spillcast {
+namespace {
+
+struct Written {
+  const ScenarioKey* key;
+  Value value;
+};
+
+std::vector<Written> written_keys(const Scenario& scenario) {
+  std::vector<Written> written;
+  for (const ScenarioKey& key : scenario_keys()) {
+    if (key.is_default != nullptr && key.is_default(scenario) && !scenario.given(key.name)) continue;
+    Value value = key.write(scenario);
+    if (value.kind() != Value::Kind::null) written.push_back({&key, std::move(value)});
+  }
+  return written;
+}
+
+std::string absolute_if_path(const std::string& name) {
+  if (name.starts_with('/')) return name;
+  const std::unique_ptr<char, void (*)(void*)> folder(getcwd(nullptr, 0), std::free);
+  return folder && access(name.c_str(), F_OK) == 0 ? fmt::format("{}/{}", folder.get(), name) : name;
+}
+
+std::string toml_value(const Value& value) {
+  if (value.kind() != Value::Kind::object) return to_json(value, 0);
+  std::vector<std::string> members;
+  members.reserve(value.keys().size());
+  for (const std::string& key : value.keys()) members.push_back(key + " = " + toml_value(*value.find(key)));
+  return "{ " + join(members, ", ") + " }";
+}
+
+std::string setting_text(const Value& value) {
+  if (value.kind() == Value::Kind::text) {
+    const std::string& text = value.text();
+    // The reader takes one pair of quotes off.
+    return text.starts_with('"') || text.starts_with('\'') ? '"' + text + '"' : text;
+  }
+  std::string text = toml_value(value);
+  std::erase(text, ' ');
+  return text;
+}
+
+}  // namespace
+
+Value to_value(const Scenario& scenario) {
+  Scenario portable = scenario;
+  portable.model.name.text = absolute_if_path(scenario.model.name.text);
+  Value document = Value::object().set("version", scenario_version);
+  for (auto& [key, value] : written_keys(portable)) {
+    const std::vector<std::string_view> path = split(key->name, '.');
+    const Value* so_far = document.find(path[0]);
+    Value table = so_far == nullptr ? Value::object() : *so_far;
+    document.set(path[0], table.set(path[1], std::move(value)));
+  }
+  return document;
+}
+
+std::string to_toml(const Scenario& scenario) {
+  const Value document = to_value(scenario);
+  std::string text = fmt::format("version = {}\n", scenario_version);
+  for (const std::string& name : document.keys()) {
+    const Value& table = *document.find(name);
+    if (table.kind() == Value::Kind::object) text += fmt::format("\n[{}]\n", name);
+    for (const std::string& key : table.keys()) text += key + " = " + toml_value(*table.find(key)) + "\n";
+  }
+  return text;
+}
+
+std::vector<KeyValue> to_settings(const Scenario& scenario) {
+  std::vector<KeyValue> settings;
+  for (const auto& [key, value] : written_keys(scenario)) {
+    settings.push_back({std::string(key->name), setting_text(value)});
+  }
+  return settings;
+}
+
+std::string to_flags(const Scenario& scenario) {
+  std::vector<std::string> words;
+  for (const auto& [key, value] : written_keys(scenario)) {
+    const std::string text = setting_text(value);
+    words.emplace_back(key->flag.empty() ? "--set" : key->flag);
+    words.push_back(shell_quoted(key->flag.empty() ? fmt::format("{}={}", key->name, text) : text));
+  }
+  return join(words, " ");
+}
+
+}  // namespace spillcast
