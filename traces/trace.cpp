@@ -14,8 +14,7 @@ void require(bool holds, const char* rule) {
 }  // namespace
 
 Nanoseconds to_nanoseconds(double seconds) {
-  constexpr double longest = 4e9;  // 126 years: differences of such times still fit.
-  if (!(std::abs(seconds) <= longest)) {
+  if (!(std::abs(seconds) <= to_seconds(max_trace_time))) {
     throw bad_input("", "a time of " + format_duration(seconds) + " does not fit in a trace",
                     "Trace a shorter job.");
   }

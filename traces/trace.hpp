@@ -20,6 +20,8 @@ using LaneId = std::int32_t;
 using SpanId = std::int32_t;
 using CounterId = std::int32_t;
 inline constexpr SpanId no_span = -1;
+/// 126 years either way, so that the difference of two times always fits.
+inline constexpr Nanoseconds max_trace_time = 4'000'000'000'000'000'000;
 
 /// Rounds to the nearest. Convert a span's start and end, and subtract: then spans that touch still do.
 Nanoseconds to_nanoseconds(double seconds);

@@ -1,0 +1,2 @@
+find_package(ZLIB REQUIRED)
+spillcast_test(traces USES spillcast_traces ZLIB::ZLIB)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/field.hpp"
+#include "traces/trace.hpp"
+
+namespace spillcast {
+
+/// The name of the metadata event that opens our own traces. Its arguments hold all that Chrome's format has
+/// no place for: the version, the `TraceInfo`, and the properties of lanes and counters.
+inline constexpr std::string_view header_event_name = "spillcast";
+
+Value header_of(const Trace& trace);
+/// A trace with lanes and counters, but no spans or samples yet. Throws bad input for a later version.
+Trace trace_from_header(const Field& header);
+
+}  // namespace spillcast
