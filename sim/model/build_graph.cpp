@@ -25,8 +25,8 @@ Operand part_of(const Operand& whole, std::int64_t first_column, std::int64_t co
 /// Each private function appends one part of the model and returns its result.
 class Transformer {
  public:
-  Transformer(const Architecture& model, const PassShape& pass)
-      : model_(model), pass_(pass), out_(model.stored, pass.activations, std::ssize(model.blocks)) {}
+  Transformer(const Architecture& model, bool generating)
+      : model_(model), generating_(generating), out_(model.stored, std::ssize(model.blocks)) {}
 
   Graph build() && {
     Operand hidden = embedding();
@@ -142,9 +142,9 @@ class Transformer {
     step.attributes.scale = shape.scale;
     step.attributes.window = block.window;
     if (shape.sinks) step.bias = out_.weight("attn_sinks", 1, shape.heads);
-    if (pass_.generating) {
+    if (generating_) {
       step.cache =
-          out_.tensor("kv", Role::kv, pass_.kv, Rows::position, k.columns + (latent ? 0 : v.columns));
+          out_.tensor("kv", Role::kv, types::fp16, Rows::position, k.columns + (latent ? 0 : v.columns));
       out_.graph().tensors[step.cache].rows = block.window;
     }
     return linear("attn_output", Operand(step.outputs[0]), model_.hidden, shape.output_bias);
@@ -215,7 +215,7 @@ class Transformer {
 
   void head(Operand x) {
     Graph& graph = out_.graph();
-    if (pass_.generating) {
+    if (generating_) {
       x = out_.add(Kind::last_token, "last_token", {x}, x.columns).outputs[0];
       graph.tensors[x.tensor].per = Rows::sequence;
     }
@@ -228,15 +228,15 @@ class Transformer {
   }
 
   const Architecture& model_;
-  const PassShape& pass_;
+  bool generating_;
   GraphWriter out_;
   TensorId table_ = no_tensor;
 };
 
 }  // namespace
 
-Graph build_graph(const Architecture& model, const PassShape& pass) {
-  return Transformer(model, pass).build();
+Graph build_graph(const Architecture& model, bool generating) {
+  return Transformer(model, generating).build();
 }
 
 }  // namespace spillcast

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/units.hpp"
 
@@ -25,9 +27,16 @@ struct DataType {
   Encoding encoding = Encoding::fp16;
   std::int32_t block_values = 1;
   std::int32_t block_bytes = 2;
+  /// A scale that each row has beside its blocks, in some of ik_llama.cpp's types.
+  std::int32_t row_bytes = 0;
 
   double bits() const { return 8.0 * block_bytes / block_values; }
   Bytes bytes_of(std::int64_t values) const { return ceil_div(values, block_values) * block_bytes; }
+  Bytes matrix_bytes(std::int64_t rows, std::int64_t columns) const {
+    return rows * (bytes_of(columns) + row_bytes);
+  }
+  /// Whether it is fp32, fp16 or bf16.
+  bool is_plain() const { return encoding <= Encoding::bf16; }
   bool operator==(const DataType& other) const { return name == other.name; }
 };
 
@@ -40,5 +49,11 @@ inline constexpr DataType int32{"int32", Encoding::index, 1, 4};
 
 /// Takes any letter case, and other programs' spellings such as "f16" and "bfloat16".
 std::optional<DataType> find_data_type(std::string_view name);
+/// By the number that a GGUF file stores.
+std::optional<DataType> find_ggml_type(std::uint32_t number);
+/// For a name that is known to be in the table.
+DataType data_type(std::string_view name);
+/// Of the types that can hold weights or a KV cache.
+std::vector<std::string> data_type_names();
 
 }  // namespace spillcast

@@ -48,6 +48,7 @@ struct Tensor {
   bool is_weight() const { return per == Rows::fixed; }
   /// Of a weight, with all its experts.
   std::int64_t values() const { return experts * rows * columns; }
+  bool operator==(const Tensor&) const = default;
 };
 
 /// Some columns of a tensor, so that fused projections and tiles of a large product need no copies.
@@ -55,6 +56,8 @@ struct Operand {
   TensorId tensor = no_tensor;
   std::int64_t first_column = 0;
   std::int64_t columns = 0;
+
+  bool operator==(const Operand&) const = default;
 };
 
 /// Inputs are listed first, then outputs. x and y have a row per token, or per sequence after `last_token`.
@@ -104,6 +107,8 @@ struct Attributes {
   std::int32_t window = 0;
   /// Latent attention: the width of the compressed row that is cached in place of k and v, or 0.
   std::int32_t latent_columns = 0;
+
+  bool operator==(const Attributes&) const = default;
 };
 
 struct Operation {
@@ -119,6 +124,8 @@ struct Operation {
   /// Attention's KV cache: a row is k and then v. Position p lies in slot p modulo the slots held.
   TensorId cache = no_tensor;
   Attributes attributes;
+
+  bool operator==(const Operation&) const = default;
 };
 
 /// One forward pass, in the order that it runs. Each activation is written once, by one operation.
@@ -135,6 +142,8 @@ struct Graph {
   /// Why the operations above, though right for sizes and times, would not give this model's numbers
   /// ("ALiBi positions"). Empty where they would.
   std::string not_executable;
+
+  bool operator==(const Graph&) const = default;
 };
 
 }  // namespace spillcast

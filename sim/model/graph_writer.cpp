@@ -12,8 +12,7 @@ std::string concatenate(std::string_view prefix, std::string_view middle, std::s
 
 }  // namespace
 
-GraphWriter::GraphWriter(const StoredNames& stored, DataType activations, std::int32_t blocks)
-    : stored_(stored), activations_(activations) {
+GraphWriter::GraphWriter(const StoredNames& stored, std::int32_t blocks) : stored_(stored) {
   graph_.blocks = blocks;
   // More than any family needs: untouched room costs nothing, and growing would move every entry.
   graph_.tensors.reserve(48 * (blocks + 1));
@@ -62,7 +61,7 @@ TensorId GraphWriter::tensor(std::string_view name, Role role, DataType type, Ro
 }
 
 Operand GraphWriter::activation(std::string_view name, const Operand& like, std::int64_t columns) {
-  return {tensor(name, Role::activation, activations_, graph_.tensors[like.tensor].per, columns), 0, columns};
+  return {tensor(name, Role::activation, types::fp16, graph_.tensors[like.tensor].per, columns), 0, columns};
 }
 
 Operation& GraphWriter::add(OperationKind kind, std::string_view name, std::initializer_list<Operand> inputs,

@@ -11,7 +11,7 @@ namespace spillcast {
 /// Appends tensors and operations to a graph, and names them after the layer that it is in.
 class GraphWriter {
  public:
-  GraphWriter(const StoredNames& stored, DataType activations, std::int32_t blocks);
+  GraphWriter(const StoredNames& stored, std::int32_t blocks);
 
   void begin_layer(std::int32_t layer);
 
@@ -35,7 +35,6 @@ class GraphWriter {
                      std::int64_t columns, std::int32_t experts);
 
   const StoredNames& stored_;
-  DataType activations_;
   Graph graph_;
   std::int32_t layer_ = 0;
   std::string prefix_;

@@ -3,33 +3,20 @@
 #include <string>
 #include <vector>
 
+#include "sim/model/checkpoint.hpp"
 #include "sim/model/graph.hpp"
 #include "sim/model/model_choice.hpp"
 
 namespace spillcast {
-
-/// One tensor of a user's GGUF or safetensors files, as their headers describe it.
-struct StoredTensor {
-  std::string name;
-  DataType type;
-  /// Outermost first.
-  std::vector<std::int64_t> shape;
-  std::int32_t file = 0;
-  /// From the start of the file.
-  Bytes offset = 0;
-  Bytes bytes = 0;
-};
-
-struct Checkpoint {
-  std::vector<std::string> files;
-  std::vector<StoredTensor> tensors;
-};
 
 struct GraphOptions {
   /// A generating pass keeps a KV cache and scores only the last token. Otherwise every token is scored.
   bool generating = true;
   /// An executor computes in fp32. Otherwise activations are 16-bit, unless the weights are fp32.
   bool for_executor = false;
+  /// For an engine that reads GGUF. Estimated types then follow its converter: vectors and routers are fp32,
+  /// and beside mxfp4 experts the other matrices are q8_0.
+  bool as_gguf = false;
 };
 
 struct Model {
@@ -44,10 +31,16 @@ struct Model {
   Graph graph;
   /// Empty for a catalogue name or a lone config.json.
   Checkpoint checkpoint;
+  /// What a GGUF file's tensors take beyond those of the graph: rotary tables, layers for drafting tokens.
+  Bytes unused_bytes = 0;
   std::vector<std::string> warnings;
 };
 
 /// Reads headers only, never tensor data. Throws bad input for an architecture that is not modelled.
 Model load_model(const ModelChoice& choice, const GraphOptions& options);
+
+struct ModelSource;
+/// The same, from a source that is already open.
+Model build_model(ModelSource source, const ModelChoice& choice, const GraphOptions& options);
 
 }  // namespace spillcast

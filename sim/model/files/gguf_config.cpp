@@ -1,0 +1,167 @@
+#include "sim/model/files/gguf_config.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/model/families/families.hpp"
+#include "sim/model/weights/ggml_mix.hpp"
+
+namespace spillcast {
+namespace {
+
+struct Key {
+  std::string_view gguf;
+  std::string_view config;
+  bool required = false;
+};
+
+/// Where two give the same setting, the later counts.
+constexpr Key counts[] = {
+    {"embedding_length", "hidden_size", true},
+    {"block_count", "num_hidden_layers", true},
+    {"attention.head_count", "num_attention_heads", true},
+    {"attention.head_count_kv", "num_key_value_heads"},
+    {"attention.key_length", "head_dim"},
+    {"attention.key_length_mla", "head_dim"},
+    {"attention.value_length", "v_head_dim"},
+    {"attention.value_length_mla", "v_head_dim"},
+    {"attention.q_lora_rank", "q_lora_rank"},
+    {"attention.kv_lora_rank", "kv_lora_rank"},
+    {"attention.sliding_window", "sliding_window"},
+    {"rope.dimension_count", "rotary_dim"},
+    {"context_length", "max_position_embeddings"},
+    {"vocab_size", "vocab_size"},
+    {"feed_forward_length", "intermediate_size"},
+    {"expert_feed_forward_length", "moe_intermediate_size"},
+    {"expert_count", "num_experts"},
+    {"expert_used_count", "num_experts_per_tok"},
+    {"expert_shared_count", "n_shared_experts"},
+    {"leading_dense_block_count", "first_k_dense_replace"},
+    {"interleave_moe_layer_step", "interleave_moe_layer_step"},
+    {"nextn_predict_layers", "num_nextn_predict_layers"},
+};
+
+/// A size may be listed layer by layer.
+std::int64_t size_in(const Field& field) {
+  if (field.value().kind() != Value::Kind::list || field.value().items().empty())
+    return field.integer(0, max_positions);
+  const std::vector<Field> items = field.items();
+  for (const Field& item : items) {
+    if (item.integer() == items[0].integer()) continue;
+    throw field.error("layers of different sizes are not modelled", "Choose a model whose layers are alike.");
+  }
+  return items[0].integer(0, max_positions);
+}
+
+void derive_settings(Value& config, const CheckpointIndex& index) {
+  const auto count = [&](std::string_view key) { return config.find(key) ? config.find(key)->integer() : 0; };
+  const std::string type = config.find("model_type")->text();
+  config.set("num_hidden_layers", count("num_hidden_layers") - count("num_nextn_predict_layers"));
+  if (type == "llama" && count("num_experts") > 0) config.set("model_type", "mixtral");
+  if (type == "falcon") {
+    config.set("new_decoder_architecture", true);
+    config.set("num_ln_in_parallel_attn", index.contains("blk.0.attn_norm_2.weight") ? 2 : 1);
+  }
+  const std::int64_t turned = count("rotary_dim");
+  if (count("kv_lora_rank") > 0) {
+    config.set("qk_rope_head_dim", turned).set("qk_nope_head_dim", count("head_dim") - turned);
+  } else if (turned > 0) {
+    const std::int64_t head =
+        count("head_dim") > 0 ? count("head_dim") : count("hidden_size") / count("num_attention_heads");
+    if (head > 0) config.set("partial_rotary_factor", static_cast<double>(turned) / head);
+  }
+}
+
+/// A weight that a converter may store in two halves, or as half of a fused one.
+std::optional<StoredTensor> find_regrouped(const CheckpointIndex& index, const std::string& name) {
+  const std::string block = name.substr(0, name.find('.', 4) + 1);
+  const std::string module = name.substr(block.size());
+  if (module == "attn_kv_b.weight") {
+    const StoredTensor* keys = find_stored(index, block + "attn_k_b.weight");
+    const StoredTensor* values = find_stored(index, block + "attn_v_b.weight");
+    if (keys == nullptr || values == nullptr || values->values() == 0 || values->shape.empty()) return {};
+    const std::int64_t columns = values->shape.back();
+    return StoredTensor{.type = values->type,
+                        .shape = {(keys->values() + values->values()) / columns, columns},
+                        .bytes = keys->bytes + values->bytes};
+  }
+  const StoredTensor* fused = find_stored(index, block + "ffn_gate_up_exps.weight");
+  if (fused == nullptr || fused->shape.size() != 3) return {};
+  if (module != "ffn_gate_exps.weight" && module != "ffn_up_exps.weight") return {};
+  StoredTensor half = *fused;
+  half.shape[1] /= 2;
+  half.bytes /= 2;
+  return half;
+}
+
+}  // namespace
+
+Value config_from_gguf(const Field& metadata, const Checkpoint& checkpoint) {
+  const std::string name = metadata.at("general.architecture").text();
+  const std::span<const Family> all = model_families();
+  const auto family =
+      std::find_if(all.begin(), all.end(), [&](const Family& one) { return one.gguf_architecture == name; });
+  Value config = Value::object();
+  if (name.empty() || family == all.end()) return config.set("model_type", name);
+
+  config.set("model_type", family->model_type);
+  if (const std::optional<Field> tokens = metadata.find("tokenizer.ggml.tokens.length"))
+    config.set("vocab_size", tokens->value());
+  for (const Key& key : counts) {
+    const std::string full_key = name + "." + std::string(key.gguf);
+    const std::optional<Field> field = key.required ? metadata.at(full_key) : metadata.find(full_key);
+    const std::int64_t size = field ? size_in(*field) : 0;
+    if (size > 0) config.set(key.config, size);
+    if (size == 0 && key.required) throw field->error("it is zero", "Download or convert the model again.");
+  }
+  if (const std::optional<Field> parallel = metadata.find(name + ".use_parallel_residual"))
+    config.set("use_parallel_residual", parallel->flag());
+  if (const std::optional<Field> type = metadata.find("general.file_type")) {
+    if (const std::string_view mix = ggml_mix_name(type->integer()); !mix.empty())
+      config.set("file_type", mix);
+  }
+  const CheckpointIndex index = index_checkpoint(checkpoint);
+  const StoredTensor* table = find_stored(index, "token_embd.weight");
+  if (table != nullptr && table->shape.size() == 2) config.set("vocab_size", table->shape[0]);
+  derive_settings(config, index);
+  return config;
+}
+
+void fit_to_gguf_tensors(Architecture& model, const CheckpointIndex& index) {
+  model.transposed = false;
+  model.not_executable = "a GGUF file";
+  if (index.empty()) return;
+  const std::string last = fmt::format("blk.{}.", model.blocks.size() - 1);
+  const auto has = [&](const char* name) { return index.contains(last + name); };
+  model.tied = !index.contains("output.weight");
+  model.head_bias = index.contains("output.bias");
+  model.attention.fused = has("attn_qkv.weight");
+  model.attention.input_bias = has("attn_q.bias") || has("attn_qkv.bias");
+  model.attention.output_bias = has("attn_output.bias");
+  model.attention.head_norms = has("attn_q_norm.weight");
+  model.feed_forward.bias = has("ffn_up.bias");
+  model.experts.selection_bias = has("exp_probs_b.bias");
+}
+
+void take_gguf_types(Graph& graph, const CheckpointIndex& index, const std::string& where) {
+  const std::string fix = "Download the model again, or convert it with a current llama.cpp.";
+  for (Tensor& weight : graph.tensors) {
+    if (!weight.is_weight()) continue;
+    const auto found = index.find(weight.name);
+    const std::optional<StoredTensor> stored =
+        found != index.end() ? *found->second : find_regrouped(index, weight.name);
+    if (!stored) throw bad_input(where, "the tensor " + in_quotes(weight.name) + " is missing", fix);
+    if (stored->values() != weight.values() || stored->shape.empty() ||
+        stored->shape.back() != weight.columns || stored->type.encoding == Encoding::index) {
+      throw bad_input(where,
+                      fmt::format("the tensor {} is not the {} x {} weights that the metadata implies",
+                                  in_quotes(weight.name), weight.experts * weight.rows, weight.columns),
+                      fix);
+    }
+    weight.type = stored->type;
+    weight.bytes = stored->bytes;
+  }
+}
+
+}  // namespace spillcast
