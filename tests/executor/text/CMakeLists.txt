@@ -1,0 +1,1 @@
+spillcast_test(tokenizer USES spillcast_executor)
