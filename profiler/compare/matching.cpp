@@ -1,0 +1,70 @@
+#include "profiler/compare/matching.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace spillcast {
+namespace {
+
+struct KeyedSpan {
+  /// Iteration, layer, slice, and a number for the texts. In this order a trace is nearly sorted already.
+  std::array<std::int32_t, 4> key{};
+  SpanId span = no_span;
+};
+
+bool has_step_ids(const Trace& trace) {
+  const std::vector<Label>& labels = trace.labels();
+  return std::any_of(labels.begin(), labels.end(), [](const Label& label) { return !label.phase.empty(); });
+}
+
+/// `texts` is shared by the two traces, so that they number their texts alike.
+std::vector<KeyedSpan> sorted_steps(const Trace& trace, bool by_id, LabelTable& texts) {
+  std::vector<LabelId> text_numbers;
+  text_numbers.reserve(trace.labels().size());
+  for (const Label& label : trace.labels()) {
+    text_numbers.push_back(
+        texts.intern(by_id ? Label{.phase = label.phase, .operation = label.operation} : Label{label.name}));
+  }
+  std::vector<KeyedSpan> steps;
+  steps.reserve(trace.span_count());
+  for (SpanId span = 0; span < trace.span_count(); ++span) {
+    const std::optional<TraceStep> step = by_id ? trace.step(span) : TraceStep{};
+    if (step)
+      steps.push_back(
+          {{step->iteration, step->layer, step->slice, text_numbers[trace.label_id(span)]}, span});
+  }
+  std::stable_sort(steps.begin(), steps.end(), [&](const KeyedSpan& a, const KeyedSpan& b) {
+    const auto order = a.key <=> b.key;
+    return order != 0 ? order < 0 : trace.start(a.span) < trace.start(b.span);
+  });
+  return steps;
+}
+
+}  // namespace
+
+void match_steps(const Trace& predicted, const Trace& measured, Comparison& comparison) {
+  const bool by_id = has_step_ids(predicted) && has_step_ids(measured);
+  LabelTable texts;
+  const std::vector<KeyedSpan> left = sorted_steps(predicted, by_id, texts);
+  const std::vector<KeyedSpan> right = sorted_steps(measured, by_id, texts);
+  comparison.predicted.twins.assign(predicted.span_count(), no_span);
+  comparison.measured.twins.assign(measured.span_count(), no_span);
+  auto candidate = right.begin();
+  for (const KeyedSpan& step : left) {
+    while (candidate != right.end() && candidate->key < step.key) ++candidate;
+    if (candidate == right.end() || candidate->key != step.key) continue;
+    comparison.predicted.twins[step.span] = candidate->span;
+    comparison.measured.twins[candidate->span] = step.span;
+    ++comparison.steps_matched;
+    ++candidate;
+  }
+  comparison.predicted.steps_unmatched = std::ssize(left) - comparison.steps_matched;
+  comparison.measured.steps_unmatched = std::ssize(right) - comparison.steps_matched;
+  if (comparison.steps_matched == 0) {
+    comparison.notes.emplace_back("No step matches, so these may be traces of different jobs.");
+  } else if (!by_id) {
+    comparison.notes.emplace_back("A trace has no step ids, so spans were matched by name and order.");
+  }
+}
+
+}  // namespace spillcast

@@ -1,0 +1,1 @@
+spillcast_test(compare USES spillcast_api)
