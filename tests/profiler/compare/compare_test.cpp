@@ -77,11 +77,12 @@ TEST(Compare, TellsMoreBytesFromALowerRate) {
 }
 
 TEST(Compare, ShowsErrorsThatCancel) {
-  const Comparison comparison = compare_pipelines({.compute = 5}, {.compute = 4, .gap = 1});
+  // Both take 51. Ten of the eleven steps on the path have a gap.
+  const Comparison comparison = compare_pipelines({1, 5}, {.read = 1, .compute = 4, .gap = 1});
   EXPECT_EQ(comparison.total_error, 0);
   EXPECT_THAT(causes_of(comparison),
               UnorderedElementsAre("matmul in decode took 0.800 times as long: -10",
-                                   "gaps between steps averaged 1.00 ms, not 0 s: +10"));
+                                   "gaps between steps averaged 909 us, not 0 s: +10"));
 }
 
 TEST(Compare, BlamesTheLossOfPrefetchingOnWaits) {
