@@ -46,20 +46,27 @@ std::string shortened(std::string_view text, int width) {
   return std::string(text.substr(0, end)) + "…";
 }
 
-std::string wrapped(std::string_view text, int width, std::string_view lead) {
+std::string flowed(const std::vector<std::string>& pieces, std::string_view gap, int width,
+                   std::string_view lead) {
   const int indent = display_width(lead);
   std::string lines(lead);
   int column = indent;
-  for (const std::string_view word : split(text, ' ')) {
+  for (const std::string& piece : pieces) {
     if (column > indent) {
-      const bool room = column + 1 + display_width(word) <= width;
-      lines += room ? " " : "\n" + repeated(" ", indent);
-      column = room ? column + 1 : indent;
+      column += display_width(gap);
+      const bool room = column + display_width(piece) <= width;
+      lines += room ? std::string(gap) : "\n" + repeated(" ", indent);
+      if (!room) column = indent;
     }
-    lines += word;
-    column += display_width(word);
+    lines += piece;
+    column += display_width(piece);
   }
   return lines + "\n";
+}
+
+std::string wrapped(std::string_view text, int width, std::string_view lead) {
+  const std::vector<std::string_view> words = split(text, ' ');
+  return flowed({words.begin(), words.end()}, " ", width, lead);
 }
 
 std::string bar(double share, int width, const Terminal& terminal, Ink ink) {

@@ -19,6 +19,9 @@ std::string shortened(std::string_view text, int width);
 /// Whole lines of at most `width` columns, broken at spaces. The first starts with `lead`, and the others
 /// line up under its end.
 std::string wrapped(std::string_view text, int width, std::string_view lead = {});
+/// The same for pieces that are never broken, with `gap` between them.
+std::string flowed(const std::vector<std::string>& pieces, std::string_view gap, int width,
+                   std::string_view lead);
 
 /// "████▌·····", `width` columns in all, filled to `share` of 0 to 1.
 std::string bar(double share, int width, const Terminal& terminal, Ink ink = Ink::plain);

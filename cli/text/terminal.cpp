@@ -31,7 +31,7 @@ Terminal terminal_of(int descriptor) {
   Terminal terminal{.colour = takes_escapes(descriptor) && environment("NO_COLOR").empty()};
   winsize window{};
   if (ioctl(descriptor, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
-    terminal.width = std::clamp<int>(window.ws_col, 60, terminal.width);
+    terminal.width = std::clamp<int>(window.ws_col, 70, terminal.width);
   }
   return terminal;
 }

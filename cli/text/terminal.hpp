@@ -12,7 +12,7 @@ enum class Ink : std::uint8_t { plain, bold, dim, red, green, yellow, blue, mage
 struct Terminal {
   /// Only on a terminal, and never with NO_COLOR.
   bool colour = false;
-  /// The columns to fill: the window's, from 60 to 100.
+  /// The columns to fill: the window's, from 70 to 100.
   int width = 100;
 
   std::string paint(Ink ink, std::string_view text) const;

@@ -1,0 +1,1 @@
+spillcast_test(machine USES spillcast_sim)

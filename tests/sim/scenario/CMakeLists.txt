@@ -1,0 +1,1 @@
+spillcast_test(scenario USES spillcast_sim)
