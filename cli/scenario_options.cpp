@@ -1,8 +1,9 @@
 #include "cli/scenario_options.hpp"
 
+#include <algorithm>
 #include <array>
 
-#include "base/error.hpp"
+#include "base/names.hpp"
 
 namespace spillcast {
 namespace {
@@ -30,6 +31,13 @@ constexpr std::array<ShortFlag, 13> short_flags{{
     {"--args", "engine.args", "FLAGS", "That program's own flags (not supported yet)"},
 }};
 
+/// What an unquoted `--ram 64 GiB` leaves in the file's place.
+bool names_a_unit(const std::string& word) {
+  return std::ranges::count(
+             name_list("mb", "mib", "gb", "gib", "tb", "tib", "mb/s", "gb/s", "x4", "x8", "x16"),
+             lower_case(word)) > 0;
+}
+
 }  // namespace
 
 std::vector<Option> scenario_options(const std::vector<Option>& own) {
@@ -44,6 +52,10 @@ Question question_of(const Arguments& arguments) {
   Question question{arguments.value("SCENARIO")};
   if (arguments.has("SCENARIO") && question.file.empty()) {
     throw bad_input("SCENARIO", "the file name is empty", "Name a file, or leave the argument out.");
+  }
+  if (names_a_unit(question.file)) {
+    throw bad_input("SCENARIO", in_quotes(question.file) + " was split from its number",
+                    "Join it to its number, as in --ram 64GiB, or put both in quotes.");
   }
   if (question.file == "-") question.file = "/dev/stdin";
   for (const auto& [name, value] : arguments.given) {
