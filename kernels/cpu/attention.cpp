@@ -125,7 +125,7 @@ void attend_one_token(const Attention& kernel, Workshop& shop) {
   const std::int64_t groups = kernel.q.rows * key_heads;
   // A streamed product treats each row alike however many there are, so this cut changes no result.
   const std::int64_t parts =
-      std::clamp(divide_up(shop.pool.threads(), groups), divide_up(group, most_streamed_rows), group);
+      std::clamp(divide_up(shop.pool.threads(), groups), divide_up(group, most_swept_rows), group);
   shop.pool.for_each(groups * parts, [&](std::int64_t task, int thread) {
     const std::int64_t sequence = task / parts / key_heads;
     const std::int64_t key_head = task / parts % key_heads;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "kernels/cpu/workshop.hpp"
 
@@ -16,12 +17,9 @@ struct Grid {
   std::int64_t column_unit = 1;
 };
 
-std::int64_t streamed_column_parts(const Product& product, std::int64_t threads) {
-  // A sweep is fastest over long runs of each weight row, as long as its part of y stays in level 1 cache.
-  constexpr std::int64_t most_swept_sums = 4096;
-  if (product.transposed) return divide_up(product.rows * product.columns, most_swept_sums);
-  // Every task starts with an empty prefetch queue, but the last task's length is time that others idle.
-  constexpr std::int64_t least_weights = 1 << 16;
+/// Every task starts with an empty prefetch queue, but the last task's length is time that others idle.
+std::int64_t streamed_tasks(const Product& product, std::int64_t threads) {
+  constexpr std::int64_t least_weights = 1 << 17;
   constexpr std::int64_t most_weights = 1 << 20;
   const std::int64_t weights = product.columns * product.depth;
   return std::max(divide_up(weights, most_weights), std::min(4 * threads, weights / least_weights));
@@ -29,39 +27,74 @@ std::int64_t streamed_column_parts(const Product& product, std::int64_t threads)
 
 Grid cut(const Product& product, const Workshop& shop) {
   const std::int64_t threads = shop.pool.threads();
-  const bool streamed = product.rows <= most_streamed_rows;
   Grid grid{.row_parts = divide_up(product.rows, most_task_rows),
-            .column_parts = streamed ? streamed_column_parts(product, threads)
-                                     : divide_up(product.columns, packed_columns),
-            .column_unit = streamed ? 32 : shop.simd.panel_columns};
+            .column_parts = product.streams() ? streamed_tasks(product, threads)
+                                              : divide_up(product.columns, packed_columns),
+            .column_unit = product.streams() ? 16 : shop.simd.panel_columns};
   // A whole number of tasks for each thread, unless the work is less than the cost of sharing it.
   constexpr std::int64_t least_shared_terms = 1 << 15;
   if (product.rows * product.columns * product.depth >= least_shared_terms) {
-    grid.column_parts = divide_up(std::max<std::int64_t>(1, grid.column_parts), threads) * threads;
+    grid.column_parts = divide_up(grid.column_parts, threads) * threads;
   }
   grid.column_parts =
       std::clamp<std::int64_t>(grid.column_parts, 1, divide_up(product.columns, grid.column_unit));
   return grid;
 }
 
-/// Sets y to the bias plus the product.
-void multiply(const Product& product, Weights bias, Workshop& shop) {
-  if (product.rows == 0 || product.columns == 0) return;
+void start_from_bias(const Product& product, Weights bias, const Primitives& simd) {
+  for (std::int64_t row = 0; row < product.rows; ++row) {
+    if (bias.data != nullptr) {
+      simd.widen(bias, product.columns, product.y[row]);
+    } else {
+      std::fill_n(product.y[row], product.columns, 0.0F);
+    }
+  }
+}
+
+void multiply_in_tiles(const Product& product, Weights bias, Workshop& shop) {
   const Grid grid = cut(product, shop);
   shop.pool.for_each(grid.row_parts * grid.column_parts, [&](std::int64_t task, int thread) {
     const Range rows = even_part(product.rows, grid.row_parts, task / grid.column_parts);
     const Range columns =
         even_part(product.columns, grid.column_parts, task % grid.column_parts, grid.column_unit);
-    const Product part = product.part(rows, columns, {0, product.depth});
-    for (std::int64_t row = 0; row < part.rows; ++row) {
-      if (bias.data != nullptr) {
-        shop.simd.widen(skip(bias, columns.begin), part.columns, part.y[row]);
-      } else {
-        std::fill_n(part.y[row], part.columns, 0.0F);
-      }
-    }
-    shop.accumulate(part, thread);
+    const Product tile = product.part(rows, columns, {0, product.depth});
+    start_from_bias(tile, skip(bias, columns.begin), shop.simd);
+    shop.accumulate(tile, thread);
   });
+}
+
+/// Transposed weights are sequential in memory only when cut by depth. The slices follow from the depth alone
+/// and are added in order, so neither the threads nor the columns change a sum.
+void multiply_in_slices(const Product& product, Weights bias, Workshop& shop) {
+  constexpr std::int64_t least_depth = 64;
+  const std::int64_t slices =
+      std::bit_floor<std::uint64_t>(std::clamp<std::int64_t>(product.depth / least_depth, 1, most_slices));
+  const std::int64_t passes = divide_up(product.columns, slice_sums / product.rows);
+  for (std::int64_t pass = 0; pass < passes; ++pass) {
+    const Range columns = even_part(product.columns, passes, pass);
+    const auto sums_of = [&](std::int64_t slice) {
+      return Rows<float>{&shop.sums_of_slices[slice * slice_sums], columns.size()};
+    };
+    shop.pool.for_each(slices, [&](std::int64_t slice, int) {
+      Product part = product.part({0, product.rows}, columns, even_part(product.depth, slices, slice, 8));
+      part.y = sums_of(slice);
+      start_from_bias(part, slice == 0 ? skip(bias, columns.begin) : Weights{}, shop.simd);
+      shop.simd.multiply_streamed(part);
+    });
+    for (std::int64_t row = 0; row < product.rows; ++row) {
+      float* y = product.y[row] + columns.begin;
+      std::copy_n(sums_of(0)[row], columns.size(), y);
+      for (std::int64_t slice = 1; slice < slices; ++slice)
+        shop.simd.add(y, {sums_of(slice)[row]}, columns.size(), y);
+    }
+  }
+}
+
+/// Sets y to the bias plus the product.
+void multiply(const Product& product, Weights bias, Workshop& shop) {
+  if (product.rows == 0 || product.columns == 0) return;
+  if (product.transposed && product.streams()) return multiply_in_slices(product, bias, shop);
+  multiply_in_tiles(product, bias, shop);
 }
 
 /// The lowest expert above `previous` that any row names, or `expert_count`.
@@ -101,7 +134,7 @@ void multiply_expert(const ExpertMatmul& kernel, std::int64_t expert, std::int64
 }  // namespace
 
 void Workshop::accumulate(const Product& product, int thread) {
-  if (product.rows <= most_streamed_rows) return simd.multiply_streamed(product);
+  if (product.streams()) return simd.multiply_streamed(product);
   const std::int64_t depth_parts = divide_up(product.depth, packed_depth);
   for (std::int64_t column = 0; column < product.columns; column += packed_columns) {
     const Range columns{column, std::min(product.columns, column + packed_columns)};

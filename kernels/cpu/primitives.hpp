@@ -18,7 +18,7 @@ struct Primitives {
   /// The columns that a packed product computes at once.
   Count panel_columns;
 
-  /// For at most `most_streamed_rows` rows.
+  /// For a product that `streams`.
   void (*multiply_streamed)(const Product& product);
   /// For at most `packed_columns` by `packed_depth` weights, which it widens into `packed`.
   void (*multiply_packed)(const Product& product, float* packed);

@@ -12,7 +12,7 @@ struct Primitives;
 struct Workshop;
 
 /// Runs kernels on the calling thread and `threads - 1` workers. Results do not depend on the thread count.
-/// All its working memory is allocated at construction: about a quarter of a MiB per thread.
+/// All its working memory is allocated at construction: 1 MiB, and a quarter of a MiB per thread.
 class Processor {
  public:
   /// Bounds the working memory.

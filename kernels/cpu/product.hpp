@@ -33,6 +33,11 @@ struct Range {
   std::int64_t size() const { return end - begin; }
 };
 
+/// Up to this many rows, weights are used as they stream from memory. Above it, packing them first pays.
+constexpr std::int64_t most_dotted_rows = 32;
+/// The same for transposed weights.
+constexpr std::int64_t most_swept_rows = 8;
+
 /// y[rows, columns] += x[rows, depth] * weight^T, where the weight is [columns, depth], or the reverse.
 struct Product {
   Rows<const float> x;
@@ -43,6 +48,8 @@ struct Product {
   std::int64_t rows = 0;
   std::int64_t columns = 0;
   std::int64_t depth = 0;
+
+  bool streams() const { return rows <= (transposed ? most_swept_rows : most_dotted_rows); }
 
   Product part(Range of_rows, Range of_columns, Range of_depth) const {
     const std::int64_t first_weight = transposed ? of_depth.begin * weight_stride + of_columns.begin
@@ -57,9 +64,6 @@ struct Product {
             of_depth.size()};
   }
 };
-
-/// Up to this many rows, weights are used as they stream from memory. Above it, packing them first pays.
-constexpr std::int64_t most_streamed_rows = 8;
 
 /// A packed block of weights stays in the level 2 cache, and a strip of x that deep in level 1.
 constexpr std::int64_t packed_columns = 192;

@@ -32,6 +32,10 @@ struct alignas(64) Scratch {
   std::array<float, block_queries * block_keys> scores;
 };
 
+/// The most depth slices of a product, and the most sums that each may hold.
+constexpr std::int64_t most_slices = 16;
+constexpr std::int64_t slice_sums = 16384;
+
 /// What kernels work with.
 struct Workshop {
   /// The scratch is zeroed here, so that no kernel's time includes its page faults.
@@ -53,6 +57,7 @@ struct Workshop {
 
   const Primitives& simd;
   std::vector<Scratch> scratch;
+  std::vector<float> sums_of_slices = std::vector<float>(most_slices * slice_sums);
   ThreadPool pool;
 };
 

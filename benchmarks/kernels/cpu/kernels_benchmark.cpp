@@ -96,8 +96,9 @@ bool add_all() {
   // Rows, columns and depth.
   const std::vector<std::vector<Count>> gemv = {{1, 576, 576},   {1, 3072, 768},  {1, 768, 3072},
                                                 {1, 4096, 4096}, {4, 4096, 4096}, {8, 4096, 4096}};
-  const std::vector<std::vector<Count>> gemm = {
-      {9, 4096, 4096}, {32, 4096, 4096}, {128, 3072, 768}, {512, 4096, 4096}, {2048, 1536, 576}};
+  const std::vector<std::vector<Count>> gemm = {{9, 4096, 4096},   {32, 4096, 4096}, {33, 4096, 4096},
+                                                {32, 1536, 576},   {33, 1536, 576},  {128, 3072, 768},
+                                                {512, 4096, 4096}, {2048, 1536, 576}};
   for (const auto& [name, shapes] : {std::pair("gemv", gemv), std::pair("gemm", gemm)}) {
     const std::string prefix = name;
     add((prefix + "_fp32").c_str(), shapes, matmul, Precision::fp32, false);

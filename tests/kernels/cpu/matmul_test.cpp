@@ -25,8 +25,8 @@ void check_matmul(Count rows, Count columns, Count depth, Precision precision, b
                  [&] { EXPECT_TRUE(y.matches(expected, 1e-4)); });
 }
 
-TEST(Matmul, MatchesTheDefinitionAtEveryRowCount) {
-  for (Count rows = 1; rows <= 14; ++rows) {
+TEST(Matmul, MatchesTheDefinitionAtEveryTileHeight) {
+  for (const Count rows : {1, 2, 3, 4, 5, 8, 9, 32, 33, 34, 35, 36, 37, 38}) {
     for (const Precision precision : precisions) {
       for (const bool transposed : {false, true}) check_matmul(rows, 19, 43, precision, transposed);
     }
@@ -37,8 +37,9 @@ TEST(Matmul, MatchesTheDefinitionAcrossBlocks) {
   for (const bool transposed : {false, true}) {
     check_matmul(1, 1, 1, Precision::fp16, transposed);
     check_matmul(1, 211, 300, Precision::bf16, transposed);
-    check_matmul(9, 403, 7, Precision::fp16, transposed);
-    check_matmul(10, 18, 531, Precision::bf16, transposed);
+    check_matmul(8, 2051, 3, Precision::fp32, transposed);
+    check_matmul(33, 403, 5, Precision::fp16, transposed);
+    check_matmul(34, 5, 531, Precision::bf16, transposed);
     check_matmul(771, 5, 6, Precision::fp32, transposed);
   }
 }

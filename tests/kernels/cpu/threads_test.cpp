@@ -77,7 +77,7 @@ void expect_same_bits_on_any_threads(Arguments kernel, Count rows, Count columns
 
 TEST(Processor, MultipliesAlikeOnAnyNumberOfThreads) {
   const TestWeights weight(205 * 267, Precision::fp16);
-  for (const Count rows : {1, 5, 11}) {
+  for (const Count rows : {1, 5, 35}) {
     const TestMatrix x(rows, 267);
     for (const bool transposed : {false, true}) {
       expect_same_bits_on_any_threads(Matmul{x.in(), weight.weights(), {}, transposed}, rows, 205);
