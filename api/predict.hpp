@@ -4,6 +4,7 @@
 
 #include "api/prediction.hpp"
 #include "api/question.hpp"
+#include "traces/trace.hpp"
 
 namespace spillcast {
 
@@ -15,5 +16,14 @@ struct PredictOutputs {
 
 /// Throws `Error` on bad input. A job that does not fit is an answer, not an error.
 Prediction predict(const Question& question, const PredictOutputs& outputs = {});
+
+struct TracedPrediction {
+  Prediction prediction;
+  /// Empty where the job does not fit.
+  Trace trace;
+};
+
+/// The trace holds the first passes of the job, as many as have `step_limit` steps, and at least one a phase.
+TracedPrediction predict_with_trace(const Question& question, std::int64_t step_limit);
 
 }  // namespace spillcast

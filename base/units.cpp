@@ -98,14 +98,22 @@ std::string format_in(double value, std::span<const Unit> units) {
   return fmt::format("{} {}", format_number(value / chosen->scale), chosen->name);
 }
 
+Error too_large(std::int64_t a, char sign, std::int64_t b) {
+  return bad_input("", fmt::format("a size of {} {} {} passes the limit of 64 PiB", a, sign, b),
+                   "Check the batch, the token counts and the model's dimensions.");
+}
+
 }  // namespace
+
+std::int64_t checked_sum(std::int64_t a, std::int64_t b) {
+  std::int64_t sum = 0;
+  if (__builtin_add_overflow(a, b, &sum) || sum > max_bytes) throw too_large(a, '+', b);
+  return sum;
+}
 
 std::int64_t checked_product(std::int64_t a, std::int64_t b) {
   std::int64_t product = 0;
-  if (__builtin_mul_overflow(a, b, &product) || product > max_bytes) {
-    throw bad_input("", fmt::format("a size of {} x {} passes the limit of 64 PiB", a, b),
-                    "Check the batch, the token counts and the model's dimensions.");
-  }
+  if (__builtin_mul_overflow(a, b, &product) || product > max_bytes) throw too_large(a, 'x', b);
   return product;
 }
 

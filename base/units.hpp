@@ -22,7 +22,8 @@ constexpr std::int64_t round_up(std::int64_t amount, std::int64_t unit) {
   return ceil_div(amount, unit) * unit;
 }
 
-/// `a * b` for sizes and counts that users control. Throws bad input past `max_bytes`.
+// For sizes and counts that users control. They throw bad input past `max_bytes`.
+std::int64_t checked_sum(std::int64_t a, std::int64_t b);
 std::int64_t checked_product(std::int64_t a, std::int64_t b);
 
 // Each parser takes any letter case, with or without a space, and throws bad input that names `where`.

@@ -1,0 +1,172 @@
+#include "api/detail/describe.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/forecast/remedies.hpp"
+#include "sim/schedule/schedule_trace.hpp"
+
+namespace spillcast {
+namespace {
+
+std::vector<Share> shares_of(const ResourceSeconds& seconds, double total) {
+  std::vector<Share> shares;
+  shares.reserve(resource_count);
+  for (std::size_t index = 0; index < resource_count; ++index) {
+    shares.push_back(
+        {std::string(names_of(Resource{})[index]), std::min(1.0, seconds.values[index] / total)});
+  }
+  return shares;
+}
+
+void add_job_assumptions(const Setup& setup, std::vector<std::string>& sentences) {
+  const Scenario& scenario = setup.scenario;
+  const Job& job = scenario.job;
+  if (job.kind == JobKind::forward && !scenario.given("job.sequence")) {
+    sentences.push_back(fmt::format("Each sample has {} tokens (job.sequence).", job.sequence));
+  }
+  if (job.kind == JobKind::generate && !scenario.given("job.prompt")) {
+    sentences.push_back(fmt::format("The prompt has {} tokens (job.prompt).", job.prompt));
+  }
+  if (job.kind == JobKind::generate && !scenario.given("job.output")) {
+    sentences.push_back(fmt::format("{} tokens are written (job.output).", job.output));
+  }
+  if (!scenario.given("model.weights") && setup.model->checkpoint.files.empty()) {
+    sentences.push_back(fmt::format("The weights are {} (model.weights).", setup.model->weights));
+  }
+}
+
+void add_plan_assumptions(const Setup& setup, const Forecast& forecast, std::vector<std::string>& sentences) {
+  const Scenario& scenario = setup.scenario;
+  const auto has_stream = [&](StreamKind kind) {
+    return std::ranges::find(forecast.schedule.streams, kind, &Stream::kind) !=
+           forecast.schedule.streams.end();
+  };
+  if (!scenario.plan.weights) {
+    sentences.emplace_back("With no shares for the weights, the fastest tier fills first (plan.weights).");
+  }
+  if (has_stream(StreamKind::load) && !scenario.given("plan.host_memory")) {
+    sentences.emplace_back("Spilled data is held in pinned RAM (plan.host_memory).");
+  }
+  const bool streams = forecast.total().critical[Resource::link] > forecast.total().seconds / 2;
+  if (streams && !scenario.given("plan.spilled_compute")) {
+    sentences.emplace_back(
+        "Spilled weights are copied to the GPU, not computed on the CPU (plan.spilled_compute).");
+  }
+  if (scenario.plan.attention_compute == ComputeSide::cpu && scenario.job.prompt > 1 &&
+      has_stream(StreamKind::gpu)) {
+    sentences.emplace_back(
+        "The CPU does attention while decoding; the prompt's stays with its layer's other work.");
+  }
+}
+
+std::vector<std::string> assumptions_of(const Setup& setup, const Forecast& forecast) {
+  std::vector<std::string> sentences;
+  for (const MachineDefault& taken : setup.built.defaults) {
+    if (mattered(taken.aspect, setup, forecast)) sentences.push_back(taken.sentence);
+  }
+  add_job_assumptions(setup, sentences);
+  add_plan_assumptions(setup, forecast, sentences);
+  sentences.insert(sentences.end(), forecast.assumptions.begin(), forecast.assumptions.end());
+  return sentences;
+}
+
+std::vector<std::string> warnings_of(const Setup& setup, const Forecast& forecast) {
+  std::vector<std::string> warnings;
+  for (const auto* source :
+       {&setup.scenario.warnings, &setup.built.warnings, &setup.model->warnings, &forecast.warnings}) {
+    warnings.insert(warnings.end(), source->begin(), source->end());
+  }
+  const Phase& last = forecast.schedule.phases.back();
+  if (setup.model->context > 0 && last.past(last.iterations) > setup.model->context) {
+    warnings.push_back(fmt::format("the job reaches position {}, but the model was trained for {}",
+                                   last.past(last.iterations), setup.model->context));
+  }
+  return warnings;
+}
+
+std::vector<Remedy> remedies_of(const Setup& setup, const Forecast& forecast) {
+  std::vector<Remedy> remedies;
+  for (const Change& change : changes_that_fit(setup, forecast)) {
+    std::vector<std::string> flags;
+    flags.reserve(change.settings.size());
+    for (const KeyValue& setting : change.settings) {
+      flags.push_back("--set " + shell_quoted(setting.key + "=" + setting.value));
+    }
+    remedies.push_back({change.description, join(flags, " ")});
+  }
+  return remedies;
+}
+
+}  // namespace
+
+std::vector<Figure> to_figures(const std::vector<Estimate>& estimates) {
+  std::vector<Figure> figures;
+  figures.reserve(estimates.size());
+  for (const Estimate& estimate : estimates) {
+    figures.push_back({std::string(estimate.key), estimate.value, estimate.low, estimate.high});
+  }
+  return figures;
+}
+
+std::string processor_name(const Machine& machine) {
+  if (!machine.gpus.empty()) return machine.gpus.front().gpu.name;
+  return fmt::format("CPU ({} core{})", machine.cpu.cores, machine.cpu.cores == 1 ? "" : "s");
+}
+
+std::string subject_of(const Setup& setup) {
+  const Machine& machine = setup.machine();
+  const Job& job = setup.scenario.job;
+  const std::optional<Bytes> budget =
+      machine.gpus.empty() || machine.unified() ? machine.ram.budget : machine.gpus.front().memory.budget;
+  const std::string memory = budget ? fmt::format("a budget of {}", format_size(*budget))
+                                    : fmt::format("{} of RAM", format_size(machine.ram.total));
+  const std::string work = job.kind == JobKind::forward
+                               ? fmt::format("a forward pass over {} x {} tokens", job.batch, job.sequence)
+                               : fmt::format("{} x {} tokens in, {} out", job.batch, job.prompt, job.output);
+  return fmt::format("{} ({}) on {} with {}: {}", setup.model->name, setup.model->weights,
+                     processor_name(machine), memory, work);
+}
+
+std::size_t longest_phase(const Forecast& forecast) {
+  const auto seconds = [](const PhaseTiming& timing) { return timing.total.seconds; };
+  return std::ranges::max_element(forecast.timings, {}, seconds) - forecast.timings.begin();
+}
+
+Trace predicted_trace(const Setup& setup, const Forecast& forecast, std::int64_t step_limit) {
+  const Unrolled unrolled = simulate_unrolled(forecast.schedule, setup.machine(), step_limit);
+  Trace trace = trace_of(forecast.schedule, setup.machine(), unrolled.steps);
+  trace.info() = {.title = subject_of(setup),
+                  .origin = TraceOrigin::predicted,
+                  .device = processor_name(setup.machine()),
+                  .truncated = unrolled.truncated};
+  return trace;
+}
+
+Prediction describe(const Setup& setup, const Forecast& forecast) {
+  Prediction prediction{.fits = forecast.fits,
+                        .subject = subject_of(setup),
+                        .figures = to_figures(figures_of(setup, forecast)),
+                        .memory = memory_uses(setup, forecast),
+                        .assumptions = assumptions_of(setup, forecast),
+                        .warnings = warnings_of(setup, forecast)};
+  prediction.verdict = verdict_of(setup, forecast, prediction.memory);
+  if (setup.scenario.job.kind == JobKind::generate) {
+    const auto longest = static_cast<double>(max_context(setup, forecast));
+    prediction.figures.push_back({"max_context", longest, longest, longest});
+  }
+  if (!forecast.fits) {
+    prediction.remedies = remedies_of(setup, forecast);
+    return prediction;
+  }
+  const Account total = forecast.total();
+  prediction.bottleneck = name_of(bottleneck_of(total));
+  prediction.reason = reason_of(setup, forecast);
+  prediction.busy = shares_of(total.busy, total.seconds);
+  prediction.critical_path = shares_of(total.critical, total.seconds);
+  prediction.sketch = sketch_of(forecast);
+  return prediction;
+}
+
+}  // namespace spillcast

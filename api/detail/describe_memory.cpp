@@ -1,0 +1,117 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "api/detail/describe.hpp"
+#include "sim/schedule/footprint.hpp"
+
+namespace spillcast {
+namespace {
+
+void add_part(MemoryUse& use, std::string_view name, Bytes bytes) {
+  if (bytes == 0) return;
+  use.used += bytes;
+  const auto known = std::ranges::find(use.parts, name, &MemoryPart::name);
+  if (known == use.parts.end()) {
+    use.parts.push_back({std::string(name), bytes});
+  } else {
+    known->bytes += bytes;
+  }
+}
+
+Bytes bytes_of(const MemoryUse& use, std::initializer_list<Role> roles) {
+  Bytes bytes = 0;
+  for (const MemoryPart& part : use.parts) {
+    for (const Role role : roles) bytes += part.name == name_of(role) ? part.bytes : 0;
+  }
+  return bytes;
+}
+
+std::string place_of(const MemoryUse& use) {
+  if (use.label == "Budget") return "in the budget";
+  if (use.label == "Unified memory") return "in unified memory";
+  return use.tier == "gpu" ? "on the GPU" : use.tier == "ram" ? "in RAM" : "on disk";
+}
+
+/// "12.0 GiB on the GPU and 313 GiB in RAM", or nothing where all of it lies in the first memory.
+std::string spill_of(const std::vector<MemoryUse>& memory, std::initializer_list<Role> roles) {
+  std::vector<std::string> places;
+  for (const MemoryUse& use : memory) {
+    const Bytes bytes = bytes_of(use, roles);
+    if (bytes > 0) places.push_back(format_size(bytes) + " " + place_of(use));
+  }
+  if (places.empty() || (places.size() == 1 && bytes_of(memory.front(), roles) > 0)) return "";
+  const std::string last = places.back();
+  places.pop_back();
+  return places.empty() ? last : join(places, ", ") + " and " + last;
+}
+
+std::string shortage_of(const MemoryUse& use) {
+  const std::string missing = format_size(use.used - *use.capacity);
+  if (use.label == "Budget") {
+    return fmt::format("the budget of {} is {} short of the minimum, {} MiB", format_size(*use.capacity),
+                       missing, ceil_div(use.used, mib));
+  }
+  const std::string name = use.tier == "gpu"    ? "GPU memory"
+                           : use.label == "RAM" ? use.label
+                                                : lower_case(use.label);
+  return fmt::format("{} is {} short ({} needed, {} there)", name, missing, format_size(use.used),
+                     format_size(*use.capacity));
+}
+
+}  // namespace
+
+std::vector<MemoryUse> memory_uses(const Setup& setup, const Forecast& forecast) {
+  const Machine& machine = setup.machine();
+  const std::vector<Footprint> held = footprints(forecast.schedule);
+  std::vector<MemoryUse> uses;
+  for (std::size_t id = 0; id < held.size(); ++id) {
+    const Memory& memory = forecast.schedule.memories[id];
+    if (memory.tier == Tier::disk && held[id].total() == 0) continue;
+    MemoryUse use{std::string(name_of(memory.tier)), "Disk", memory.capacity};
+    for (std::size_t index = 0; index < held[id].roles.size(); ++index) {
+      const auto role = static_cast<Role>(index);
+      add_part(use, name_of(role == Role::input ? Role::activation : role), held[id].roles[index]);
+    }
+    add_part(use, "buffers", held[id].in_transit);
+    if (memory.tier != Tier::disk) {
+      const Capacity& capacity = memory.tier == Tier::gpu ? machine.gpus.front().memory : machine.ram;
+      use.label = capacity.budget            ? "Budget"
+                  : memory.tier == Tier::gpu ? "GPU"
+                  : machine.unified()        ? "Unified memory"
+                                             : "RAM";
+      if (!capacity.budget) {
+        use.capacity = capacity.total;
+        add_part(use, "runtime", capacity.runtime);
+        add_part(use, "other programs", capacity.other_programs);
+      }
+    }
+    uses.push_back(std::move(use));
+  }
+  return uses;
+}
+
+std::string verdict_of(const Setup& setup, const Forecast& forecast, const std::vector<MemoryUse>& memory) {
+  if (!forecast.fits) {
+    std::vector<std::string> shortages;
+    for (const MemoryUse& use : memory) {
+      if (use.capacity && use.used > *use.capacity) shortages.push_back(shortage_of(use));
+    }
+    const char* one_pool =
+        setup.machine().unified() ? " The GPU shares it, so spilling to RAM frees nothing." : "";
+    return fmt::format("Does not fit: {}.{}", join(shortages, ", and "), one_pool);
+  }
+  std::vector<std::string> spills;
+  if (const std::string places = spill_of(memory, {Role::weight, Role::expert}); !places.empty()) {
+    spills.push_back("the weights take " + places);
+  }
+  if (const std::string places = spill_of(memory, {Role::kv}); !places.empty()) {
+    spills.push_back("the KV cache takes " + places);
+  }
+  if (!spills.empty()) return fmt::format("Fits by offloading: {}.", join(spills, "; "));
+  const MemoryUse& first = memory.front();
+  return fmt::format("Fits {}, with {} to spare.", place_of(first),
+                     format_size(*first.capacity - first.used));
+}
+
+}  // namespace spillcast

@@ -1,0 +1,78 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "api/detail/describe.hpp"
+
+namespace spillcast {
+namespace {
+
+std::string pass_name(const Phase& phase) {
+  if (phase.name == "decode") return "Each decode step";
+  return phase.name == "prefill" ? "Reading the prompt" : "The pass";
+}
+
+std::string link_advice(HostMemory memory) {
+  switch (memory) {
+    case HostMemory::pageable:
+    case HostMemory::mmap:
+    case HostMemory::swap: return " One CPU thread first copies it into pinned memory, which slows it.";
+    case HostMemory::managed: return " Each managed page that comes in pushes another out, which slows it.";
+    default: return "";
+  }
+}
+
+/// What one pass asks of `resource`, and at what rate it gets it.
+std::string demand_on(Resource resource, const Account& pass, const Setup& setup) {
+  const auto bytes = [&](Meter meter) { return format_size(static_cast<Bytes>(pass.meters[meter])); };
+  const auto flops = [&](Meter meter) {
+    return fmt::format(
+        "{} TFLOP of arithmetic at {} TFLOP/s", format_number(pass.meters[meter] / 1e12),
+        format_number(pass.meters[meter] / 1e12 / std::max(pass.busy[resource], pass.critical[resource])));
+  };
+  const Machine& machine = setup.machine();
+  const HostMemory host_memory = setup.scenario.plan.host_memory;
+  switch (resource) {
+    case Resource::gpu_compute: return fmt::format("gives the GPU {}.", flops(Meter::gpu_flops));
+    case Resource::cpu_compute: return fmt::format("gives the CPU {}.", flops(Meter::cpu_flops));
+    case Resource::gpu_memory:
+      return fmt::format("reads {} of GPU memory, whose peak rate is {}.", bytes(Meter::gpu_memory),
+                         format_rate(machine.gpus.front().gpu.memory_bytes_per_s));
+    case Resource::link: {
+      const bool inward = pass.meters[Meter::to_gpu] >= pass.meters[Meter::from_gpu];
+      const Link& link = machine.gpus.front().link;
+      return fmt::format("moves {} {} the GPU over a link that carries {}.{}",
+                         bytes(inward ? Meter::to_gpu : Meter::from_gpu), inward ? "to" : "from",
+                         format_rate(inward ? link.h2d_bytes_per_s : link.d2h_bytes_per_s),
+                         link_advice(host_memory));
+    }
+    case Resource::ram:
+      return fmt::format("moves {} through RAM, which gives {}.", bytes(Meter::ram),
+                         format_rate(pass.meters[Meter::cpu_flops] > 0 ? machine.cpu.read_bytes_per_s
+                                                                       : machine.ram_bytes_per_s));
+    case Resource::disk:
+      return fmt::format(
+          "reads {} from a disk that gives {}{}.{}", bytes(Meter::disk_read),
+          format_rate(machine.disk.read_bytes_per_s),
+          pass.meters[Meter::disk_write] > 0 ? ", and writes " + bytes(Meter::disk_write) : "",
+          pages_to_disk(host_memory) ? " It comes through page faults, a little at a time." : "");
+    case Resource::launch:
+      return "runs many kernels so small that starting them takes longer than their work.";
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string reason_of(const Setup& setup, const Forecast& forecast) {
+  const Resource limit = bottleneck_of(forecast.total());
+  const auto spent = [&](const PhaseTiming& timing) { return timing.total.critical[limit]; };
+  const auto worst = std::ranges::max_element(forecast.timings, {}, spent);
+  const Phase& phase = forecast.schedule.phases[worst - forecast.timings.begin()];
+  Account pass;
+  pass.add(worst->total, 1 / static_cast<double>(phase.iterations));
+  return fmt::format("{} {} That accounts for {} of its {}.", pass_name(phase), demand_on(limit, pass, setup),
+                     format_duration(pass.critical[limit]), format_duration(pass.seconds));
+}
+
+}  // namespace spillcast

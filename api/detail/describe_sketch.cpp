@@ -1,0 +1,68 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "api/detail/describe.hpp"
+
+namespace spillcast {
+namespace {
+
+constexpr int sketched_layers = 4;
+
+std::string_view lane_name(StreamKind kind) {
+  return name_list("GPU", "CPU", "to GPU", "from GPU", "disk read",
+                   "disk write")[static_cast<std::size_t>(kind)];
+}
+
+}  // namespace
+
+StepSketch sketch_of(const Forecast& forecast) {
+  const Schedule& schedule = forecast.schedule;
+  const std::size_t index = longest_phase(forecast);
+  const Phase& phase = schedule.phases[index];
+  const std::vector<StepRecord>& records = forecast.timings[index].typical;
+  const auto kind_of = [&](const StepRecord& record) {
+    return schedule.streams[phase.steps[record.step].stream].kind;
+  };
+  const auto layer_of = [&](const StepRecord& record) {
+    return schedule.operation_of(phase.steps[record.step]).layer;
+  };
+
+  // Layers from the middle show the steady state, unless the work moves between processors along the way.
+  const int blocks = schedule.graph->blocks;
+  const auto computes_on = [&](StreamKind kind, int layer) {
+    return std::ranges::any_of(
+        records, [&](const auto& record) { return kind_of(record) == kind && layer_of(record) == layer; });
+  };
+  const bool whole =
+      blocks <= sketched_layers || computes_on(StreamKind::cpu, 1) != computes_on(StreamKind::cpu, blocks);
+  const int first = whole ? 0 : (blocks - sketched_layers) / 2 + 1;
+  const int last = whole ? blocks + 1 : first + sketched_layers - 1;
+  double start = whole ? HUGE_VAL : 0;
+  double end = 0;
+  for (const StepRecord& record : records) {
+    if (!computes(kind_of(record)) || layer_of(record) > last) continue;
+    end = std::max(end, record.end);
+    if (whole) start = std::min(start, record.start);
+    if (layer_of(record) < first) start = std::max(start, record.end);
+  }
+
+  const std::string pass = phase.iterations > 1 ? "one decode step" : "the " + phase.name + " pass";
+  StepSketch sketch{whole ? pass : fmt::format("layers {} to {} of {}, in {}", first, last, blocks, pass),
+                    end - start};
+  for (std::size_t number = 0; number < names_of(StreamKind{}).size(); ++number) {
+    const auto kind = static_cast<StreamKind>(number);
+    StepSketch::Lane lane{std::string(lane_name(kind))};
+    for (const StepRecord& record : records) {
+      if (kind_of(record) != kind || record.end <= start || record.start >= end) continue;
+      lane.busy.push_back(
+          {std::max(record.start, start) - start, std::min(record.end, end) - start, layer_of(record)});
+    }
+    std::ranges::sort(lane.busy, {}, &StepSketch::Busy::start);
+    if (!lane.busy.empty()) sketch.lanes.push_back(std::move(lane));
+  }
+  return sketch;
+}
+
+}  // namespace spillcast

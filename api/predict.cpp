@@ -1,0 +1,41 @@
+#include "api/predict.hpp"
+
+#include <fmt/core.h>
+
+#include "api/detail/describe.hpp"
+#include "api/detail/scenario_of.hpp"
+#include "sim/schedule/schedule_file.hpp"
+#include "sim/schedule/schedule_trace.hpp"
+#include "traces/trace_file.hpp"
+
+namespace spillcast {
+
+Prediction predict(const Question& question, const PredictOutputs& outputs) {
+  const Setup setup = set_up(scenario_of(question));
+  const Forecast result = forecast(setup);
+  Prediction prediction = describe(setup, result);
+  if (!result.fits) {
+    if (!outputs.trace.empty() || !outputs.schedule.empty()) {
+      prediction.warnings.emplace_back("no trace or schedule was written, since the job does not fit");
+    }
+    return prediction;
+  }
+  if (!outputs.schedule.empty()) write_schedule(result.schedule, outputs.schedule);
+  if (!outputs.trace.empty()) {
+    const Trace trace = predicted_trace(setup, result, max_traced_steps);
+    if (trace.info().truncated) {
+      prediction.warnings.push_back(
+          fmt::format("the trace stops at the limit of {} steps", max_traced_steps));
+    }
+    write_trace(trace, outputs.trace);
+  }
+  return prediction;
+}
+
+TracedPrediction predict_with_trace(const Question& question, std::int64_t step_limit) {
+  const Setup setup = set_up(scenario_of(question));
+  const Forecast result = forecast(setup);
+  return {describe(setup, result), result.fits ? predicted_trace(setup, result, step_limit) : Trace{}};
+}
+
+}  // namespace spillcast

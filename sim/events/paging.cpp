@@ -1,0 +1,73 @@
+#include "sim/events/paging.hpp"
+
+#include <algorithm>
+
+#include "sim/schedule/footprint.hpp"
+#include "sim/schedule/sizes.hpp"
+
+namespace spillcast {
+namespace {
+
+/// The memory in which a buffer's pages come and go.
+std::optional<Tier> cache_tier(const Buffer& buffer) {
+  if (pages_to_disk(buffer.backing)) return Tier::ram;
+  if (buffer.backing == HostMemory::managed) return Tier::gpu;
+  return {};
+}
+
+/// The bytes of each buffer that the phase's last pass reads, each counted once.
+std::vector<double> touched_bytes(const Schedule& schedule, const Phase& phase) {
+  std::vector<double> of_tensor(schedule.graph->tensors.size());
+  std::vector<double> of_buffer(schedule.buffers.size());
+  for (const Step& step : phase.steps) {
+    if (step.kind == StepKind::migrate) continue;
+    for (const Range& range : phase.reads(step)) {
+      if (!cache_tier(schedule.buffers[range.buffer])) continue;
+      const Tensor& tensor = schedule.graph->tensors[range.tensor];
+      double bytes = bytes_read(schedule, phase, step, range, phase.iterations - 1);
+      if (tensor.is_weight())
+        bytes = std::min(bytes, static_cast<double>(tensor.bytes) - of_tensor[range.tensor]);
+      of_tensor[range.tensor] += bytes;
+      of_buffer[range.buffer] += bytes;
+    }
+  }
+  return of_buffer;
+}
+
+}  // namespace
+
+Paging::Paging(const Schedule& schedule, const Phase& phase) : miss_shares_(schedule.buffers.size()) {
+  if (std::ranges::none_of(schedule.buffers,
+                           [](const Buffer& buffer) { return cache_tier(buffer).has_value(); })) {
+    return;
+  }
+  const std::vector<double> touched = touched_bytes(schedule, phase);
+  const std::vector<Footprint> held = footprints(schedule);
+  for (std::size_t memory = 0; memory < held.size(); ++memory) {
+    const auto cached_here = [&](std::size_t id) {
+      return cache_tier(schedule.buffers[id]) == schedule.memories[memory].tier;
+    };
+    double room = static_cast<double>(held[memory].page_room);
+    double experts = 0;
+    double experts_touched = 0;
+    for (std::size_t id = 0; id < touched.size(); ++id) {
+      if (!cached_here(id)) continue;
+      if (schedule.buffers[id].role == Role::expert) {
+        experts += static_cast<double>(schedule.buffers[id].bytes);
+        experts_touched += touched[id];
+      } else {
+        room -= touched[id];
+      }
+    }
+    for (std::size_t id = 0; id < touched.size(); ++id) {
+      if (!cached_here(id)) continue;
+      if (experts_touched > room) {
+        miss_shares_[id] = 1;
+      } else if (schedule.buffers[id].role == Role::expert) {
+        miss_shares_[id] = std::max(0.0, 1 - room / experts);
+      }
+    }
+  }
+}
+
+}  // namespace spillcast

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/schedule/schedule.hpp"
+
+namespace spillcast {
+
+/// How often the pages of mapped, swapped and managed buffers are absent when a phase needs them, once it
+/// has warmed up. Eviction is least-recently-used: a pass that touches more than there is room for finds
+/// nothing, and otherwise what every pass touches stays, and experts share the rest of the room.
+class Paging {
+ public:
+  Paging(const Schedule& schedule, const Phase& phase);
+
+  /// From 0 to 1; 0 for a buffer that is not paged.
+  double miss_share(BufferId buffer) const { return miss_shares_[buffer]; }
+
+ private:
+  std::vector<double> miss_shares_;
+};
+
+}  // namespace spillcast

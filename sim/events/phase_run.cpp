@@ -1,0 +1,229 @@
+#include "sim/events/phase_run.hpp"
+
+#include <algorithm>
+
+#include "sim/events/activities.hpp"
+#include "sim/events/step_work.hpp"
+
+namespace spillcast {
+namespace {
+
+/// The engine's resources, each of capacity 1. An activity's amount is its time when alone, so a demand is
+/// the share of a resource that it then takes, and activities that overload one are slowed alike.
+enum Shared : ResourceId { to_gpu, from_gpu, duplex, dram, disk, cores, shared_count };
+
+/// A `Work` as the engine takes it.
+struct Priced {
+  Activity activity;
+  std::array<Demand, 5> demands;
+  std::uint8_t demand_count = 0;
+  Resource limit = Resource::launch;
+  /// The part of its time that goes to the memory of the processor that `limit` names.
+  float memory_share = 0;
+};
+
+struct PricedStep {
+  std::optional<std::int32_t> paging;
+  std::int32_t main = 0;
+  bool blocks_host = false;
+  double bytes = 0;
+  double flops = 0;
+};
+
+class PhaseSimulation {
+ public:
+  PhaseSimulation(const Schedule& schedule, const Machine& machine, const Phase& phase,
+                  std::size_t iterations)
+      : schedule_(schedule),
+        machine_(machine),
+        phase_(phase),
+        costs_(schedule, machine, phase),
+        steps_(phase.steps.size()),
+        stream_ends_(schedule.streams.size(), no_activity) {
+    for (int resource = 0; resource < shared_count; ++resource) graph_.add_resource(1);
+    const std::size_t turns = iterations * phase.steps.size();
+    graph_.reserve(2 * turns);
+    price_of_.reserve(2 * turns);
+    turns_.reserve(turns);
+    prices_.reserve(phase.steps.size() + turns / 4);
+    prices_.push_back({.activity = {.latency = machine.driver.launch_s}});
+  }
+
+  void add_iteration(std::int64_t iteration) {
+    const bool first = accounts_.empty();
+    Account varying;
+    for (std::size_t index = 0; index < steps_.size(); ++index) {
+      const Step& step = phase_.steps[index];
+      const bool varies = costs_.varies(step);
+      if (first || varies) steps_[index] = price_step(step, iteration, varies ? varying : constant_);
+      add_step(step, steps_[index]);
+    }
+    varying.add(constant_);
+    if (!machine_.gpus.empty() && !machine_.unified()) {
+      const Link& link = machine_.gpus.front().link;
+      varying.busy[Resource::link] = std::max(varying.meters[Meter::to_gpu] / link.h2d_bytes_per_s,
+                                              varying.meters[Meter::from_gpu] / link.d2h_bytes_per_s);
+    }
+    accounts_.push_back(varying);
+  }
+
+  PhaseRun run(std::int32_t phase, std::span<const std::int64_t> iterations, std::size_t first_recorded,
+               std::size_t recorded) {
+    const std::vector<ActivityTime> times = run_activities(graph_);
+    ActivityId last = 0;
+    double previous_end = 0;
+    PhaseRun result;
+    result.steps.reserve(recorded * steps_.size());
+    for (std::size_t sample = 0; sample < iterations.size(); ++sample) {
+      const bool records = sample >= first_recorded && sample - first_recorded < recorded;
+      for (std::size_t index = 0; index < steps_.size(); ++index) {
+        const Turn& turn = turns_[sample * steps_.size() + index];
+        if (times[turn.last].end >= times[last].end) last = turn.last;
+        if (!records) continue;
+        result.steps.push_back({phase, static_cast<std::int32_t>(index), iterations[sample],
+                                times[turn.first].start, times[turn.last].end, turn.bytes, turn.flops});
+      }
+      accounts_[sample].seconds = times[last].end - previous_end;
+      accounts_[sample].critical = critical_path(times, last, previous_end);
+      previous_end = times[last].end;
+    }
+    result.iterations = std::move(accounts_);
+    return result;
+  }
+
+ private:
+  struct Turn {
+    ActivityId first;
+    ActivityId last;
+    double bytes;
+    double flops;
+  };
+  static constexpr std::int32_t launch_price = 0;
+
+  PricedStep price_step(const Step& step, std::int64_t iteration, Account& account) {
+    const StepWork work = costs_.work_of(step, iteration);
+    if (on_gpu(schedule_.streams[step.stream].kind))
+      account.busy[Resource::launch] += machine_.driver.launch_s;
+    PricedStep priced{.main = price(work.main, account),
+                      .blocks_host = work.blocks_host,
+                      .bytes = work.bytes,
+                      .flops = work.main.meters[Meter::gpu_flops] + work.main.meters[Meter::cpu_flops]};
+    if (work.paging) priced.paging = price(*work.paging, account);
+    return priced;
+  }
+
+  std::int32_t price(const Work& work, Account& account) {
+    const double seconds = work.latency + work.seconds;
+    Priced priced{.activity = {work.latency, work.seconds, 1}, .limit = work.limit};
+    const auto demand = [&](Shared resource, double busy_seconds) {
+      if (busy_seconds > 0 && work.seconds > 0) {
+        priced.demands[priced.demand_count++] = {resource, std::min(1.0, busy_seconds / work.seconds)};
+      }
+    };
+    const Meters& meters = work.meters;
+    if (meters[Meter::to_gpu] + meters[Meter::from_gpu] > 0) {
+      const Link& link = machine_.gpus.front().link;
+      const double in_seconds = meters[Meter::to_gpu] / link.h2d_bytes_per_s;
+      const double out_seconds = meters[Meter::from_gpu] / link.d2h_bytes_per_s;
+      demand(to_gpu, in_seconds);
+      demand(from_gpu, out_seconds);
+      demand(duplex, (in_seconds + out_seconds) / (2 * link.duplex_share));
+    }
+    const double disk_seconds = meters[Meter::disk_read] / machine_.disk.read_bytes_per_s +
+                                meters[Meter::disk_write] / machine_.disk.write_bytes_per_s;
+    demand(disk, disk_seconds);
+    demand(dram, meters[Meter::ram] / machine_.ram_bytes_per_s);
+    demand(cores, work.cpu_seconds);
+
+    account.meters.add(meters);
+    account.busy[Resource::disk] += disk_seconds;
+    account.busy[Resource::ram] += meters[Meter::ram] / machine_.ram_bytes_per_s;
+    if (work.limit == Resource::gpu_compute || work.limit == Resource::cpu_compute) {
+      priced.memory_share = seconds > 0 ? static_cast<float>(work.memory_seconds / seconds) : 0;
+      account.busy[work.limit] += work.seconds - work.memory_seconds;
+      if (work.limit == Resource::gpu_compute) account.busy[Resource::gpu_memory] += work.memory_seconds;
+    }
+    prices_.push_back(priced);
+    return static_cast<std::int32_t>(prices_.size() - 1);
+  }
+
+  ActivityId add_activity(std::int32_t price, std::span<const ActivityId> after, double extra_latency = 0) {
+    const Priced& priced = prices_[price];
+    Activity activity = priced.activity;
+    activity.latency += extra_latency;
+    price_of_.push_back(price);
+    return graph_.add(activity, {priced.demands.data(), priced.demand_count}, after);
+  }
+
+  void add_step(const Step& step, const PricedStep& priced) {
+    const bool driver_runs_it = on_gpu(schedule_.streams[step.stream].kind);
+    after_.assign(1, stream_ends_[step.stream]);
+    if (driver_runs_it) after_.push_back(host_ = add_activity(launch_price, {&host_, 1}));
+    bool crosses_driver = false;
+    const auto iteration_start = std::ssize(turns_) / std::ssize(steps_) * std::ssize(steps_);
+    for (const Wait& wait : step.waits) {
+      const std::int64_t turn = iteration_start - wait.iterations_back * std::ssize(steps_) + wait.step;
+      if (turn < 0) continue;
+      after_.push_back(turns_[turn].last);
+      crosses_driver |= on_gpu(schedule_.streams[phase_.steps[wait.step].stream].kind) != driver_runs_it;
+    }
+    const ActivityId first = add_activity(priced.paging.value_or(priced.main), after_,
+                                          crosses_driver ? machine_.driver.synchronize_s : 0);
+    const ActivityId last = priced.paging ? add_activity(priced.main, {&first, 1}) : first;
+    stream_ends_[step.stream] = last;
+    if (priced.blocks_host) host_ = last;
+    turns_.push_back({first, last, priced.bytes, priced.flops});
+  }
+
+  /// Walks back from `last` to the time `since`.
+  ResourceSeconds critical_path(const std::vector<ActivityTime>& times, ActivityId last, double since) const {
+    ResourceSeconds spent;
+    for (ActivityId id = last; id != no_activity && times[id].end > since; id = times[id].gate) {
+      const Priced& priced = prices_[price_of_[id]];
+      double seconds = times[id].end - std::max(since, times[id].start);
+      if (priced.limit == Resource::gpu_compute) {
+        // A kernel's floor is the price of being launched at all.
+        const double floor = std::min(seconds, graph_.activity(id).latency);
+        const double memory = std::min(seconds - floor, priced.memory_share * seconds);
+        spent[Resource::launch] += floor;
+        spent[Resource::gpu_memory] += memory;
+        seconds -= floor + memory;
+      } else if (priced.limit == Resource::cpu_compute) {
+        spent[Resource::ram] += priced.memory_share * seconds;
+        seconds *= 1 - priced.memory_share;
+      }
+      spent[priced.limit] += seconds;
+    }
+    return spent;
+  }
+
+  const Schedule& schedule_;
+  const Machine& machine_;
+  const Phase& phase_;
+  StepCosts costs_;
+  ActivityGraph graph_;
+  std::vector<Priced> prices_;
+  /// Indexed by activity.
+  std::vector<std::int32_t> price_of_;
+  std::vector<PricedStep> steps_;
+  std::vector<Turn> turns_;
+  std::vector<ActivityId> stream_ends_;
+  /// What the issuing thread did last.
+  ActivityId host_ = no_activity;
+  std::vector<ActivityId> after_;
+  /// The work of the steps that are the same in every iteration.
+  Account constant_;
+  std::vector<Account> accounts_;
+};
+
+}  // namespace
+
+PhaseRun run_phase(const Schedule& schedule, const Machine& machine, std::int32_t phase,
+                   std::span<const std::int64_t> iterations, std::size_t first_recorded,
+                   std::size_t recorded) {
+  PhaseSimulation simulation(schedule, machine, schedule.phases[phase], iterations.size());
+  for (const std::int64_t iteration : iterations) simulation.add_iteration(iteration);
+  return simulation.run(phase, iterations, first_recorded, recorded);
+}
+
+}  // namespace spillcast

@@ -1,0 +1,121 @@
+#include "sim/events/simulate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "sim/events/phase_run.hpp"
+#include "sim/schedule/footprint.hpp"
+
+namespace spillcast {
+namespace {
+
+/// Sampling stops once doubling the samples moves the total by less than this share.
+constexpr double tolerance = 0.002;
+constexpr std::size_t most_samples = 40;
+
+/// The first iteration fills the pipeline and the second is steady. Where a sliding window fills, the line
+/// bends.
+std::vector<std::int64_t> first_samples(const Schedule& schedule, const Phase& phase) {
+  const std::int64_t last = phase.iterations - 1;
+  std::vector<std::int64_t> samples{0, std::min<std::int64_t>(1, last), last};
+  for (const Operation& operation : schedule.graph->operations) {
+    const std::int64_t full = (operation.attributes.window - phase.first_position) / phase.tokens;
+    if (full > 1 && full < last && full != samples.back()) samples.push_back(full);
+  }
+  std::ranges::sort(samples);
+  samples.erase(std::unique(samples.begin(), samples.end()), samples.end());
+  return samples;
+}
+
+std::vector<std::int64_t> with_midpoints(const std::vector<std::int64_t>& samples) {
+  std::vector<std::int64_t> finer{samples.front()};
+  for (std::size_t index = 1; index < samples.size(); ++index) {
+    if (samples[index] - finer.back() > 1) finer.push_back(std::midpoint(finer.back(), samples[index]));
+    finer.push_back(samples[index]);
+  }
+  return finer;
+}
+
+/// The sum over every iteration, taking those between two of `used` to lie on the line that joins them.
+Account integrate(const PhaseRun& run, const std::vector<std::int64_t>& simulated,
+                  const std::vector<std::int64_t>& used) {
+  Account total;
+  for (std::size_t index = 0; index < used.size(); ++index) {
+    const std::int64_t before = index == 0 ? 0 : used[index] - used[index - 1] - 1;
+    const std::int64_t after = index + 1 == used.size() ? 0 : used[index + 1] - used[index] - 1;
+    const auto sample = std::ranges::lower_bound(simulated, used[index]) - simulated.begin();
+    total.add(run.iterations[sample], 1 + static_cast<double>(before + after) / 2);
+  }
+  return total;
+}
+
+PhaseTiming simulate_phase(const Schedule& schedule, const Machine& machine, std::int32_t index) {
+  const Phase& phase = schedule.phases[index];
+  std::vector<std::int64_t> coarse = first_samples(schedule, phase);
+  while (true) {
+    std::vector<std::int64_t> fine = with_midpoints(coarse);
+    PhaseRun run = run_phase(schedule, machine, index, fine, phase.iterations > 1 ? 1 : 0, 1);
+    const Account total = integrate(run, fine, fine);
+    const double change = std::abs(total.seconds - integrate(run, fine, coarse).seconds);
+    const bool affordable =
+        fine.size() < most_samples && std::ssize(fine) * std::ssize(phase.steps) < max_steps;
+    if (change <= tolerance * total.seconds || std::ssize(fine) == phase.iterations || !affordable) {
+      return {total, std::move(run.steps)};
+    }
+    coarse = std::move(fine);
+  }
+}
+
+}  // namespace
+
+std::vector<PhaseTiming> simulate(const Schedule& schedule, const Machine& machine) {
+  std::vector<PhaseTiming> timings;
+  timings.reserve(schedule.phases.size());
+  for (std::int32_t index = 0; index < std::ssize(schedule.phases); ++index) {
+    timings.push_back(simulate_phase(schedule, machine, index));
+  }
+  return timings;
+}
+
+Unrolled simulate_unrolled(const Schedule& schedule, const Machine& machine, std::int64_t step_limit) {
+  Unrolled unrolled;
+  double phase_start = 0;
+  for (std::int32_t index = 0; index < std::ssize(schedule.phases) && !unrolled.truncated; ++index) {
+    const Phase& phase = schedule.phases[index];
+    const std::int64_t room = (step_limit - std::ssize(unrolled.steps)) / std::ssize(phase.steps);
+    std::vector<std::int64_t> iterations(std::clamp<std::int64_t>(room, 1, phase.iterations));
+    std::iota(iterations.begin(), iterations.end(), 0);
+    unrolled.truncated = std::ssize(iterations) < phase.iterations;
+    const PhaseRun run = run_phase(schedule, machine, index, iterations, 0, iterations.size());
+    for (StepRecord step : run.steps) {
+      step.start += phase_start;
+      step.end += phase_start;
+      unrolled.steps.push_back(step);
+    }
+    for (const Account& iteration : run.iterations) phase_start += iteration.seconds;
+  }
+  return unrolled;
+}
+
+double load_seconds(const Schedule& schedule, const Machine& machine) {
+  const std::vector<Footprint> held = footprints(schedule);
+  double seconds = 0;
+  for (const Buffer& buffer : schedule.buffers) {
+    const Tier tier = schedule.memories[buffer.memory].tier;
+    if (buffer.use != BufferUse::home || tier == Tier::disk) continue;
+    const auto bytes = static_cast<double>(
+        pages_to_disk(buffer.backing) ? held[buffer.memory].roles[static_cast<std::size_t>(buffer.role)]
+                                      : buffer.bytes);
+    if (buffer.role == Role::weight || buffer.role == Role::expert) {
+      const double link_rate = tier == Tier::gpu ? machine.gpus.front().link.h2d_bytes_per_s : HUGE_VAL;
+      seconds += bytes / std::min(machine.disk.read_bytes_per_s, link_rate);
+    }
+    if (tier == Tier::ram && schedule.memories.front().tier == Tier::gpu && is_pinned(buffer.backing)) {
+      seconds += bytes * machine.driver.pin_s_per_byte;
+    }
+  }
+  return seconds;
+}
+
+}  // namespace spillcast

@@ -1,0 +1,170 @@
+#include "sim/events/step_work.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/events/kernel_cost.hpp"
+#include "sim/schedule/sizes.hpp"
+
+namespace spillcast {
+namespace {
+
+/// A pageable copy is staged in chunks, and the link idles while the first fills: published pageable rates
+/// reach at most about 0.9 of the pinned ones.
+constexpr double staged_link_share = 0.9;
+/// Staging reads each byte, writes it to the pinned buffer, and the copy engine reads it again.
+constexpr double staged_ram_passes = 3;
+/// Kernels that read over the link reach about 0.95 of the copy engine's rate (nvbandwidth on PCIe 3 and 4).
+constexpr double zero_copy_link_share = 0.95;
+/// Rows of a product that share one read of a weight: the height of the largest GEMM tile.
+constexpr double rows_per_weight_read = 256;
+/// The driver moves and evicts managed memory in blocks of this size.
+constexpr double managed_block = 2 * mib;
+/// What one fault brings in on Linux: for a mapping, the 128 KiB read-ahead window and the next one, which
+/// is already in flight; for swap, a cluster of eight pages.
+constexpr double mapped_fault_bytes = 256 * kib;
+constexpr double swap_fault_bytes = 32 * kib;
+
+bool is_staged(HostMemory backing) {
+  return backing == HostMemory::pageable || pages_to_disk(backing);
+}
+
+}  // namespace
+
+bool StepCosts::varies(const Step& step) const {
+  if (step.kind == StepKind::compute) return schedule_.operation_of(step).kind == OperationKind::attention;
+  return schedule_.graph->tensors[phase_.reads(step)[0].tensor].per == Rows::position;
+}
+
+StepWork StepCosts::work_of(const Step& step, std::int64_t iteration) const {
+  return step.kind == StepKind::compute ? compute(step, iteration) : transfer(step, iteration);
+}
+
+Work StepCosts::within_ram_rate(Work work) const {
+  const double ram_seconds = work.meters[Meter::ram] / machine_.ram_bytes_per_s;
+  if (ram_seconds > work.seconds) {
+    work.seconds = ram_seconds;
+    work.limit = Resource::ram;
+    work.memory_seconds = 0;
+  }
+  return work;
+}
+
+Work StepCosts::link_copy(double bytes, bool to_gpu, HostMemory backing) const {
+  const Link& link = machine_.gpus.front().link;
+  Work work{link.latency_s, bytes / (to_gpu ? link.h2d_bytes_per_s : link.d2h_bytes_per_s), Resource::link};
+  work.meters[to_gpu ? Meter::to_gpu : Meter::from_gpu] = work.meters[Meter::ram] = bytes;
+  if (is_staged(backing)) {
+    const double staging_seconds = bytes / machine_.cpu.memcpy_bytes_per_s;
+    work.seconds = std::max(work.seconds / staged_link_share, staging_seconds);
+    work.cpu_seconds = staging_seconds / machine_.cpu.cores;
+    work.meters[Meter::ram] *= staged_ram_passes;
+  }
+  return within_ram_rate(work);
+}
+
+Work StepCosts::disk_copy(double bytes, bool reading, double requests) const {
+  const Disk& disk = machine_.disk;
+  Work work{requests * disk.latency_s, bytes / (reading ? disk.read_bytes_per_s : disk.write_bytes_per_s),
+            Resource::disk};
+  work.meters[reading ? Meter::disk_read : Meter::disk_write] = work.meters[Meter::ram] = bytes;
+  return within_ram_rate(work);
+}
+
+Work StepCosts::page_in(double bytes, HostMemory backing, int threads) const {
+  const double faults = bytes / (backing == HostMemory::swap ? swap_fault_bytes : mapped_fault_bytes);
+  return disk_copy(bytes, true, faults / threads);
+}
+
+// Pages come in only by pushing others out, which go back over the link. A prefetch overlaps the two
+// directions; a faulting kernel waits for each in turn, and for a fault on each.
+Work StepCosts::migration(double bytes, bool prefetched) const {
+  const Link& link = machine_.gpus.front().link;
+  const double in_seconds = bytes / link.h2d_bytes_per_s;
+  const double out_seconds = bytes / link.d2h_bytes_per_s;
+  const double fault_seconds = bytes / managed_block * machine_.driver.fault_s;
+  Work work{.seconds = prefetched ? std::max(in_seconds, out_seconds) / link.duplex_share + fault_seconds
+                                  : in_seconds + out_seconds + 2 * fault_seconds,
+            .limit = Resource::link};
+  work.meters[Meter::to_gpu] = work.meters[Meter::from_gpu] = bytes;
+  work.meters[Meter::ram] = 2 * bytes;
+  return within_ram_rate(work);
+}
+
+StepWork StepCosts::transfer(const Step& step, std::int64_t iteration) const {
+  const Range& source = phase_.reads(step)[0];
+  const StreamKind stream = schedule_.streams[step.stream].kind;
+  StepWork work{.bytes = bytes_read(schedule_, phase_, step, source, iteration)};
+  const double absent = work.bytes * paging_.miss_share(source.buffer);
+  if (step.kind == StepKind::migrate) {
+    work.main = migration(absent, true);
+  } else if (on_gpu(stream)) {
+    const Range& in_ram = stream == StreamKind::load ? source : phase_.writes(step)[0];
+    const HostMemory backing = schedule_.buffers[in_ram.buffer].backing;
+    work.main = link_copy(work.bytes, stream == StreamKind::load, backing);
+    work.blocks_host = is_staged(backing);
+    if (absent > 0) work.paging = page_in(absent, backing, 1);
+  } else {
+    const Tensor& tensor = schedule_.graph->tensors[source.tensor];
+    const double requests = step.kind != StepKind::gather || step.read_count == 1
+                                ? 1
+                                : choice_of(*schedule_.graph, schedule_.operation_of(step), tensor,
+                                            schedule_.batch.sequences_in(step.slice), phase_.tokens)
+                                      .expected;
+    work.main = disk_copy(work.bytes, stream == StreamKind::read, requests);
+  }
+  return work;
+}
+
+StepWork StepCosts::compute(const Step& step, std::int64_t iteration) const {
+  const KernelTime kernel = kernel_cost(schedule_, machine_, phase_, step, iteration);
+  const bool on_cpu = schedule_.streams[step.stream].kind == StreamKind::cpu;
+  StepWork work{.bytes = kernel.bytes};
+  Work& main = work.main;
+  main = {kernel.floor_seconds, kernel.seconds - kernel.floor_seconds,
+          on_cpu ? Resource::cpu_compute : Resource::gpu_compute, kernel.memory_seconds};
+  main.meters[on_cpu ? Meter::cpu_flops : Meter::gpu_flops] = kernel.flops;
+  main.meters[on_cpu ? Meter::ram : Meter::gpu_memory] = kernel.bytes;
+  if (on_cpu) main.cpu_seconds = main.seconds;
+
+  const bool over_link = !on_cpu && !machine_.unified();
+  const bool prefetched = std::ranges::any_of(phase_.reads(step), [&](const Range& range) {
+    return schedule_.buffers[range.buffer].use == BufferUse::window &&
+           schedule_.graph->tensors[range.tensor].is_weight();
+  });
+  double absent = 0;
+  double remote = 0;
+  HostMemory absent_from = HostMemory::pinned;
+  for (const Range& range : phase_.reads(step)) {
+    const HostMemory backing = schedule_.buffers[range.buffer].backing;
+    if (backing == HostMemory::pinned) continue;
+    const double bytes = bytes_read(schedule_, phase_, step, range, iteration);
+    if (backing == HostMemory::zero_copy && over_link) remote += bytes;
+    if (backing == HostMemory::managed && (prefetched || !over_link)) continue;
+    absent += bytes * paging_.miss_share(range.buffer);
+    if (paging_.miss_share(range.buffer) > 0) absent_from = backing;
+  }
+  // Slices after the first find the layer's weights where the first left them.
+  const Operation& operation = schedule_.operation_of(step);
+  if (absent > 0 &&
+      (step.slice == 0 || operation.kind == OperationKind::attention || chooses_from_weight(operation))) {
+    work.paging = absent_from == HostMemory::managed
+                      ? migration(absent, false)
+                      : page_in(absent, absent_from, on_cpu ? machine_.cpu.cores : 1);
+  }
+  if (remote > 0) {
+    if (operation.kind == OperationKind::matmul) {
+      const Tensor& result = schedule_.graph->tensors[operation.outputs[0].tensor];
+      const auto rows =
+          static_cast<double>(rows_of(result, schedule_.batch.sequences_in(step.slice), phase_.tokens));
+      remote *= std::ceil(rows / rows_per_weight_read);
+    }
+    main.meters[Meter::to_gpu] = main.meters[Meter::ram] = remote;
+    const double link_seconds = remote / (zero_copy_link_share * machine_.gpus.front().link.h2d_bytes_per_s);
+    if (link_seconds > main.seconds) main = {main.latency, link_seconds, Resource::link, 0, 0, main.meters};
+    main = within_ram_rate(main);
+  }
+  return work;
+}
+
+}  // namespace spillcast

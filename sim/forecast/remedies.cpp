@@ -1,0 +1,146 @@
+#include "sim/forecast/remedies.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <functional>
+
+#include "sim/schedule/footprint.hpp"
+
+namespace spillcast {
+namespace {
+
+class Search {
+ public:
+  Search(const Setup& setup, const Forecast& failed)
+      : setup_(setup), failed_(failed), settings_(to_settings(setup.scenario)) {}
+
+  std::vector<Change> run() {
+    more_memory();
+    other_shares();
+    const Scenario& scenario = setup_.scenario;
+    if (scenario.plan.prefetch > 0) offer({"Fetch nothing ahead", {{"plan.prefetch", "0"}}});
+    offer_largest(scenario.plan.slice.value_or(scenario.job.batch) - 1, [](std::int64_t size) {
+      return Change{fmt::format("Pass the batch through each layer in slices of {}", size),
+                    {{"plan.slice", std::to_string(size)}}};
+    });
+    offer_largest(scenario.job.batch - 1, [](std::int64_t size) {
+      return Change{fmt::format("Use a batch of {}", size), {{"job.batch", std::to_string(size)}}};
+    });
+    for (const char* type : {"int8", "int4"}) {
+      if (offer({fmt::format("Use {} weights, at some cost in quality", type), {{"model.weights", type}}}))
+        break;
+    }
+    if (changes_.empty()) {
+      const char* key = scenario.job.kind == JobKind::generate ? "job.prompt" : "job.sequence";
+      offer_largest(scenario.job.prompt + scenario.job.sequence - 1, [&](std::int64_t tokens) {
+        return Change{fmt::format("Read at most {} tokens at once", tokens), {{key, std::to_string(tokens)}}};
+      });
+    }
+    return std::move(changes_);
+  }
+
+ private:
+  bool fits_with(const Change& change) const {
+    std::vector<KeyValue> settings = settings_;
+    settings.insert(settings.end(), change.settings.begin(), change.settings.end());
+    try {
+      return forecast_fits(set_up(read_scenario("", settings)));
+    } catch (const Error&) {
+      return false;  // the change makes no sense here, such as a budget larger than the memory
+    }
+  }
+
+  bool offer(Change change) {
+    const bool works = fits_with(change);
+    if (works) changes_.push_back(std::move(change));
+    return works;
+  }
+
+  /// Offers the largest count from 1 to `most` that fits. Halving finds the neighbourhood, since very small
+  /// slices are slow to schedule, and bisection the count.
+  bool offer_largest(std::int64_t most, const std::function<Change(std::int64_t)>& change_to) {
+    std::int64_t failing = most + 1;
+    std::int64_t fitting = most;
+    constexpr int most_halvings = 10;
+    for (int halving = 0; fitting >= 1 && !fits_with(change_to(fitting)); ++halving) {
+      failing = fitting;
+      fitting = halving < most_halvings || fitting == 1 ? fitting / 2 : 1;
+    }
+    if (fitting < 1) return false;
+    while (failing - fitting > 1) {
+      const std::int64_t middle = fitting + (failing - fitting) / 2;
+      (fits_with(change_to(middle)) ? fitting : failing) = middle;
+    }
+    changes_.push_back(change_to(fitting));
+    return true;
+  }
+
+  void more_memory() {
+    const Machine& machine = setup_.machine();
+    const std::vector<Footprint> held = footprints(failed_.schedule);
+    for (std::size_t id = 0; id < held.size(); ++id) {
+      const Memory& memory = failed_.schedule.memories[id];
+      const Bytes missing = shortfall(memory, held[id]);
+      if (missing == 0) continue;
+      if (memory.tier == Tier::disk) {
+        offer_size("Make room for {} on the disk", "machine.disk_size", held[id].total(), gib);
+        continue;
+      }
+      const bool gpu = memory.tier == Tier::gpu;
+      const Capacity& capacity = gpu ? machine.gpus.front().memory : machine.ram;
+      if (capacity.budget) {
+        offer_size("Give it the minimum budget, {}", "machine.budget", held[id].total(), mib);
+      } else {
+        offer_size(gpu ? "Use a GPU with at least {}" : "Fit at least {} of RAM",
+                   gpu ? "machine.gpu_memory" : "machine.ram", capacity.total + missing, gib);
+      }
+    }
+  }
+
+  /// The system's own share grows a little with the memory, so the next size up may be needed.
+  void offer_size(const char* description, const char* key, Bytes bytes, Bytes unit) {
+    for (std::int64_t count = ceil_div(bytes, unit), tries = 0; tries < 4; count += 1 + count / 50, ++tries) {
+      const std::string_view name = unit == gib ? "GiB" : "MiB";
+      if (offer({fmt::format(fmt::runtime(description), fmt::format("{} {}", count, name)),
+                 {{key, fmt::format("{}{}", count, name)}}})) {
+        return;
+      }
+    }
+  }
+
+  void other_shares() {
+    const Plan& plan = setup_.scenario.plan;
+    Change unplanned{"Let the fastest tier fill first"};
+    const std::array<std::pair<const char*, bool>, 4> roles{
+        {{"plan.weights", plan.weights.has_value()},
+         {"plan.experts", plan.experts.has_value()},
+         {"plan.kv", plan.kv.has_value()},
+         {"plan.activations", plan.activations.has_value()}}};
+    for (const auto& [key, has_shares] : roles) {
+      if (has_shares) unplanned.settings.push_back({key, "auto"});
+    }
+    if (!unplanned.settings.empty()) offer(unplanned);
+    if (!plan.weights) return;
+    const auto [gpu, ram, disk] = *plan.weights;
+    offer_largest(std::llround(100 * gpu) - 1, [&, disk = disk](std::int64_t percent) {
+      const double share = static_cast<double>(percent) / 100;
+      return Change{
+          fmt::format("Keep {}% of the weights on the GPU", percent),
+          {{"plan.weights", fmt::format("{{gpu={:g},ram={:g},disk={:g}}}", share, 1 - share - disk, disk)}}};
+    });
+  }
+
+  const Setup& setup_;
+  const Forecast& failed_;
+  std::vector<KeyValue> settings_;
+  std::vector<Change> changes_;
+};
+
+}  // namespace
+
+std::vector<Change> changes_that_fit(const Setup& setup, const Forecast& forecast) {
+  return Search(setup, forecast).run();
+}
+
+}  // namespace spillcast

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/forecast/forecast.hpp"
+
+namespace spillcast {
+
+struct Change {
+  std::string description;
+  std::vector<KeyValue> settings;
+};
+
+/// Single changes that make a job fit which does not. Each is checked by scheduling it.
+std::vector<Change> changes_that_fit(const Setup& setup, const Forecast& forecast);
+
+}  // namespace spillcast

@@ -1,0 +1,121 @@
+#include "sim/policies/layout.hpp"
+
+#include <algorithm>
+
+#include "sim/schedule/sizes.hpp"
+
+namespace spillcast {
+namespace {
+
+std::string_view stream_name(StreamKind kind, Traffic traffic) {
+  const auto index = static_cast<std::size_t>(traffic);
+  switch (kind) {
+    case StreamKind::gpu: return "GPU compute";
+    case StreamKind::cpu: return "CPU compute";
+    case StreamKind::load: return name_list("Weights to GPU", "KV to GPU", "Data to GPU")[index];
+    case StreamKind::store: return "GPU to RAM";
+    case StreamKind::read: return name_list("Weights from disk", "KV from disk", "Data from disk")[index];
+    case StreamKind::write: return "RAM to disk";
+  }
+  return "";
+}
+
+}  // namespace
+
+Tier first_tier(const Machine& machine) {
+  return machine.gpus.empty() || machine.unified() ? Tier::ram : Tier::gpu;
+}
+
+ByTier<Bytes> usable_bytes(const Machine& machine) {
+  const Bytes gpu = first_tier(machine) == Tier::gpu ? machine.gpus.front().memory.usable() : 0;
+  return {{gpu, machine.ram.usable(), machine.disk.size.value_or(max_bytes)}};
+}
+
+HostMemory backing_of(Role role, HostMemory asked, const Machine& machine) {
+  const bool from_file = role == Role::weight || role == Role::expert;
+  if (machine.device == DeviceKind::cpu || role == Role::input) return HostMemory::pinned;
+  if (asked == HostMemory::mmap && !from_file) return HostMemory::pageable;
+  if (asked == HostMemory::registered && !from_file) return HostMemory::pinned;
+  return asked;
+}
+
+Layout::Layout(Schedule& schedule, const Machine& machine, const Workload& work, const Placement& placement,
+               HostMemory host_memory)
+    : schedule_(schedule),
+      first_tier_(first_tier(machine)),
+      pinnable_(first_tier_ == Tier::gpu ? machine.pin_limit : max_bytes),
+      first_home_(schedule.graph->tensors.size(), -1) {
+  const ByTier<Bytes> usable = usable_bytes(machine);
+  if (first_tier_ == Tier::gpu) schedule.memories.push_back({Tier::gpu, usable[Tier::gpu]});
+  schedule.memories.push_back({Tier::ram, usable[Tier::ram]});
+  schedule.memories.push_back({Tier::disk, machine.disk.size});
+
+  const Graph& graph = *schedule.graph;
+  for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
+    const Tensor& tensor = graph.tensors[id];
+    if (placement.first_entry[id] < 0 && id != graph.input) continue;
+    const HostMemory backing = backing_of(tensor.role, host_memory, machine);
+    first_home_[id] = static_cast<std::int32_t>(schedule.homes.size());
+    if (tensor.is_weight()) {
+      add_home({.tensor = id, .bytes = tensor.bytes}, placement.weight(id), backing);
+      weights_on_disk_ |= placement.weight(id) == Tier::disk;
+      continue;
+    }
+    for (std::int32_t slice = 0; slice < work.batch.slices(); ++slice) {
+      const std::int64_t sequences = work.batch.sequences_in(slice);
+      const bool ids = id == graph.input;
+      const Bytes bytes = ids ? activation_bytes(tensor, sequences, work.most_tokens())
+                              : cache_bytes(tensor, sequences, work.positions);
+      add_home({.tensor = id, .slice = slice, .bytes = bytes}, ids ? first_tier_ : placement.cache(id, slice),
+               backing);
+    }
+  }
+}
+
+void Layout::add_home(Range range, Tier tier, HostMemory backing) {
+  const bool pins = is_pinned(backing);
+  if (tier != Tier::ram) {
+    backing = HostMemory::pinned;
+  } else if (pins && range.bytes > pinnable_) {
+    backing = HostMemory::pageable;  // the system refuses the pin
+  } else if (pins) {
+    pinnable_ -= range.bytes;
+  }
+  range.buffer = buffer(tier, schedule_.graph->tensors[range.tensor].role, BufferUse::home, backing);
+  Bytes& size = schedule_.buffers[range.buffer].bytes;
+  range.offset = size;
+  size = checked_sum(size, tier == Tier::disk ? round_up(range.bytes, disk_block) : home_bytes(range.bytes));
+  schedule_.homes.push_back(range);
+}
+
+BufferId Layout::buffer(Tier tier, Role role, BufferUse use, HostMemory backing) {
+  const MemoryId memory = static_cast<MemoryId>(tier) - static_cast<MemoryId>(first_tier_);
+  std::vector<Buffer>& buffers = schedule_.buffers;
+  const auto found = std::ranges::find_if(buffers, [&](const Buffer& known) {
+    return known.memory == memory && known.role == role && known.use == use && known.backing == backing;
+  });
+  const auto id = static_cast<BufferId>(found - buffers.begin());
+  if (found == buffers.end()) buffers.push_back({memory, role, use, backing});
+  return id;
+}
+
+BufferId Layout::window(Tier tier, Role role) {
+  if (role == Role::expert) role = Role::weight;
+  if (role == Role::input) role = Role::activation;
+  const BufferId id = buffer(tier, role, BufferUse::window);
+  // A tensor may start and end anywhere in a block of its file.
+  if (tier == Tier::ram && role == Role::weight && weights_on_disk_)
+    schedule_.buffers[id].margin = 2 * disk_block;
+  return id;
+}
+
+StreamId Layout::stream(StreamKind kind, Traffic traffic) {
+  const std::string_view name = stream_name(kind, traffic);
+  std::vector<Stream>& streams = schedule_.streams;
+  const auto found = std::ranges::find(streams, name, &Stream::name);
+  const auto id = static_cast<StreamId>(found - streams.begin());
+  if (found == streams.end()) streams.push_back({kind, std::string(name)});
+  return id;
+}
+
+}  // namespace spillcast

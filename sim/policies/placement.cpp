@@ -1,0 +1,121 @@
+#include "sim/policies/placement.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/schedule/sizes.hpp"
+
+namespace spillcast {
+namespace {
+
+constexpr std::array tiers{Tier::gpu, Tier::ram, Tier::disk};
+
+/// Moves items of at most `quota` bytes in all out of `waiting`, and calls `take` on each.
+template <class Item, class Take>
+void choose(std::vector<Item>& waiting, Bytes quota, Arrangement arrangement, Take take) {
+  Bytes total = 0;
+  for (const Item& item : waiting) total += item.bytes;
+  Bytes taken = 0;
+  const auto take_within = [&](const Item& item, Bytes allowance) {
+    if (taken + item.bytes > allowance) return false;
+    taken += item.bytes;
+    take(item);
+    return true;
+  };
+  if (arrangement == Arrangement::last_layers || total <= quota) {
+    while (!waiting.empty() && take_within(waiting.back(), quota)) waiting.pop_back();
+    return;
+  }
+  const double share = static_cast<double>(quota) / static_cast<double>(total);
+  double seen = 0;
+  std::erase_if(waiting, [&](const Item& item) {
+    seen += static_cast<double>(item.bytes);
+    return take_within(item, std::min(quota, static_cast<Bytes>(share * seen)));
+  });
+  std::erase_if(waiting, [&](const Item& item) { return take_within(item, quota); });
+}
+
+}  // namespace
+
+Placer::Placer(const Graph& graph, const Workload& work, const PlacementRules& rules)
+    : rules_(rules), first_entry_(graph.tensors.size(), -1), slices_(work.batch.slices()) {
+  const Plan& plan = rules.plan;
+  const Tier first = rules.first_tier;
+  Group hidden{{}, plan.activations, false, first};
+  // Attention on the CPU gains nothing from a cache on the GPU.
+  Group caches{
+      {}, plan.kv, rules.caches_are_paged, plan.attention_compute == ComputeSide::cpu ? Tier::ram : first};
+  Group dense{{}, plan.weights, rules.weights_are_paged, first};
+  Group experts{{}, plan.experts ? plan.experts : plan.weights, rules.weights_are_paged, first};
+  Group tables{{}, {}, rules.weights_are_paged, first};
+
+  for (; entries_ < slices_; ++entries_) {
+    // A lone slice's hidden state is part of the scratch space wherever it waits.
+    const Bytes bytes = hidden_bytes(graph, work.batch.sequences_in(entries_), work.most_tokens());
+    if (slices_ > 1 || plan.activations) hidden.items.push_back({entries_, home_bytes(bytes)});
+  }
+  const std::vector<std::int32_t> last_use = last_uses(graph);
+  Bytes total = 0;
+  const auto add = [&](Group& group, Bytes bytes) {
+    total = checked_sum(total, bytes);
+    group.items.push_back({entries_++, home_bytes(bytes)});
+  };
+  for (std::int32_t index = 0; index < std::ssize(graph.operations); ++index) {
+    const Operation& operation = graph.operations[index];
+    for (const TensorId id : {operation.weight, operation.bias, operation.cache}) {
+      if (id == no_tensor || last_use[id] != index) continue;
+      const Tensor& tensor = graph.tensors[id];
+      first_entry_[id] = entries_;
+      if (!tensor.is_weight()) {
+        for (std::int32_t slice = 0; slice < slices_; ++slice) {
+          add(caches, cache_bytes(tensor, work.batch.sequences_in(slice), work.positions));
+        }
+      } else if (tensor.role == Role::expert) {
+        add(experts, tensor.bytes);
+      } else {
+        add(chooses_from_weight(operation) && !plan.weights ? tables : dense, tensor.bytes);
+      }
+    }
+  }
+  // What a pass reads most of, per byte, comes first. Of a lookup table it reads only a few rows.
+  for (Group* group : {&hidden, &caches, &dense, &experts, &tables}) groups_.push_back(std::move(*group));
+  std::ranges::stable_partition(groups_, [](const Group& group) { return group.shares.has_value(); });
+}
+
+void Placer::place_group(const Group& group, ByTier<Bytes>& room, std::vector<Tier>& entries) const {
+  std::vector<Item> waiting = group.items;
+  Bytes total = 0;
+  for (const Item& item : waiting) total += item.bytes;
+  Bytes placed = 0;
+  double share_so_far = 0;
+  for (const Tier asked : tiers) {
+    const Tier tier = std::max(asked, rules_.first_tier);
+    const bool paged = tier == Tier::ram && group.paged;
+    Bytes quota = tier == Tier::disk || paged ? total : std::max<Bytes>(room[tier], 0);
+    if (group.shares) {
+      const double share = (*group.shares)[static_cast<std::size_t>(asked)];
+      if (share == 0) continue;
+      share_so_far += share;
+      const bool last = std::all_of(group.shares->begin() + static_cast<int>(asked) + 1, group.shares->end(),
+                                    [](double later) { return later == 0; });
+      quota = last ? total : std::llround(share_so_far * static_cast<double>(total)) - placed;
+    } else if (asked < group.fastest) {
+      continue;
+    }
+    const Arrangement arrangement = tier == Tier::gpu ? rules_.arrangement : Arrangement::spread;
+    choose(waiting, quota, arrangement, [&](const Item& item) {
+      entries[item.entry] = tier;
+      placed += item.bytes;
+      if (!paged) room[tier] -= item.bytes;
+    });
+  }
+}
+
+Placement Placer::place(ByTier<Bytes>& room) const {
+  Placement placement{first_entry_, std::vector<Tier>(entries_, rules_.first_tier)};
+  for (const Group& group : groups_) place_group(group, room, placement.entries);
+  placement.hidden.assign(placement.entries.begin(), placement.entries.begin() + slices_);
+  return placement;
+}
+
+}  // namespace spillcast

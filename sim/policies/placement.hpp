@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "sim/policies/workload.hpp"
+
+namespace spillcast {
+
+/// A value for each tier.
+template <class Value>
+struct ByTier : std::array<Value, 3> {
+  Value& operator[](Tier tier) { return this->data()[static_cast<std::size_t>(tier)]; }
+  const Value& operator[](Tier tier) const { return this->data()[static_cast<std::size_t>(tier)]; }
+};
+
+/// Where everything lives between its uses. Without a GPU, and on unified memory, nothing has tier `gpu`.
+struct Placement {
+  /// Indexed by tensor. One entry for a weight; for a cache, one for each slice, from `first_entry`.
+  std::vector<std::int32_t> first_entry;
+  std::vector<Tier> entries;
+  /// For each slice, where its hidden state waits between layers.
+  std::vector<Tier> hidden;
+
+  Tier weight(TensorId tensor) const { return entries[first_entry[tensor]]; }
+  Tier cache(TensorId tensor, std::int32_t slice) const { return entries[first_entry[tensor] + slice]; }
+};
+
+/// How the tensors of one tier are chosen.
+enum class Arrangement : std::uint8_t {
+  /// The same share of every layer, so that copies run evenly beside the compute.
+  spread,
+  /// The last layers whole, so that a pass crosses between CPU and GPU only once.
+  last_layers,
+};
+
+struct PlacementRules {
+  Plan plan;
+  /// The fastest tier that exists. Shares of a faster one go to it.
+  Tier first_tier = Tier::gpu;
+  Arrangement arrangement = Arrangement::spread;
+  /// Roles whose RAM can be paged out, so that it has no limit.
+  bool weights_are_paged = false;
+  bool caches_are_paged = false;
+};
+
+/// Divides the tensors of a workload among the tiers.
+class Placer {
+ public:
+  Placer(const Graph& graph, const Workload& work, const PlacementRules& rules);
+
+  /// Roles with shares get them, whatever the room. The others fill `room`, fastest tier first.
+  /// `room` is reduced by what was placed, and is negative where that does not fit.
+  Placement place(ByTier<Bytes>& room) const;
+
+ private:
+  struct Item {
+    std::int32_t entry;
+    Bytes bytes;
+  };
+  struct Group {
+    std::vector<Item> items;
+    std::optional<Shares> shares;
+    bool paged = false;
+    Tier fastest = Tier::gpu;
+  };
+
+  void place_group(const Group& group, ByTier<Bytes>& room, std::vector<Tier>& entries) const;
+
+  PlacementRules rules_;
+  std::vector<std::int32_t> first_entry_;
+  std::int32_t entries_ = 0;
+  std::int32_t slices_;
+  /// In the order that they claim room.
+  std::vector<Group> groups_;
+};
+
+/// The room that a tensor takes in its home.
+constexpr Bytes home_bytes(Bytes bytes) {
+  return round_up(bytes, range_alignment);
+}
+
+}  // namespace spillcast

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/schedule/allocate.hpp"
+#include "sim/schedule/schedule.hpp"
+
+namespace spillcast {
+
+/// Writes one phase. A policy says only what each step reads and writes, in an order that would be right
+/// if the steps ran one by one. `finish` finds the addresses and the waits.
+class PhaseDraft {
+ public:
+  PhaseDraft(Schedule& schedule, const Loop& loop);
+
+  /// `content` in a fresh part of `buffer`, held from the next step until the last that uses it.
+  Range lease(BufferId buffer, Range content);
+  void add(Step step, std::span<const Range> reads, std::span<const Range> writes);
+  /// The size of the ring in which a window's leases go round. It sets how far copies run ahead.
+  void set_ring(BufferId buffer, Bytes bytes);
+
+  /// Adds the phase to the schedule, and grows its buffers to suit. With `serial`, nothing overlaps.
+  void finish(bool serial);
+
+ private:
+  struct Pool {
+    std::vector<Lease> leases;
+    Bytes ring_bytes = 0;
+  };
+
+  Pool& pool(BufferId buffer);
+  Lease* lease_of(const Range& range);
+  void assign_offsets();
+  void add_waits(bool serial);
+
+  Schedule& schedule_;
+  Phase phase_;
+  std::vector<Pool> pools_;
+};
+
+}  // namespace spillcast

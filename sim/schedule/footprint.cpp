@@ -1,0 +1,69 @@
+#include "sim/schedule/footprint.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace spillcast {
+namespace {
+
+void add(Footprint& footprint, Role role, Bytes bytes) {
+  Bytes& held = footprint.roles[static_cast<std::size_t>(role)];
+  held = checked_sum(held, bytes);
+}
+
+/// Returns the bytes that found no room.
+Bytes add_pages(const Memory& memory, Footprint& footprint, const Buffer& buffer) {
+  const Bytes held =
+      std::clamp<Bytes>(memory.capacity.value_or(max_bytes) - footprint.total(), 0, buffer.bytes);
+  add(footprint, buffer.role, held);
+  return buffer.bytes - held;
+}
+
+}  // namespace
+
+Bytes Footprint::total() const {
+  return std::accumulate(roles.begin(), roles.end(), in_transit);
+}
+
+std::vector<Footprint> footprints(const Schedule& schedule) {
+  std::vector<Footprint> held(schedule.memories.size());
+  for (const Buffer& buffer : schedule.buffers) {
+    Footprint& footprint = held[buffer.memory];
+    if (pages_to_disk(buffer.backing)) continue;
+    if (buffer.use == BufferUse::window) {
+      footprint.in_transit = checked_sum(footprint.in_transit, buffer.bytes);
+    } else {
+      add(footprint, buffer.role, buffer.bytes);
+    }
+  }
+  for (std::size_t id = 0; id < held.size(); ++id) {
+    held[id].page_room =
+        std::max<Bytes>(0, schedule.memories[id].capacity.value_or(max_bytes) - held[id].total());
+  }
+  for (const Buffer& buffer : schedule.buffers) {
+    const Bytes left_over = pages_to_disk(buffer.backing)
+                                ? add_pages(schedule.memories[buffer.memory], held[buffer.memory], buffer)
+                                : 0;
+    for (std::size_t id = 0; id < held.size(); ++id) {
+      const Memory& memory = schedule.memories[id];
+      if (memory.tier == Tier::disk) add(held[id], buffer.role, left_over);
+      if (memory.tier == Tier::gpu && buffer.backing == HostMemory::managed)
+        add_pages(memory, held[id], buffer);
+    }
+  }
+  return held;
+}
+
+Bytes shortfall(const Memory& memory, const Footprint& footprint) {
+  return memory.capacity ? std::max<Bytes>(0, footprint.total() - *memory.capacity) : 0;
+}
+
+bool fits(const Schedule& schedule) {
+  const std::vector<Footprint> held = footprints(schedule);
+  for (std::size_t id = 0; id < held.size(); ++id) {
+    if (shortfall(schedule.memories[id], held[id]) > 0) return false;
+  }
+  return true;
+}
+
+}  // namespace spillcast

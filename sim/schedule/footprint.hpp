@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "sim/schedule/schedule.hpp"
+
+namespace spillcast {
+
+/// What a schedule holds in one memory.
+struct Footprint {
+  /// Indexed by `Role`.
+  std::array<Bytes, names_of(Role{}).size()> roles{};
+  /// Windows.
+  Bytes in_transit = 0;
+  /// Room for pages that come and go: the page cache in RAM, managed pages on the GPU.
+  Bytes page_room = 0;
+
+  Bytes total() const;
+};
+
+/// Indexed by memory. Paged data counts for as much as there is room for.
+std::vector<Footprint> footprints(const Schedule& schedule);
+
+/// By how much a footprint passes its memory's capacity, or 0.
+Bytes shortfall(const Memory& memory, const Footprint& footprint);
+
+bool fits(const Schedule& schedule);
+
+}  // namespace spillcast

@@ -1,0 +1,99 @@
+#include "sim/schedule/ordering.hpp"
+
+#include <algorithm>
+
+namespace spillcast {
+
+Turn HappensBefore::begin(StreamId stream) {
+  const auto turn = static_cast<Turn>(stream_of_.size());
+  stream_of_.push_back(stream);
+  clocks_.resize(clocks_.size() + streams_, -1);
+  if (last_[stream] >= 0) wait_for(last_[stream]);
+  clocks_[turn * streams_ + stream] = last_[stream] = turn;
+  return turn;
+}
+
+void HappensBefore::wait_for(Turn earlier) {
+  Turn* clock = clocks_.data() + clocks_.size() - streams_;
+  for (std::size_t stream = 0; stream < streams_; ++stream) {
+    clock[stream] = std::max(clock[stream], clocks_[earlier * streams_ + stream]);
+  }
+}
+
+std::span<AccessHistory::Stretch> AccessHistory::cover(Bytes start, Bytes end) {
+  const auto cut_at = [&](Bytes at) {
+    auto stretch = std::ranges::upper_bound(stretches_, at, {}, &Stretch::end);
+    if (stretch->start < at) {
+      stretch = stretches_.insert(stretch, *stretch);
+      stretch->end = at;
+      (++stretch)->start = at;
+    }
+    return stretch - stretches_.begin();
+  };
+  const auto first = cut_at(start);
+  const auto last = cut_at(end);
+  return {stretches_.begin() + first, stretches_.begin() + last};
+}
+
+void AccessHistory::read(Bytes start, Bytes end, Turn turn, StreamId stream, std::vector<Turn>& conflicts) {
+  for (Stretch& stretch : cover(start, end)) {
+    if (stretch.writer >= 0) conflicts.push_back(stretch.writer);
+    std::erase_if(stretch.readers, [&](const Reader& reader) { return reader.stream == stream; });
+    stretch.readers.push_back({stream, turn});
+  }
+}
+
+void AccessHistory::write(Bytes start, Bytes end, Turn turn, std::vector<Turn>& conflicts) {
+  const std::span<Stretch> covered = cover(start, end);
+  for (const Stretch& stretch : covered) {
+    if (stretch.writer >= 0) conflicts.push_back(stretch.writer);
+    for (const Reader& reader : stretch.readers) conflicts.push_back(reader.turn);
+  }
+  Stretch& merged = covered.front();
+  merged.end = end;
+  merged.writer = turn;
+  merged.readers.clear();
+  const auto next = stretches_.begin() + (&merged - stretches_.data()) + 1;
+  stretches_.erase(next, next + std::ssize(covered) - 1);
+}
+
+Hazards::Hazards(const Schedule& schedule, const Phase& phase)
+    : schedule_(schedule), phase_(phase), histories_(schedule.buffers.size()) {
+  struct Use {
+    StreamId stream = -1;
+    bool shared = false;
+    bool written = false;
+  };
+  std::vector<Use> uses(schedule.buffers.size());
+  for (const Step& step : phase.steps) {
+    for (std::size_t index = 0; index < std::size_t{step.read_count} + step.write_count; ++index) {
+      Use& use = uses[phase.ranges[step.first_range + index].buffer];
+      use.shared |= use.stream >= 0 && use.stream != step.stream;
+      use.written |= index >= step.read_count;
+      use.stream = step.stream;
+    }
+  }
+  for (std::size_t buffer = 0; buffer < uses.size(); ++buffer) {
+    if (uses[buffer].shared && uses[buffer].written) histories_[buffer].emplace();
+  }
+}
+
+const std::vector<Turn>& Hazards::visit(const Step& step, Turn turn) {
+  conflicts_.clear();
+  const auto end_of = [&](const Range& range) {
+    return range.offset + range.bytes + schedule_.buffers[range.buffer].margin;
+  };
+  for (const Range& range : phase_.reads(step)) {
+    if (auto& history = histories_[range.buffer]) {
+      history->read(range.offset, end_of(range), turn, step.stream, conflicts_);
+    }
+  }
+  for (const Range& range : phase_.writes(step)) {
+    if (auto& history = histories_[range.buffer])
+      history->write(range.offset, end_of(range), turn, conflicts_);
+  }
+  std::ranges::sort(conflicts_, std::greater{});
+  return conflicts_;
+}
+
+}  // namespace spillcast

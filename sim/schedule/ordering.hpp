@@ -1,0 +1,75 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/schedule/schedule.hpp"
+
+namespace spillcast {
+
+/// One run of a step, counted in the host's order through the iterations of a phase.
+using Turn = std::int32_t;
+
+/// Which turns are certain to have ended before another starts, whatever the timing.
+class HappensBefore {
+ public:
+  explicit HappensBefore(std::size_t streams) : streams_(streams), last_(streams, -1) {}
+
+  /// Starts the next turn, which follows the last one on its stream.
+  Turn begin(StreamId stream);
+  /// The current turn waits for `earlier`.
+  void wait_for(Turn earlier);
+  bool precedes_current(Turn earlier) const { return current_clock()[stream_of_[earlier]] >= earlier; }
+
+ private:
+  const Turn* current_clock() const { return clocks_.data() + clocks_.size() - streams_; }
+
+  std::size_t streams_;
+  /// For each turn and stream, the latest turn of that stream that it is, or follows.
+  std::vector<Turn> clocks_;
+  std::vector<StreamId> stream_of_;
+  std::vector<Turn> last_;
+};
+
+/// Who last wrote and read each byte of a buffer.
+class AccessHistory {
+ public:
+  // Each appends to `conflicts` the turns that must end before this access.
+  void read(Bytes start, Bytes end, Turn turn, StreamId stream, std::vector<Turn>& conflicts);
+  void write(Bytes start, Bytes end, Turn turn, std::vector<Turn>& conflicts);
+
+ private:
+  struct Reader {
+    StreamId stream;
+    Turn turn;
+  };
+  struct Stretch {
+    Bytes start;
+    Bytes end;
+    Turn writer;
+    /// The latest on each stream.
+    std::vector<Reader> readers;
+  };
+
+  /// Cuts and adds stretches so that some cover exactly [start, end), and returns those.
+  std::span<Stretch> cover(Bytes start, Bytes end);
+
+  std::vector<Stretch> stretches_{{0, 2 * max_bytes, -1, {}}};
+};
+
+/// The hazards of a phase's steps, found as they are visited in the host's order.
+class Hazards {
+ public:
+  Hazards(const Schedule& schedule, const Phase& phase);
+
+  /// The earlier turns that touch what `step` touches, where either writes. Latest first.
+  const std::vector<Turn>& visit(const Step& step, Turn turn);
+
+ private:
+  const Schedule& schedule_;
+  const Phase& phase_;
+  /// Empty for a buffer that is never written or that one stream has to itself.
+  std::vector<std::optional<AccessHistory>> histories_;
+  std::vector<Turn> conflicts_;
+};
+
+}  // namespace spillcast

@@ -1,0 +1,23 @@
+#include "sim/schedule/schedule.hpp"
+
+namespace spillcast {
+
+void Phase::add(Step step, std::span<const Range> reads, std::span<const Range> writes) {
+  step.first_range = static_cast<std::uint32_t>(ranges.size());
+  step.read_count = static_cast<std::uint8_t>(reads.size());
+  step.write_count = static_cast<std::uint8_t>(writes.size());
+  ranges.insert(ranges.end(), reads.begin(), reads.end());
+  ranges.insert(ranges.end(), writes.begin(), writes.end());
+  steps.push_back(std::move(step));
+}
+
+std::string step_name(const Schedule& schedule, const Phase& phase, const Step& step) {
+  std::string name = schedule.operation_of(step).name;
+  if (step.kind != StepKind::compute) {
+    name = std::string(name_of(schedule.streams[step.stream].kind)) + " " +
+           schedule.graph->tensors[phase.reads(step).front().tensor].name;
+  }
+  return step.tile.rows == 0 ? name : name + "@" + std::to_string(step.tile.first_row);
+}
+
+}  // namespace spillcast

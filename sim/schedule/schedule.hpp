@@ -1,0 +1,192 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/model/graph.hpp"
+#include "sim/schedule/backing.hpp"
+
+namespace spillcast {
+
+using MemoryId = std::int32_t;
+using BufferId = std::int32_t;
+using StreamId = std::int32_t;
+
+/// Every range starts at a multiple of this, which suits vector loads and tensor cores.
+inline constexpr Bytes range_alignment = 256;
+/// Direct disk I/O moves whole blocks of this size.
+inline constexpr Bytes disk_block = 4 * kib;
+/// The most steps in one iteration of a phase.
+inline constexpr std::int64_t max_steps = 2'000'000;
+
+/// Unified memory is one memory of tier `ram`, which the GPU's stream reads too.
+struct Memory {
+  Tier tier = Tier::gpu;
+  /// Empty is unlimited.
+  std::optional<Bytes> capacity;
+};
+
+enum class BufferUse : std::uint8_t {
+  home,     // where weights, caches and token ids stay for the whole job
+  scratch,  // activations, each for as long as it is needed
+  window,   // data in transit, which goes round as in a ring
+};
+
+constexpr auto names_of(BufferUse /*tag*/) {
+  return name_list("home", "scratch", "window");
+}
+
+/// One allocation, held from the start of the job to its end.
+struct Buffer {
+  MemoryId memory = 0;
+  Role role = Role::other;
+  BufferUse use = BufferUse::home;
+  /// Matters only in RAM.
+  HostMemory backing = HostMemory::pinned;
+  Bytes bytes = 0;
+  /// Spare bytes after each range, so that a direct read may land its whole blocks there.
+  Bytes margin = 0;
+};
+
+/// Some bytes of a buffer, and the data that they hold.
+struct Range {
+  BufferId buffer = 0;
+  /// `no_tensor` is a kernel's workspace.
+  TensorId tensor = no_tensor;
+  /// Which slice of the batch; 0 for a weight that serves them all.
+  std::int32_t slice = 0;
+  /// It holds only the rows or experts that this pass chose, packed together.
+  bool gathered = false;
+  Bytes offset = 0;
+  Bytes bytes = 0;
+  /// Where it starts within the tensor; above 0 only for a tile.
+  Bytes first = 0;
+
+  bool operator==(const Range&) const = default;
+};
+
+/// `load` and `store` cross the link, to and from the GPU. `read` and `write` use the disk.
+enum class StreamKind : std::uint8_t { gpu, cpu, load, store, read, write };
+
+constexpr auto names_of(StreamKind /*tag*/) {
+  return name_list("gpu", "cpu", "load", "store", "read", "write");
+}
+
+constexpr bool computes(StreamKind kind) {
+  return kind == StreamKind::gpu || kind == StreamKind::cpu;
+}
+
+/// Whether the GPU's driver runs the stream, and not a host thread.
+constexpr bool on_gpu(StreamKind kind) {
+  return kind == StreamKind::gpu || kind == StreamKind::load || kind == StreamKind::store;
+}
+
+/// Its steps run one after another.
+struct Stream {
+  StreamKind kind = StreamKind::gpu;
+  std::string name;
+};
+
+enum class StepKind : std::uint8_t {
+  /// Reads the operation's inputs, weight, bias and cache, in that order, and writes its outputs and cache.
+  /// The cache is not read in a phase with no past. Any further ranges only hold memory.
+  compute,
+  /// One range to another. Of a cache it brings in the past positions, or takes out the new ones.
+  copy,
+  /// Reads a weight and the indices that choose from it (none, for positions), and writes what they choose.
+  gather,
+  /// Asks the driver to move managed pages to the GPU. The range that it writes stands for their room there.
+  migrate,
+};
+
+constexpr auto names_of(StepKind /*tag*/) {
+  return name_list("compute", "copy", "gather", "migrate");
+}
+
+/// An earlier step of the same phase, which must end first. Iterations before the first count as ended.
+struct Wait {
+  std::int32_t step = 0;
+  std::int32_t iterations_back = 0;
+};
+
+/// Some rows of an operation's weight, which give as many columns of its output. No rows means all of them.
+struct Tile {
+  std::int32_t first_row = 0;
+  std::int32_t rows = 0;
+};
+
+struct Step {
+  StepKind kind = StepKind::compute;
+  std::uint8_t read_count = 0;
+  std::uint8_t write_count = 0;
+  StreamId stream = 0;
+  /// The operation that it computes or serves, as an index into the graph.
+  std::int32_t operation = 0;
+  std::int32_t slice = 0;
+  Tile tile;
+  /// Its reads and then its writes lie in `Phase::ranges` from here.
+  std::uint32_t first_range = 0;
+  std::vector<Wait> waits;
+};
+
+/// A folded loop of passes through the model. Iteration i reads `tokens` new tokens of each sequence.
+struct Loop {
+  /// "prefill", "decode" or "forward".
+  std::string name;
+  std::int64_t iterations = 1;
+  std::int64_t tokens = 1;
+  std::int64_t first_position = 0;
+
+  std::int64_t past(std::int64_t iteration) const { return first_position + iteration * tokens; }
+  bool has_past() const { return past(iterations - 1) > 0; }
+};
+
+/// A phase starts when the one before has ended. Its steps are in the order that the host issues them.
+struct Phase : Loop {
+  std::vector<Step> steps;
+  std::vector<Range> ranges;
+
+  std::span<const Range> reads(const Step& step) const {
+    return {ranges.data() + step.first_range, step.read_count};
+  }
+  std::span<const Range> writes(const Step& step) const {
+    return {ranges.data() + step.first_range + step.read_count, step.write_count};
+  }
+  void add(Step step, std::span<const Range> reads, std::span<const Range> writes);
+};
+
+/// A batch, cut into slices that pass through each layer in turn.
+struct Batch {
+  std::int64_t sequences = 1;
+  std::int64_t slice_size = 1;
+
+  std::int32_t slices() const { return static_cast<std::int32_t>(ceil_div(sequences, slice_size)); }
+  std::int64_t sequences_in(std::int32_t slice) const {
+    return std::min(slice_size, sequences - slice * slice_size);
+  }
+};
+
+/// What to do, where and in which order, but not when. The simulator and the executor read the same one.
+struct Schedule {
+  std::shared_ptr<const Graph> graph;
+  Batch batch;
+  bool plain_attention = false;
+  std::vector<Memory> memories;
+  std::vector<Buffer> buffers;
+  std::vector<Stream> streams;
+  /// What the home buffers hold before the first phase.
+  std::vector<Range> homes;
+  std::vector<Phase> phases;
+
+  Tier tier_of(const Range& range) const { return memories[buffers[range.buffer].memory].tier; }
+  const Operation& operation_of(const Step& step) const { return graph->operations[step.operation]; }
+};
+
+/// With the phase, iteration, layer and slice, this is the step's id: "ffn_up", "load blk.3.ffn_up.weight".
+/// A computation has the same one under every placement.
+std::string step_name(const Schedule& schedule, const Phase& phase, const Step& step);
+
+}  // namespace spillcast

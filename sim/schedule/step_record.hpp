@@ -1,0 +1,19 @@
+#pragma once
+
+#include "sim/schedule/schedule.hpp"
+
+namespace spillcast {
+
+/// When one run of a step happened, in a simulation or for real.
+struct StepRecord {
+  std::int32_t phase = 0;
+  std::int32_t step = 0;
+  std::int64_t iteration = 0;
+  /// Seconds.
+  double start = 0;
+  double end = 0;
+  double bytes = 0;
+  double flops = 0;
+};
+
+}  // namespace spillcast
