@@ -20,9 +20,12 @@ def fingerprint(entry: dict[str, str]) -> str:
     words = shlex.split(entry["command"])
     output = words.index("-o")
     del words[output : output + 2]
-    rule = subprocess.run([*words, "-MM"], cwd=entry["directory"], capture_output=True, text=True, check=False)
+    rule = subprocess.run(
+        [*words, "-MM"], cwd=entry["directory"], capture_output=True, text=True, check=False
+    )
     digest = hashlib.sha256(" ".join(words).replace(str(ROOT), "").encode())
-    for path in [ROOT / ".clang-tidy", entry["file"], *shlex.split(rule.stdout.replace("\\\n", " "))[1:]]:
+    included = shlex.split(rule.stdout.replace("\\\n", " "))[1:]
+    for path in [str(ROOT / ".clang-tidy"), entry["file"], *included]:
         digest.update(Path(entry["directory"], path).read_bytes())
     return digest.hexdigest()
 
