@@ -21,8 +21,12 @@ HEADER = ROOT / "sim/machine/gpu_time_constants.hpp"
 CONSTANT = re.compile(r"double (\w+) = (\S+);(\s+// (\S+) to (\S+))")
 TABLES = ("gemm", "attention", "elementwise")
 
-# Sources whose clock runs on the host, and the range of what that adds. The others time the kernel alone.
-OVERHEAD_RANGES = {"neusight": (5e-6, 1e-4), "deepbench": (1e-7, 2e-5)}
+# The range of a timing overhead, for each source and table whose times include the host's.
+OVERHEAD_RANGES = {
+    "neusight gemm": (5e-6, 1e-4),
+    "neusight elementwise": (5e-6, 1e-4),
+    "deepbench gemm": (1e-7, 2e-5),
+}
 # The loss grows as the square of a log ratio below this, and in proportion to it above.
 OUTLIER_SCALE = 0.1
 # Draws a constant that few rows bear on to the middle of its range. One row has a weight of about 1.
@@ -45,13 +49,14 @@ class Model:
         self.names = [name for name, *_ in constants]
         ranges = [(float(low), float(high)) for *_, low, high in constants] + list(OVERHEAD_RANGES.values())
         self.lowest, self.highest = np.array(ranges).T
-        self.timed_by = np.array([self.rows.source == source for source in OVERHEAD_RANGES], dtype=float).T
+        self.timed_by = np.array([self.rows.series == name for name in OVERHEAD_RANGES], dtype=float).T
 
     def load(self, folder: Path, table: str) -> pd.DataFrame:
         path = folder / f"{table}.csv"
         if self.library.load_timings(bytes(path)) < 0:
             sys.exit(2)
         rows = pd.read_csv(path)
+        rows["series"] = rows.source + " " + table
         rows["set"] = table
         if table == "gemm":
             rows["set"] = np.where(rows.dtype == "fp32", "gemm, fp32", "gemm, 16 bits or fewer")
@@ -137,7 +142,7 @@ def main() -> None:
     names = model.names + [f"overhead of {source}" for source in OVERHEAD_RANGES]
     values = dict(zip(names, model.parameters(position), strict=True))
     for name, value in values.items():
-        print(f"{name:28}{value:.4g}")
+        print(f"{name:34}{value:.4g}")
     if options.write:
         write_constants(values)
     print_score("Fitted on every GPU", model.rows.assign(error=errors(model, model.rows, position)))

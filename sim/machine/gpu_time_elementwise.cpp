@@ -1,20 +1,31 @@
 #include "sim/machine/gpu_time_limits.hpp"
 
 namespace spillcast {
+namespace {
+
+/// A reduction gives each row a block of threads, and an SM holds this many such blocks.
+constexpr double rows_per_sm = 4;
+
+}  // namespace
 
 KernelTime kernel_time(const Gpu& gpu, const ElementwiseShape& shape, const KernelConstants& constants) {
   const GpuLimits limits(gpu, constants);
-  const double rows = std::max<double>(1, shape.rows);
-  KernelWork work{.floor_seconds = constants.floor_seconds, .dram_bytes = shape.bytes};
-  double clocks = rows * shape.columns * constants.value_clocks / gpu.sms;
+  const double rows = std::max(1.0, static_cast<double>(shape.rows));
+  const auto columns = static_cast<double>(shape.columns);
+  const double warm_bytes = constants.warm_l2_share * static_cast<double>(gpu.l2_bytes);
+  double dram_bytes = shape.bytes * shape.bytes / (shape.bytes + warm_bytes);
+  double clocks = rows / gpu.sms * columns * constants.value_clocks;
+  const double floor = constants.floor_seconds;
   if (shape.reduces) {
-    clocks = std::max(1.0, rows / gpu.sms) *
-             (shape.columns * constants.reduced_value_clocks + constants.reduction_clocks);
-    const double in_flight = std::min<double>(rows, 4 * gpu.sms) * shape.bytes / rows;
-    work.dram_bytes *= 1 + constants.reread_share * in_flight / (in_flight + gpu.l2_bytes);
+    const double in_flight = std::min(rows, rows_per_sm * gpu.sms) * shape.bytes / rows;
+    dram_bytes *= 1 + constants.reread_share * limits.l2_miss_share(in_flight);
+    clocks = std::max(1.0, rows / gpu.sms) * columns * constants.reduced_value_clocks;
+    
   }
-  work.sm_seconds = clocks / gpu.boost_clock_hz;
-  return limits.time_of(work, limits.fp32());
+  KernelDemand demand = limits.demand(dram_bytes, 0, {});
+  // The measurements leave out kernels that beat DRAM, so they show nothing faster.
+  demand.dram_seconds = std::max(demand.dram_seconds, shape.bytes / gpu.memory_bytes_per_s - floor);
+  return limits.time_of(demand, clocks * limits.seconds_per_clock(), floor);
 }
 
 }  // namespace spillcast

@@ -1,6 +1,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include "sim/machine/gpu_time_limits.hpp"
 
@@ -13,50 +14,39 @@ struct Tile {
   double features;
 };
 
-// The shapes that cuBLAS and CUTLASS choose among. The first is a matrix-vector kernel.
-constexpr std::array<Tile, 8> tensor_tiles = {
-    {{8, 32}, {16, 128}, {32, 64}, {64, 64}, {64, 128}, {128, 64}, {128, 128}, {128, 256}}};
-constexpr std::array<Tile, 6> scalar_tiles = {{{1, 32}, {8, 32}, {32, 32}, {32, 128}, {64, 128}, {128, 128}}};
+// Shapes of the kind that cuBLAS and CUTLASS choose among. The first of each is a matrix-vector kernel.
+constexpr std::array<Tile, 9> tensor_tiles = {{{8, 16}, {16, 64}, {32, 64}, {64, 64}, {64, 128}, {128, 64}, {128, 128}, {128, 192}, {128, 256}}};
+constexpr std::array<Tile, 6> scalar_tiles = {{{1, 16}, {8, 32}, {32, 32}, {32, 128}, {64, 128}, {128, 128}}};
+
+// Before Volta, libraries have nothing between the matrix-vector kernel and a tile of 32 tokens.
+constexpr std::array<Tile, 4> early_tiles = {{{1, 16}, {32, 128}, {64, 128}, {128, 128}}};
+constexpr double most_vector_tokens = 4;
 
 /// Shorter pieces of k than this are not worth a block of their own.
 constexpr double shortest_split = 256;
 constexpr double accumulator_bytes = 4;
+constexpr double sector_bytes = 32;
+
+/// One way to spread the product over the SMs.
+struct Tiling {
+  double sm_seconds = 0;
+  /// The kernel that sums the pieces, if k is split.
+  double sum_seconds = 0;
+};
 
 class Gemm {
  public:
   Gemm(const Gpu& gpu, const GemmShape& shape, const KernelConstants& constants)
       : gpu_(gpu), shape_(shape), constants_(constants), limits_(gpu, constants) {
     choose_arithmetic();
+    demand_ = limits_.demand(dram_bytes(), 2 * shape.batch * shape.m * n_ * k_, arithmetic_);
   }
 
   KernelTime time() const {
-    KernelWork work{.dram_bytes = dram_bytes(), .flops = 2 * shape_.batch * shape_.m * n_ * k_};
-    const double memory_seconds = limits_.dram_seconds(work.dram_bytes);
-    double best = std::numeric_limits<double>::infinity();
-    const auto consider = [&](double sm_seconds, double helper_seconds) {
-      const double seconds = limits_.overlapped(memory_seconds, sm_seconds) + helper_seconds;
-      if (seconds >= best) return;
-      best = seconds;
-      work.sm_seconds = sm_seconds;
-      work.floor_seconds = constants_.floor_seconds + helper_seconds;
-    };
-    if (arithmetic_.tensor_cores) {
-      for (const Tile& tile : tensor_tiles) try_tile(tile, consider);
-    } else {
-      for (const Tile& tile : scalar_tiles) try_tile(tile, consider);
-    }
-    KernelTime time = limits_.time_of(work, arithmetic_);
-    if (shape_.weight_bits < 16) {
-      time.seconds += constants_.helper_kernel_seconds;
-      time.floor_seconds += constants_.helper_kernel_seconds;
-    }
-    if (quantises_activations_) {
-      const double bytes = shape_.batch * shape_.m * k_ * (shape_.activation_bits / 8 + 1);
-      const double seconds = limits_.dram_seconds(bytes);
-      time.seconds += seconds;
-      time.memory_seconds += seconds;
-      time.bytes += bytes;
-    }
+    const Tiling tiling = fastest_tiling();
+    const double helpers = tiling.sum_seconds + (shape_.weight_bits < 16 ? constants_.quantise_seconds : 0);
+    KernelTime time = limits_.time_of(demand_, tiling.sm_seconds, constants_.floor_seconds + helpers);
+    if (quantises_activations_) add_quantising(time);
     return time;
   }
 
@@ -68,48 +58,83 @@ class Gemm {
       arithmetic_ = limits_.fp8();
       quantises_activations_ = shape_.activation_bits > 8;
       input_bytes_ = 1;
-    } else {
+    } else if (shape_.weight_bits < 16) {
       arithmetic_ = shape_.activation_bits <= 8 ? limits_.int8() : limits_.sixteen_bit();
-      if (shape_.weight_bits < 16)
-        unpack_seconds_ = constants_.dequantise_instructions * 2 * gpu_.sms / gpu_.fp32_flops;
+      const double instructions_per_s = gpu_.fp32_flops / 2 / gpu_.sms;
+      unpack_seconds_ = unpack_instructions() / instructions_per_s;
+    } else {
+      arithmetic_ = limits_.sixteen_bit();
     }
   }
 
+  /// For one weight: a mask, a subtraction and a scaling, done on pairs where there is 16-bit arithmetic.
+  /// A table's look-up is taken to double them.
+  double unpack_instructions() const {
+    return (arithmetic_.tensor_cores ? 1.5 : 3) * (shape_.weights == Encoding::codebook ? 2 : 1);
+  }
+
+  /// Every operand once, and again for each wave that needs it after it has left L2.
   double dram_bytes() const {
     const double weights = n_ * k_ * weight_bytes_;
     const double inputs = shape_.m * k_ * input_bytes_;
     const double outputs = shape_.m * n_ * std::max(shape_.activation_bits, 16.0) / 8;
-    const double side = (gpu_.compute_capability < 70 ? constants_.early_patch_side : constants_.patch_side) *
-                        std::sqrt(gpu_.sms);
-    const double rereads =
-        weights * std::max(0.0, shape_.m / side - 1) + inputs * std::max(0.0, n_ / side - 1);
-    const double smaller = std::min(weights, inputs);
-    const double missed = smaller / (smaller + static_cast<double>(gpu_.l2_bytes));
-    return shape_.batch * (weights + inputs + outputs + missed * rereads);
+    const double side = constants_.patch_side * std::sqrt(gpu_.sms);
+    const double rereads = weights * std::max(0.0, shape_.m / side - 1) + inputs * std::max(0.0, n_ / side - 1);
+    double reads = weights + inputs + limits_.l2_miss_share(std::min(weights, inputs)) * rereads;
+    const double sectors = k_ * input_bytes_ / sector_bytes;
+    if (sectors != std::floor(sectors)) {
+      const double straddle = limits_.is_early() ? constants_.early_straddle_share : constants_.straddle_share;
+      reads *= 1 + straddle * limits_.l2_miss_share(weights + inputs);
+    }
+    return shape_.batch * (reads + outputs);
   }
 
-  double waves(double blocks) const {
-    const double exact = blocks / gpu_.sms;
-    return std::max(1.0, exact + constants_.wave_loss * (std::ceil(exact) - exact));
+  std::span<const Tile> tiles() const {
+    if (arithmetic_.tensor_cores) return tensor_tiles;
+    if (limits_.is_early() && shape_.weight_bits >= 16) return early_tiles;
+    return scalar_tiles;
   }
 
-  void try_tile(const Tile& tile, const auto& consider) const {
-    const double blocks = shape_.batch * std::ceil(shape_.m / tile.tokens) * std::ceil(n_ / tile.features);
-    const double multiply = 2 * tile.tokens * tile.features * gpu_.sms / arithmetic_.flops_per_s +
-                            tile.features * unpack_seconds_;
-    const double load = (std::min(tile.tokens, shape_.m) * input_bytes_ + tile.features * weight_bytes_) /
-                        (constants_.sm_bytes_per_clock * gpu_.boost_clock_hz);
-    const double main_loop = k_ * limits_.overlapped(multiply, load);
-    const double ends =
-        constants_.tile_clocks * std::sqrt(tile.tokens * tile.features) / 128 / gpu_.boost_clock_hz;
-    consider(waves(blocks) * (main_loop + ends), 0.0);
+  /// One SM's time for one step along k.
+  double step_seconds(const Tile& tile) const {
+    const double multiply = 2 * tile.tokens * tile.features * (gpu_.sms / arithmetic_.flops_per_s);
+    const double bytes = std::min(tile.tokens, shape_.m) * input_bytes_ + tile.features * weight_bytes_;
+    return limits_.overlapped(multiply, bytes * load_seconds_ + tile.features * unpack_seconds_);
+  }
 
-    const double splits = std::floor(std::min(std::max(2.0, gpu_.sms / blocks), k_ / shortest_split));
-    if (splits < 2) return;
-    const double partial_sums = 2 * splits * shape_.batch * shape_.m * n_ * accumulator_bytes;
-    consider(waves(blocks * splits) * (main_loop / splits + ends),
-             constants_.helper_kernel_seconds +
-                 partial_sums / (gpu_.sms * constants_.sm_bytes_per_clock * gpu_.boost_clock_hz));
+  Tiling fastest_tiling() const {
+    Tiling fastest;
+    double least = std::numeric_limits<double>::infinity();
+    const auto consider = [&](const Tiling& tiling) {
+      const double seconds = limits_.busy_seconds(demand_, tiling.sm_seconds) + tiling.sum_seconds;
+      if (seconds < least) fastest = tiling;
+      least = std::min(least, seconds);
+    };
+    const double sms = gpu_.sms;
+    const double partial_sum_seconds = 2 * shape_.batch * shape_.m * n_ * accumulator_bytes * load_seconds_ / sms;
+    for (const Tile& tile : tiles()) {
+ if (tile.tokens == 1 && shape_.m > most_vector_tokens) continue;
+      const double blocks = shape_.batch * std::ceil(shape_.m / tile.tokens) * std::ceil(n_ / tile.features);
+      const double main_loop = k_ * step_seconds(tile);
+      const double ends = limits_.stall_seconds(constants_.tile_clocks * (tile.tokens + tile.features) / 256);
+      consider({std::ceil(blocks / sms) * (main_loop + ends), 0});
+
+      const double splits = std::floor(std::min(std::max(2.0, sms / blocks), k_ / shortest_split));
+      if (splits < 2) continue;
+      consider({std::ceil(blocks * splits / sms) * (main_loop / splits + ends),
+                limits_.stall_seconds(constants_.split_sum_clocks) + splits * partial_sum_seconds});
+    }
+    return fastest;
+  }
+
+  void add_quantising(KernelTime& time) const {
+    const double values = shape_.batch * shape_.m * k_;
+    const KernelDemand pass = limits_.demand(values * (shape_.activation_bits / 8 + 1), 0, arithmetic_);
+    const double clocks = values * constants_.quantise_clocks_per_value / gpu_.sms;
+    const KernelTime extra = limits_.time_of(pass, clocks * limits_.seconds_per_clock(), 0);
+    time.seconds += extra.seconds;
+    time.memory_seconds += extra.memory_seconds;
+    time.bytes += extra.bytes;
   }
 
   const Gpu& gpu_;
@@ -120,9 +145,12 @@ class Gemm {
   double k_ = static_cast<double>(shape_.k);
   double weight_bytes_ = shape_.weight_bits / 8;
   double input_bytes_ = shape_.activation_bits / 8;
-  Arithmetic arithmetic_;
+  double load_seconds_ = limits_.load_seconds_per_byte();
+  /// One SM's time to dequantise a weight, which it does again in every tile.
   double unpack_seconds_ = 0;
   bool quantises_activations_ = false;
+  Arithmetic arithmetic_;
+  KernelDemand demand_;
 };
 
 }  // namespace

@@ -11,15 +11,28 @@ constexpr int volta = 70;
 constexpr int ampere = 80;
 constexpr int ampere_graphics = 86;
 constexpr int ada = 89;
+constexpr int hopper = 90;
+constexpr int blackwell_graphics = 120;
+
+/// The share of its bandwidth that LPDDR gives the GPU of a system on a chip. Assumed: none was timed.
+constexpr double lpddr_share = 0.85;
 
 /// The foundry's name for the process. A generation yet to come counts as the newest.
 double process_nanometres(int compute_capability) {
   if (compute_capability < pascal) return 28;
-  if (compute_capability < volta) return 16;
-  if (compute_capability < ampere) return 12;
+  if (compute_capability < ampere) return 16;  // Volta's and Turing's "12 nm" is the same process, tuned
   if (compute_capability < ampere_graphics) return 7;
   return compute_capability < ada ? 8 : 4;
 }
+
+/// Hopper and its data-centre heirs. Among later ones, their larger tensor cores tell them from graphics chips.
+bool is_asynchronous(const Gpu& gpu) {
+  constexpr double most_synchronous_flops_per_clock = 2500;  // an A100's SM does 2,048
+  if (gpu.compute_capability < blackwell_graphics) return gpu.compute_capability >= hopper;
+  return gpu.fp16_flops > most_synchronous_flops_per_clock * gpu.sms * gpu.boost_clock_hz;
+}
+
+
 
 }  // namespace
 
@@ -28,19 +41,28 @@ const KernelConstants& fitted_kernel_constants() {
   return fitted;
 }
 
+GpuLimits::GpuLimits(const Gpu& gpu, const KernelConstants& constants)
+    : gpu_(gpu),
+      constants_(constants),
+      seconds_per_clock_(1 / gpu.boost_clock_hz),
+      stall_share_(is_asynchronous(gpu) ? constants.asynchronous_stall_share : 1) {}
+
+bool GpuLimits::is_early() const {
+  return gpu_.compute_capability < volta;
+}
+
 Arithmetic GpuLimits::fp32() const {
-  const int generation = gpu_.compute_capability;
-  const bool wide = generation != pascal && (generation < volta || generation >= ampere_graphics);
+  const bool wide = gpu_.compute_capability != pascal && (is_early() || gpu_.compute_capability >= ampere_graphics);
   return {gpu_.fp32_flops * (wide ? constants_.wide_fp32_share : constants_.fp32_share),
-          constants_.fp32_joules_per_flop, false};
+          constants_.fp32_joules_per_flop * process_scale(constants_.fp32_process_exponent), false};
 }
 
 Arithmetic GpuLimits::sixteen_bit() const {
-  if (gpu_.compute_capability < volta || gpu_.fp16_flops <= gpu_.fp32_flops) return fp32();
-  // Only a GeForce accumulates faster in fp16 than in fp32.
-  const double peak =
-      std::clamp(gpu_.fp16_acc16_flops, gpu_.fp16_flops, constants_.geforce_boost * gpu_.fp16_flops);
-  return {peak * constants_.tensor_share, constants_.tensor_joules_per_flop, true};
+  if (is_early() || gpu_.fp16_flops <= gpu_.fp32_flops) return fp32();
+  // Only a GeForce accumulates faster in fp16 than in fp32, so only there does the second term win.
+  const double rate = std::max(constants_.tensor_share * gpu_.fp16_flops,
+                               constants_.geforce_tensor_share * std::min(gpu_.fp16_flops, gpu_.fp16_acc16_flops / 2));
+  return {rate, constants_.tensor_joules_per_flop * process_scale(constants_.tensor_process_exponent), true};
 }
 
 bool GpuLimits::has_fp8() const {
@@ -55,40 +77,46 @@ Arithmetic GpuLimits::fp8() const {
 
 Arithmetic GpuLimits::int8() const {
   const Arithmetic wider = sixteen_bit();
-  const double gain = std::max(1.0, gpu_.int8_ops / gpu_.fp16_flops);
-  return {gain * wider.flops_per_s, wider.joules_per_flop / (gain > 1 ? 2 : 1), wider.tensor_cores};
+  const double rate = gpu_.int8_ops * (wider.tensor_cores ? constants_.tensor_share : constants_.wide_fp32_share);
+  return {std::max(rate, wider.flops_per_s), wider.joules_per_flop / (gpu_.int8_ops > 0 ? 2 : 1), wider.tensor_cores};
+}
+
+double GpuLimits::process_scale(double exponent) const {
+ return std::pow(process_nanometres(gpu_.compute_capability) / 7, exponent);
 }
 
 double GpuLimits::dram_seconds(double bytes) const {
-  double share = constants_.dram_share;
-  if (gpu_.inline_ecc) share *= constants_.inline_ecc_share;
-  if (gpu_.compute_capability < volta) share *= constants_.early_dram_share;
+  double share = gpu_.inline_ecc ? constants_.inline_ecc_dram_share : constants_.dram_share;
+ if (std::string_view(gpu_.pcie) == "unified") share = std::min(share, lpddr_share);
+  if (is_early()) share = std::min(share, constants_.early_dram_share);
   const double streaming = bytes / (share * gpu_.memory_bytes_per_s);
+  const double ramp = constants_.ramp_clocks * seconds_per_clock_;
   // A transfer that never fills the queue loses less than the whole ramp.
-  return streaming + constants_.ramp_seconds * streaming / (streaming + constants_.ramp_seconds);
+  return streaming + ramp * streaming / (streaming + ramp);
 }
 
-double GpuLimits::throttled_seconds(const KernelWork& work, const Arithmetic& arithmetic) const {
-  if (work.flops <= 0) return 0;
-  const double process =
-      std::pow(process_nanometres(gpu_.compute_capability) / 7, constants_.process_exponent);
-  const double joules =
-      work.flops * arithmetic.joules_per_flop * process + work.dram_bytes * constants_.dram_joules_per_byte;
-  const double unthrottled = work.sm_seconds;
-  return unthrottled * std::pow(joules / (gpu_.tdp_watts * unthrottled), constants_.throttle_exponent);
+KernelDemand GpuLimits::demand(double dram_bytes, double flops, const Arithmetic& arithmetic) const {
+  KernelDemand demand{.dram_bytes = dram_bytes, .flops = flops, .dram_seconds = dram_seconds(dram_bytes)};
+  if (flops <= 0) return demand;
+  
+  const double joules = flops * arithmetic.joules_per_flop + dram_bytes * constants_.dram_joules_per_byte;
+  const double unthrottled = flops / arithmetic.flops_per_s;
+  const double overdraw = joules / (gpu_.tdp_watts * unthrottled);
+  demand.throttled_seconds = unthrottled * std::pow(overdraw, constants_.throttle_exponent);
+  return demand;
 }
 
-KernelTime GpuLimits::time_of(const KernelWork& work, const Arithmetic& arithmetic) const {
-  const double memory = dram_seconds(work.dram_bytes);
-  const double compute = std::max(work.sm_seconds, throttled_seconds(work, arithmetic));
-  const double busy = overlapped(memory, compute);
+KernelTime GpuLimits::time_of(const KernelDemand& demand, double sm_seconds, double floor_seconds) const {
+  const double busy = busy_seconds(demand, sm_seconds);
+  const double memory = demand.dram_seconds;
+  const double compute = std::max(sm_seconds, demand.throttled_seconds);
   // The time goes to whichever limit sets it, and is shared where they are close.
   const double memory_share = busy > 0 ? memory * memory / (memory * memory + compute * compute) : 0;
-  return {.seconds = work.floor_seconds + busy,
-          .floor_seconds = work.floor_seconds,
+  return {.seconds = floor_seconds + busy,
+          .floor_seconds = floor_seconds,
           .memory_seconds = memory_share * busy,
-          .bytes = work.dram_bytes,
-          .flops = work.flops};
+          .bytes = demand.dram_bytes,
+          .flops = demand.flops};
 }
 
 }  // namespace spillcast

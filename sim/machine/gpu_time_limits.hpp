@@ -10,24 +10,24 @@ namespace spillcast {
 /// The units that do a kernel's multiplications.
 struct Arithmetic {
   double flops_per_s = 0;
-  /// At the boost clock, in a 7 nm process.
+  /// At the boost clock.
   double joules_per_flop = 0;
   bool tensor_cores = false;
 };
 
-/// What a kernel asks of the GPU.
-struct KernelWork {
-  double floor_seconds = 0;
-  /// On the busiest SM, at the boost clock.
-  double sm_seconds = 0;
+/// What a kernel asks of the whole GPU, however it is tiled.
+struct KernelDemand {
   double dram_bytes = 0;
   double flops = 0;
+  double dram_seconds = 0;
+  /// The least time for the arithmetic that stays within the power limit.
+  double throttled_seconds = 0;
 };
 
-/// The limits that every kind of kernel meets: arithmetic units, DRAM and power.
+/// The limits that every kind of kernel meets: arithmetic units, L2, DRAM and power.
 class GpuLimits {
  public:
-  GpuLimits(const Gpu& gpu, const KernelConstants& constants) : gpu_(gpu), constants_(constants) {}
+  GpuLimits(const Gpu& gpu, const KernelConstants& constants);
 
   Arithmetic fp32() const;
   /// A card without bf16 runs it as fp16, to which engines convert it there.
@@ -35,24 +35,41 @@ class GpuLimits {
   Arithmetic fp8() const;
   Arithmetic int8() const;
   bool has_fp8() const;
+  /// Before Volta, whose SMs were the first to load through a fast L1.
+  bool is_early() const;
 
-  double dram_seconds(double bytes) const;
+  double seconds_per_clock() const { return seconds_per_clock_; }
+  /// The time of `clocks` in which an SM's threads would wait, part of which an asynchronous SM hides.
+  double stall_seconds(double clocks) const { return clocks * stall_share_ * seconds_per_clock_; }
+  /// One SM's time to load a byte from L2.
+  double load_seconds_per_byte() const { return seconds_per_clock_ / constants_.sm_bytes_per_clock; }
+  /// The share of a working set that no longer fits in L2 when it is needed again.
+  double l2_miss_share(double bytes) const { return bytes / (bytes + static_cast<double>(gpu_.l2_bytes)); }
 
   /// The time of two activities that run together, and hide each other best when one is much the longer.
   /// It rises with each of them.
   double overlapped(double a, double b) const {
     const double longer = std::max(a, b);
     const double shorter = std::min(a, b);
-    return longer > 0 ? longer + constants_.unhidden_share * shorter * shorter / longer : 0;
+    return longer > 0 ? longer + constants_.unhidden_share * stall_share_ * shorter * shorter / longer : 0;
   }
 
-  KernelTime time_of(const KernelWork& work, const Arithmetic& arithmetic) const;
+  KernelDemand demand(double dram_bytes, double flops, const Arithmetic& arithmetic) const;
+  /// `sm_seconds` is the busiest SM's time at the boost clock.
+  double busy_seconds(const KernelDemand& demand, double sm_seconds) const {
+    return overlapped(demand.dram_seconds, std::max(sm_seconds, demand.throttled_seconds));
+  }
+  KernelTime time_of(const KernelDemand& demand, double sm_seconds, double floor_seconds) const;
 
  private:
-  double throttled_seconds(const KernelWork& work, const Arithmetic& arithmetic) const;
+  double dram_seconds(double bytes) const;
+  /// Energy in this GPU's process, as a multiple of that in 7 nm.
+  double process_scale(double exponent) const;
 
   const Gpu& gpu_;
   const KernelConstants& constants_;
+  double seconds_per_clock_;
+  double stall_share_;
 };
 
 }  // namespace spillcast
