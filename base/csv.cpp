@@ -95,12 +95,6 @@ double CsvRow::number(std::string_view column) const {
   return parse(column, false);
 }
 
-double CsvRow::positive(std::string_view column) const {
-  const double value = number(column);
-  if (value > 0) return value;
-  throw bad_input(where(column), in_quotes(text(column)) + " is zero or negative", "Use a number above 0.");
-}
-
 std::int64_t CsvRow::integer(std::string_view column, std::int64_t lowest, std::int64_t highest) const {
   const double value = parse(column, true);
   if (value == std::floor(value) && value >= static_cast<double>(lowest) &&

@@ -25,7 +25,7 @@ class CsvRow {
   std::string_view text(std::string_view column) const;
   /// Finite. Takes a decimal comma and grouped thousands wherever they can mean only one thing.
   double number(std::string_view column) const;
-  double positive(std::string_view column) const;
+
   std::int64_t integer(std::string_view column, std::int64_t lowest, std::int64_t highest) const;
 
  private:

@@ -3,12 +3,16 @@
 namespace spillcast {
 
 // Each is defined in the file of its name.
+Command list_gpus_command();
+Command validate_command();
 Command compare_command();
 
 std::vector<Command> all_commands() {
   return {
       compare_command(),
+      validate_command(),
       {"list", "Show the catalogue", "spillcast list gpus"},
+      list_gpus_command(),
   };
 }
 

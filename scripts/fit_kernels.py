@@ -38,7 +38,7 @@ Floats = NDArray[np.float64]
 
 
 class Model:
-    """The timings, and the model's times for them under trial parameters: the constants, then the overheads."""
+    """The timings, and the model's times for them. Its parameters are the constants, then the overheads."""
 
     def __init__(self, library: Path, folder: Path) -> None:
         self.library = ctypes.CDLL(str(library))
@@ -69,7 +69,9 @@ class Model:
     def seconds(self, position: Floats, indices: NDArray[np.int64]) -> Floats:
         parameters = self.parameters(position)
         seconds = np.empty(len(indices))
-        self.library.model_rows(parameters.ctypes, indices.ctypes, ctypes.c_long(len(indices)), seconds.ctypes)
+        self.library.model_rows(
+            parameters.ctypes, indices.ctypes, ctypes.c_long(len(indices)), seconds.ctypes
+        )
         return np.asarray(seconds + self.timed_by[indices] @ parameters[len(self.names) :])
 
 
@@ -102,7 +104,8 @@ def held_out_errors(model: Model, training: pd.DataFrame, start: Floats) -> pd.S
 
 
 def print_score(title: str, rows: pd.DataFrame) -> None:
-    print(f"\n{title}\n\n| kernels | rows | GPUs | median of GPUs | median of rows | p90 |\n|---|---|---|---|---|---|")
+    print(f"\n{title}\n")
+    print("| kernels | rows | GPUs | median of GPUs | median of rows | p90 |\n|---|---|---|---|---|---|")
     for name, group in rows.groupby("set", sort=False):
         medians = group.groupby("gpu").error.median()
         print(
@@ -132,13 +135,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds gemm.csv, attention.csv and elementwise.csv")
     parser.add_argument("--write", action="store_true", help=f"save the constants in {HEADER.name}")
-    parser.add_argument("--quick", action="store_true", help="fit on a third of the rows, and hold no GPU out")
+    parser.add_argument(
+        "--quick", action="store_true", help="fit on a third of the rows, and hold no GPU out"
+    )
     parser.add_argument("--library", type=Path, help="a bridge that is already built")
     options = parser.parse_args()
 
     model = Model(options.library or build_library(), options.folder)
-    training = model.rows[::3] if options.quick else model.rows
-    position = fit(model, training, np.full(len(model.lowest), 0.5))
+    sample = model.rows[::3]
+    position = fit(model, sample, np.full(len(model.lowest), 0.5))
+    if not options.quick:
+        position = fit(model, model.rows, position)
     names = model.names + [f"overhead of {source}" for source in OVERHEAD_RANGES]
     values = dict(zip(names, model.parameters(position), strict=True))
     for name, value in values.items():
@@ -147,7 +154,7 @@ def main() -> None:
         write_constants(values)
     print_score("Fitted on every GPU", model.rows.assign(error=errors(model, model.rows, position)))
     if not options.quick:
-        print_score("Leave-one-GPU-out", model.rows.assign(error=held_out_errors(model, training, position)))
+        print_score("Leave-one-GPU-out", model.rows.assign(error=held_out_errors(model, sample, position)))
 
 
 if __name__ == "__main__":

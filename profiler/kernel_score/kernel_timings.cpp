@@ -74,6 +74,13 @@ std::int64_t batch_of(const CsvRow& row) {
   return row.find("batch").empty() ? 1 : dimension(row, "batch");
 }
 
+double seconds_of(const CsvRow& row) {
+  const double seconds = row.number("seconds");
+  if (seconds >= 1e-9) return seconds;
+  throw bad_input(row.where("seconds"), in_quotes(row.text("seconds")) + " is under a nanosecond",
+                  "Give the measured time in seconds.");
+}
+
 void read_gemm(const CsvRow& row, const NumberFormat& format, KernelTiming& timing) {
   const GemmShape shape{.batch = static_cast<double>(batch_of(row)),
                         .m = static_cast<double>(dimension(row, "m")),
@@ -175,7 +182,7 @@ std::vector<KernelTiming> read_kernel_timings(const std::string& path) {
     try {
       timing.gpu = gpus.find(row);
       form.read(row, look_up(row, "dtype", number_formats), timing);
-      timing.seconds = row.positive("seconds");
+      timing.seconds = seconds_of(row);
       timing.source = row.find("source");
     } catch (const Error& error) {
       timing.problem = error.what();

@@ -21,8 +21,10 @@ class Attention {
 
   KernelTime time() const {
     const double flops = 2 * batch_ * heads_ * queries_ * seen_ * columns_;
-    const double floor = constants_.attention_floor_seconds + constants_.attention_floor_clocks * limits_.seconds_per_clock();
-    return limits_.time_of(limits_.demand(dram_bytes(), flops, arithmetic_), std::min(sm_seconds(64), sm_seconds(128)), floor);
+    const double floor =
+        constants_.attention_floor_seconds + constants_.attention_floor_clocks * limits_.seconds_per_clock();
+    return limits_.time_of(limits_.demand(dram_bytes(), flops, arithmetic_),
+                           std::min(sm_seconds(64), sm_seconds(128)), floor);
   }
 
  private:
@@ -35,7 +37,8 @@ class Attention {
 
   double dram_bytes() const {
     const double cached = std::min(keys_, window_ + queries_ - 1) + constants_.append_passes * queries_;
-    return batch_ * (kv_heads_ * cached * key_bytes_ + heads_ * queries_ * columns_ * shape_.activation_bits / 8);
+    return batch_ *
+           (kv_heads_ * cached * key_bytes_ + heads_ * queries_ * columns_ * shape_.activation_bits / 8);
   }
 
   double sm_seconds(double tile_rows) const {
@@ -47,12 +50,15 @@ class Attention {
 
     const double clock = limits_.seconds_per_clock();
     const double multiply = 2 * columns_ * gpu_.sms / (arithmetic_.flops_per_s * constants_.attention_share);
-    const double per_key = limits_.overlapped(rows * (multiply + constants_.softmax_clocks * clock), key_bytes_ * limits_.load_seconds_per_byte());
-    const double ends = limits_.stall_seconds(constants_.attention_tile_clocks + filled * columns_ * constants_.attention_end_clocks);
+    const double per_key = limits_.overlapped(rows * (multiply + constants_.softmax_clocks * clock),
+                                              key_bytes_ * limits_.load_seconds_per_byte());
+    const double ends = limits_.stall_seconds(constants_.attention_tile_clocks +
+                                              filled * columns_ * constants_.attention_end_clocks);
     const double tiles_per_sm = batch_ * kv_heads_ * tiles / gpu_.sms;
-    const double split_keys = shape_.q_len == 1 ? constants_.decode_split_keys : constants_.prefill_split_keys;
+    const double split_seconds =
+        shape_.q_len == 1 ? constants_.decode_split_clocks * clock : constants_.prefill_split_keys * per_key;
     // The floor already holds a first block of keys.
-    const double longest_piece = std::max(0.0, std::min(window_, split_keys) - block_keys) * per_key;
+    const double longest_piece = std::clamp((window_ - block_keys) * per_key, 0.0, split_seconds);
     return limits_.overlapped(tiles_per_sm * ((seen_ + masked_keys) * per_key + ends), longest_piece);
   }
 
@@ -70,7 +76,8 @@ class Attention {
   double seen_ = keys_seen();
   double columns_ = static_cast<double>(shape_.head_columns + shape_.value_columns);
   /// One position of one head in the cache.
-  double key_bytes_ = static_cast<double>(shape_.head_columns + shape_.cached_value_columns) * shape_.kv_bits / 8;
+  double key_bytes_ =
+      static_cast<double>(shape_.head_columns + shape_.cached_value_columns) * shape_.kv_bits / 8;
 };
 
 }  // namespace

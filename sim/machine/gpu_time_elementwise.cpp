@@ -3,8 +3,8 @@
 namespace spillcast {
 namespace {
 
-/// A reduction gives each row a block of threads, and an SM holds this many such blocks.
-constexpr double rows_per_sm = 4;
+/// A reduction gives each row a block of threads, and a GPU runs about this many at once.
+constexpr double concurrent_rows = 256;
 
 }  // namespace
 
@@ -17,12 +17,11 @@ KernelTime kernel_time(const Gpu& gpu, const ElementwiseShape& shape, const Kern
   double clocks = rows / gpu.sms * columns * constants.value_clocks;
   const double floor = constants.floor_seconds;
   if (shape.reduces) {
-    const double in_flight = std::min(rows, rows_per_sm * gpu.sms) * shape.bytes / rows;
+    const double in_flight = std::min(rows, concurrent_rows) * shape.bytes / rows;
     dram_bytes *= 1 + constants.reread_share * limits.l2_miss_share(in_flight);
     clocks = std::max(1.0, rows / gpu.sms) * columns * constants.reduced_value_clocks;
-    
   }
-  KernelDemand demand = limits.demand(dram_bytes, 0, {});
+  KernelDemand demand = limits.demand(dram_bytes, 0, limits.fp32());
   // The measurements leave out kernels that beat DRAM, so they show nothing faster.
   demand.dram_seconds = std::max(demand.dram_seconds, shape.bytes / gpu.memory_bytes_per_s - floor);
   return limits.time_of(demand, clocks * limits.seconds_per_clock(), floor);

@@ -15,7 +15,8 @@ struct Tile {
 };
 
 // Shapes of the kind that cuBLAS and CUTLASS choose among. The first of each is a matrix-vector kernel.
-constexpr std::array<Tile, 9> tensor_tiles = {{{8, 16}, {16, 64}, {32, 64}, {64, 64}, {64, 128}, {128, 64}, {128, 128}, {128, 192}, {128, 256}}};
+constexpr std::array<Tile, 9> tensor_tiles = {
+    {{8, 16}, {16, 64}, {32, 64}, {64, 64}, {64, 128}, {128, 64}, {128, 128}, {128, 192}, {128, 256}}};
 constexpr std::array<Tile, 6> scalar_tiles = {{{1, 16}, {8, 32}, {32, 32}, {32, 128}, {64, 128}, {128, 128}}};
 
 // Before Volta, libraries have nothing between the matrix-vector kernel and a tile of 32 tokens.
@@ -79,11 +80,13 @@ class Gemm {
     const double inputs = shape_.m * k_ * input_bytes_;
     const double outputs = shape_.m * n_ * std::max(shape_.activation_bits, 16.0) / 8;
     const double side = constants_.patch_side * std::sqrt(gpu_.sms);
-    const double rereads = weights * std::max(0.0, shape_.m / side - 1) + inputs * std::max(0.0, n_ / side - 1);
+    const double rereads =
+        weights * std::max(0.0, shape_.m / side - 1) + inputs * std::max(0.0, n_ / side - 1);
     double reads = weights + inputs + limits_.l2_miss_share(std::min(weights, inputs)) * rereads;
     const double sectors = k_ * input_bytes_ / sector_bytes;
     if (sectors != std::floor(sectors)) {
-      const double straddle = limits_.is_early() ? constants_.early_straddle_share : constants_.straddle_share;
+      const double straddle =
+          limits_.is_early() ? constants_.early_straddle_share : constants_.straddle_share;
       reads *= 1 + straddle * limits_.l2_miss_share(weights + inputs);
     }
     return shape_.batch * (reads + outputs);
@@ -99,7 +102,7 @@ class Gemm {
   double step_seconds(const Tile& tile) const {
     const double multiply = 2 * tile.tokens * tile.features * (gpu_.sms / arithmetic_.flops_per_s);
     const double bytes = std::min(tile.tokens, shape_.m) * input_bytes_ + tile.features * weight_bytes_;
-    return limits_.overlapped(multiply, bytes * load_seconds_ + tile.features * unpack_seconds_);
+    return limits_.overlapped(multiply, std::max(bytes * load_seconds_, tile.features * unpack_seconds_));
   }
 
   Tiling fastest_tiling() const {
@@ -111,9 +114,10 @@ class Gemm {
       least = std::min(least, seconds);
     };
     const double sms = gpu_.sms;
-    const double partial_sum_seconds = 2 * shape_.batch * shape_.m * n_ * accumulator_bytes * load_seconds_ / sms;
+    const double partial_sum_seconds =
+        2 * shape_.batch * shape_.m * n_ * accumulator_bytes * load_seconds_ / sms;
     for (const Tile& tile : tiles()) {
- if (tile.tokens == 1 && shape_.m > most_vector_tokens) continue;
+      if (tile.tokens == 1 && shape_.m > most_vector_tokens) continue;
       const double blocks = shape_.batch * std::ceil(shape_.m / tile.tokens) * std::ceil(n_ / tile.features);
       const double main_loop = k_ * step_seconds(tile);
       const double ends = limits_.stall_seconds(constants_.tile_clocks * (tile.tokens + tile.features) / 256);

@@ -17,6 +17,9 @@ constexpr int blackwell_graphics = 120;
 /// The share of its bandwidth that LPDDR gives the GPU of a system on a chip. Assumed: none was timed.
 constexpr double lpddr_share = 0.85;
 
+/// The SMs' clock falls to a quarter of the boost clock at the lowest.
+constexpr double deepest_throttle = 4;
+
 /// The foundry's name for the process. A generation yet to come counts as the newest.
 double process_nanometres(int compute_capability) {
   if (compute_capability < pascal) return 28;
@@ -25,14 +28,19 @@ double process_nanometres(int compute_capability) {
   return compute_capability < ada ? 8 : 4;
 }
 
-/// Hopper and its data-centre heirs. Among later ones, their larger tensor cores tell them from graphics chips.
+/// Hopper and its data-centre heirs. Among later ones, their larger tensor cores tell them from graphics
+/// chips.
 bool is_asynchronous(const Gpu& gpu) {
   constexpr double most_synchronous_flops_per_clock = 2500;  // an A100's SM does 2,048
   if (gpu.compute_capability < blackwell_graphics) return gpu.compute_capability >= hopper;
   return gpu.fp16_flops > most_synchronous_flops_per_clock * gpu.sms * gpu.boost_clock_hz;
 }
 
-
+/// The data-centre chip of each generation has the round compute capability.
+bool has_hbm(const Gpu& gpu) {
+  const int capability = gpu.compute_capability;
+  return capability == pascal || capability == volta || capability == ampere || is_asynchronous(gpu);
+}
 
 }  // namespace
 
@@ -52,17 +60,20 @@ bool GpuLimits::is_early() const {
 }
 
 Arithmetic GpuLimits::fp32() const {
-  const bool wide = gpu_.compute_capability != pascal && (is_early() || gpu_.compute_capability >= ampere_graphics);
+  const bool wide =
+      gpu_.compute_capability != pascal && (is_early() || gpu_.compute_capability >= ampere_graphics);
   return {gpu_.fp32_flops * (wide ? constants_.wide_fp32_share : constants_.fp32_share),
-          constants_.fp32_joules_per_flop * process_scale(constants_.fp32_process_exponent), false};
+          constants_.fp32_joules_per_flop, false};
 }
 
 Arithmetic GpuLimits::sixteen_bit() const {
   if (is_early() || gpu_.fp16_flops <= gpu_.fp32_flops) return fp32();
   // Only a GeForce accumulates faster in fp16 than in fp32, so only there does the second term win.
-  const double rate = std::max(constants_.tensor_share * gpu_.fp16_flops,
-                               constants_.geforce_tensor_share * std::min(gpu_.fp16_flops, gpu_.fp16_acc16_flops / 2));
-  return {rate, constants_.tensor_joules_per_flop * process_scale(constants_.tensor_process_exponent), true};
+  const double rate =
+      std::max(constants_.tensor_share * gpu_.fp16_flops,
+               constants_.geforce_tensor_share * std::min(gpu_.fp16_flops, gpu_.fp16_acc16_flops / 2));
+  const double energy_share = is_asynchronous(gpu_) ? constants_.asynchronous_energy_share : 1;
+  return {rate, energy_share * constants_.tensor_joules_per_flop, true};
 }
 
 bool GpuLimits::has_fp8() const {
@@ -77,17 +88,16 @@ Arithmetic GpuLimits::fp8() const {
 
 Arithmetic GpuLimits::int8() const {
   const Arithmetic wider = sixteen_bit();
-  const double rate = gpu_.int8_ops * (wider.tensor_cores ? constants_.tensor_share : constants_.wide_fp32_share);
-  return {std::max(rate, wider.flops_per_s), wider.joules_per_flop / (gpu_.int8_ops > 0 ? 2 : 1), wider.tensor_cores};
-}
-
-double GpuLimits::process_scale(double exponent) const {
- return std::pow(process_nanometres(gpu_.compute_capability) / 7, exponent);
+  const double rate =
+      gpu_.int8_ops * (wider.tensor_cores ? constants_.tensor_share : constants_.wide_fp32_share);
+  return {std::max(rate, wider.flops_per_s), wider.joules_per_flop / (gpu_.int8_ops > 0 ? 2 : 1),
+          wider.tensor_cores};
 }
 
 double GpuLimits::dram_seconds(double bytes) const {
-  double share = gpu_.inline_ecc ? constants_.inline_ecc_dram_share : constants_.dram_share;
- if (std::string_view(gpu_.pcie) == "unified") share = std::min(share, lpddr_share);
+  double share = has_hbm(gpu_) ? constants_.hbm_dram_share : constants_.dram_share;
+  if (gpu_.inline_ecc) share = constants_.inline_ecc_dram_share;
+  if (std::string_view(gpu_.pcie) == "unified") share = std::min(share, lpddr_share);
   if (is_early()) share = std::min(share, constants_.early_dram_share);
   const double streaming = bytes / (share * gpu_.memory_bytes_per_s);
   const double ramp = constants_.ramp_clocks * seconds_per_clock_;
@@ -96,14 +106,14 @@ double GpuLimits::dram_seconds(double bytes) const {
 }
 
 KernelDemand GpuLimits::demand(double dram_bytes, double flops, const Arithmetic& arithmetic) const {
-  KernelDemand demand{.dram_bytes = dram_bytes, .flops = flops, .dram_seconds = dram_seconds(dram_bytes)};
-  if (flops <= 0) return demand;
-  
-  const double joules = flops * arithmetic.joules_per_flop + dram_bytes * constants_.dram_joules_per_byte;
-  const double unthrottled = flops / arithmetic.flops_per_s;
-  const double overdraw = joules / (gpu_.tdp_watts * unthrottled);
-  demand.throttled_seconds = unthrottled * std::pow(overdraw, constants_.throttle_exponent);
-  return demand;
+  const double process =
+      std::pow(process_nanometres(gpu_.compute_capability) / 7, constants_.process_exponent);
+  const double joules =
+      flops * arithmetic.joules_per_flop * process + dram_bytes * constants_.dram_joules_per_byte;
+  // Throttling slows the SMs' clock and not the memory's, so it costs nothing while the SMs mostly wait.
+  const double throttled =
+      std::min(joules / gpu_.tdp_watts, deepest_throttle * flops / arithmetic.flops_per_s);
+  return {dram_bytes, flops, dram_seconds(dram_bytes), throttled};
 }
 
 KernelTime GpuLimits::time_of(const KernelDemand& demand, double sm_seconds, double floor_seconds) const {

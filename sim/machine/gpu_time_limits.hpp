@@ -10,7 +10,7 @@ namespace spillcast {
 /// The units that do a kernel's multiplications.
 struct Arithmetic {
   double flops_per_s = 0;
-  /// At the boost clock.
+  /// In a 7 nm process.
   double joules_per_flop = 0;
   bool tensor_cores = false;
 };
@@ -20,7 +20,7 @@ struct KernelDemand {
   double dram_bytes = 0;
   double flops = 0;
   double dram_seconds = 0;
-  /// The least time for the arithmetic that stays within the power limit.
+  /// The least time in which the power limit supplies its energy.
   double throttled_seconds = 0;
 };
 
@@ -42,7 +42,7 @@ class GpuLimits {
   /// The time of `clocks` in which an SM's threads would wait, part of which an asynchronous SM hides.
   double stall_seconds(double clocks) const { return clocks * stall_share_ * seconds_per_clock_; }
   /// One SM's time to load a byte from L2.
-  double load_seconds_per_byte() const { return seconds_per_clock_ / constants_.sm_bytes_per_clock; }
+  double load_seconds_per_byte() const { return stall_seconds(1 / constants_.sm_bytes_per_clock); }
   /// The share of a working set that no longer fits in L2 when it is needed again.
   double l2_miss_share(double bytes) const { return bytes / (bytes + static_cast<double>(gpu_.l2_bytes)); }
 
@@ -63,8 +63,6 @@ class GpuLimits {
 
  private:
   double dram_seconds(double bytes) const;
-  /// Energy in this GPU's process, as a multiple of that in 7 nm.
-  double process_scale(double exponent) const;
 
   const Gpu& gpu_;
   const KernelConstants& constants_;

@@ -1,0 +1,1 @@
+spillcast_benchmark(kernel_time USES spillcast_sim)

@@ -1,0 +1,2 @@
+spillcast_test(validate USES spillcast_api spillcast_profiler)
+add_dependencies(validate_test spillcast)
