@@ -23,7 +23,9 @@ def fetch(name: str, models: Path) -> Path:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{' or '.join(REPOSITORIES)} (default: all)")
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"{' or '.join(REPOSITORIES)} (default: all)"
+    )
     parser.add_argument("--into", type=Path, default=DEFAULT_FOLDER, metavar="FOLDER")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(REPOSITORIES):

@@ -35,7 +35,9 @@ def fresh_folder(name: str) -> Path:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--models", type=Path, default=DEFAULT_FOLDER, help="where downloads are kept")
     parser.add_argument("--only", choices=[*models.FAMILIES, "real", "tokenizers"], nargs="+")
     arguments = parser.parse_args()

@@ -3,11 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
 
 #include "kernels/cpu/workshop.hpp"
 
 namespace spillcast::kernels::cpu {
 namespace {
+
+/// In decode, a task's heads take turns on this few positions, so that the cache is read nearly in order.
+constexpr std::int64_t decode_keys = 16;
+constexpr std::int64_t most_task_groups = block_queries / most_swept_rows;
 
 /// Queries that share a sequence and a key head: either consecutive tokens of a head, or heads of a token.
 struct Queries {
@@ -54,7 +59,8 @@ Range visible_from(const Attention& kernel, std::int64_t position) {
 /// The longest run that starts `wanted`.
 KeyRun first_run(const Attention& kernel, const Queries& queries, Range wanted) {
   const std::int64_t column = queries.key_head * kernel.head_columns;
-  const std::int64_t end = std::min(wanted.end, wanted.begin + block_keys);
+  const std::int64_t end =
+      std::min(wanted.end, wanted.begin + (kernel.tokens == 1 ? decode_keys : block_keys));
   if (wanted.begin >= kernel.past) {
     const std::int64_t row = queries.sequence * kernel.tokens + wanted.begin - kernel.past;
     return {{wanted.begin, end},
@@ -90,55 +96,69 @@ void weigh(const Attention& kernel, const Primitives& simd, Range run, Range vis
   softmax.sum += simd.exponentiate(scores + begin, end - begin, softmax.top, kernel.scale);
 }
 
-void attend(const Attention& kernel, const Queries& queries, Workshop& shop, int thread) {
+void attend_to_run(const Attention& kernel, const Queries& queries, const KeyRun& run,
+                   RunningSoftmax* softmax, Workshop& shop, int thread) {
   const std::int64_t count = queries.count;
   const std::int64_t columns = kernel.head_columns;
+  const std::int64_t keys = run.positions.size();
   float* scores = shop.scratch[thread].scores.data();
-  std::array<RunningSoftmax, block_queries> softmax;
-  for (std::int64_t query = 0; query < count; ++query) std::fill_n(queries.y[query], columns, 0.0F);
-
-  Range left{visible_from(kernel, queries.position(0)).begin, queries.position(count - 1) + 1};
-  while (left.size() > 0) {
-    const KeyRun run = first_run(kernel, queries, left);
-    const std::int64_t keys = run.positions.size();
-    std::fill_n(scores, count * keys, 0.0F);
-    shop.accumulate({queries.q, run.keys, run.key_stride, false, {scores, keys}, count, keys, columns},
-                    thread);
-    for (std::int64_t query = 0; query < count; ++query) {
-      weigh(kernel, shop.simd, run.positions, visible_from(kernel, queries.position(query)),
-            scores + query * keys, softmax[query], queries.y[query]);
-    }
-    shop.accumulate({{scores, keys}, run.values, run.value_stride, true, queries.y, count, columns, keys},
-                    thread);
-    left.begin = run.positions.end;
-  }
+  std::fill_n(scores, count * keys, 0.0F);
+  shop.accumulate({queries.q, run.keys, run.key_stride, false, {scores, keys}, count, keys, columns}, thread);
   for (std::int64_t query = 0; query < count; ++query) {
-    shop.simd.scale(queries.y[query], 1 / softmax[query].sum, columns, queries.y[query]);
+    weigh(kernel, shop.simd, run.positions, visible_from(kernel, queries.position(query)),
+          scores + query * keys, softmax[query], queries.y[query]);
   }
+  shop.accumulate({{scores, keys}, run.values, run.value_stride, true, queries.y, count, columns, keys},
+                  thread);
 }
 
-/// The heads of a group go together, so that they share one pass over the cache.
+/// The groups are of one size and at the same positions, and hold at most `block_queries` in all.
+void attend(const Attention& kernel, std::span<const Queries> groups, Workshop& shop, int thread) {
+  const std::int64_t count = groups[0].count;
+  const std::int64_t rows = count * std::ssize(groups);
+  const auto y = [&](std::int64_t row) { return groups[row / count].y[row % count]; };
+  std::array<RunningSoftmax, block_queries> softmax;
+  for (std::int64_t row = 0; row < rows; ++row) std::fill_n(y(row), kernel.head_columns, 0.0F);
+
+  Range left{visible_from(kernel, groups[0].position(0)).begin, groups[0].position(count - 1) + 1};
+  while (left.size() > 0) {
+    KeyRun run;
+    for (std::int64_t group = 0; group < std::ssize(groups); ++group) {
+      run = first_run(kernel, groups[group], left);
+      attend_to_run(kernel, groups[group], run, &softmax[group * count], shop, thread);
+    }
+    left.begin = run.positions.end;
+  }
+  for (std::int64_t row = 0; row < rows; ++row)
+    shop.simd.scale(y(row), 1 / softmax[row].sum, kernel.head_columns, y(row));
+}
+
+/// The heads of a group go together, so that they share one pass over the cache. A streamed product treats
+/// each row alike however many there are, so no cut here changes a result.
 void attend_one_token(const Attention& kernel, Workshop& shop) {
   const std::int64_t width = kernel.head_columns;
   const std::int64_t key_heads = kernel.k.columns / width;
   const std::int64_t group = kernel.q.columns / kernel.k.columns;
-  const std::int64_t groups = kernel.q.rows * key_heads;
-  // A streamed product treats each row alike however many there are, so this cut changes no result.
-  const std::int64_t parts =
-      std::clamp(divide_up(shop.pool.threads(), groups), divide_up(group, most_swept_rows), group);
-  shop.pool.for_each(groups * parts, [&](std::int64_t task, int thread) {
-    const std::int64_t sequence = task / parts / key_heads;
-    const std::int64_t key_head = task / parts % key_heads;
-    const Range heads = even_part(group, parts, task % parts);
-    const std::int64_t column = (key_head * group + heads.begin) * width;
-    attend(kernel,
-           {.sequence = sequence,
-            .key_head = key_head,
-            .count = heads.size(),
-            .q = {kernel.q.row(sequence) + column, width},
-            .y = {kernel.y.row(sequence) + column, width},
-            .first_position = kernel.past},
-           shop, thread);
+  const std::int64_t wanted = divide_up(shop.pool.threads(), kernel.q.rows);
+  const std::int64_t key_parts =
+      std::min(key_heads, divide_up(key_heads, most_task_groups * wanted) * wanted);
+  const std::int64_t group_parts =
+      std::clamp(divide_up(wanted, key_parts), divide_up(group, most_swept_rows), group);
+  shop.pool.for_each(kernel.q.rows * key_parts * group_parts, [&](std::int64_t task, int thread) {
+    const std::int64_t sequence = task / group_parts / key_parts;
+    const Range own_key_heads = even_part(key_heads, key_parts, task / group_parts % key_parts);
+    const Range heads = even_part(group, group_parts, task % group_parts);
+    std::array<Queries, most_task_groups> groups;
+    for (std::int64_t key_head = own_key_heads.begin; key_head < own_key_heads.end; ++key_head) {
+      const std::int64_t column = (key_head * group + heads.begin) * width;
+      groups[key_head - own_key_heads.begin] = {.sequence = sequence,
+                                                .key_head = key_head,
+                                                .count = heads.size(),
+                                                .q = {kernel.q.row(sequence) + column, width},
+                                                .y = {kernel.y.row(sequence) + column, width},
+                                                .first_position = kernel.past};
+    }
+    attend(kernel, std::span(groups).first(own_key_heads.size()), shop, thread);
   });
 }
 
@@ -152,15 +172,14 @@ void attend_many_tokens(const Attention& kernel, Workshop& shop) {
     // Late tokens see the most keys. They go first, so that the threads end on short tasks.
     const Range tokens = even_part(kernel.tokens, blocks, blocks - 1 - task % blocks, 6);
     const std::int64_t row = sequence * kernel.tokens + tokens.begin;
-    attend(kernel,
-           {.sequence = sequence,
-            .key_head = head / group,
-            .count = tokens.size(),
-            .q = {kernel.q.row(row) + head * kernel.head_columns, kernel.q.stride},
-            .y = {kernel.y.row(row) + head * kernel.head_columns, kernel.y.stride},
-            .first_position = kernel.past + tokens.begin,
-            .position_step = 1},
-           shop, thread);
+    const Queries queries{.sequence = sequence,
+                          .key_head = head / group,
+                          .count = tokens.size(),
+                          .q = {kernel.q.row(row) + head * kernel.head_columns, kernel.q.stride},
+                          .y = {kernel.y.row(row) + head * kernel.head_columns, kernel.y.stride},
+                          .first_position = kernel.past + tokens.begin,
+                          .position_step = 1};
+    attend(kernel, {&queries, 1}, shop, thread);
   });
 }
 

@@ -17,6 +17,7 @@ REAL_PROMPT = "The capital of France is"
 TOKEN_MARGIN = 0.08
 EXPERT_MARGIN = 0.01
 
+CAUSAL_MODEL: Any = transformers.AutoModelForCausalLM
 PLAIN_PYTORCH = {"attn_implementation": "eager", "experts_implementation": "eager"}
 
 
@@ -50,7 +51,13 @@ FAMILIES = {
     "qwen2": Family({**LLAMA_LIKE, **rope(200.0), "tie_word_embeddings": True}),
     "qwen3": Family({**LLAMA_LIKE, **rope(300.0), "head_dim": 10}, torch.bfloat16),
     "mixtral": Family(
-        {**LLAMA_LIKE, **rope(100.0), "intermediate_size": 11, "num_local_experts": 4, "num_experts_per_tok": 2}
+        {
+            **LLAMA_LIKE,
+            **rope(100.0),
+            "intermediate_size": 11,
+            "num_local_experts": 4,
+            "num_experts_per_tok": 2,
+        }
     ),
     "qwen3_moe": Family(
         {
@@ -68,10 +75,7 @@ FAMILIES = {
 
 
 def load(folder: Path) -> Any:
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    return transformers.AutoModelForCausalLM.from_pretrained(
-        folder, dtype=torch.float32, **PLAIN_PYTORCH
-    )
+    return CAUSAL_MODEL.from_pretrained(folder, dtype=torch.float32, **PLAIN_PYTORCH)
 
 
 def continue_greedily(model: Any, prompts: torch.Tensor) -> torch.Tensor:
@@ -127,7 +131,7 @@ def make_tiny(name: str, folder: Path) -> dict[str, Any]:
     config = transformers.AutoConfig.for_model(
         name, vocab_size=VOCABULARY, bos_token_id=None, eos_token_id=None, pad_token_id=None, **family.config
     )
-    model = transformers.AutoModelForCausalLM.from_config(config, **PLAIN_PYTORCH).eval()  # type: ignore[no-untyped-call]
+    model = CAUSAL_MODEL.from_config(config, **PLAIN_PYTORCH).eval()
     for seed in range(1000):
         torch.manual_seed(seed)
         randomize(model, family.stored_as)

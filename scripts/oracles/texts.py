@@ -41,7 +41,9 @@ PRE_TOKENIZERS = {
     "llama3": split_then_bytes(pre.Split(Regex(WORDS_AND_NUMBERS % "{1,3}"), "isolated")),
     "qwen2": split_then_bytes(pre.Split(Regex(WORDS_AND_NUMBERS % ""), "isolated")),
     "inverted": split_then_bytes(pre.Split(Regex(WORDS_AND_NUMBERS % "{1,3}"), "removed", invert=True)),
-    "prefixed": pre.Sequence([pre.Split(".", "isolated"), pre.Digits(), pre.ByteLevel(add_prefix_space=True)]),
+    "prefixed": pre.Sequence(
+        [pre.Split(".", "isolated"), pre.Digits(), pre.ByteLevel(add_prefix_space=True)]
+    ),
 }
 
 
@@ -49,7 +51,9 @@ def train(kind: str) -> Any:
     """Trains on whole texts, so that merges cross every place where the pre-tokenizer must cut."""
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre.ByteLevel(add_prefix_space=False, use_regex=False)
-    trainer = trainers.BpeTrainer(vocab_size=480, initial_alphabet=pre.ByteLevel.alphabet(), show_progress=False)
+    trainer = trainers.BpeTrainer(
+        vocab_size=480, initial_alphabet=pre.ByteLevel.alphabet(), show_progress=False
+    )
     tokenizer.train_from_iterator([*TEXTS, *["12345 2024 3.50 I'LL   \n\n"] * 3], trainer)
     document = json.loads(tokenizer.to_str())
     model = document["model"]
@@ -88,7 +92,9 @@ def train_all(folder: Path) -> dict[str, Any]:
             document["model"]["merges"] = [" ".join(pair) for pair in document["model"]["merges"]]
             del document["model"]["type"]
         file = folder / f"{kind}.json"
-        file.write_text(json.dumps(document, ensure_ascii=kind == "opt", separators=(",", ":")) + "\n", "utf-8")
+        file.write_text(
+            json.dumps(document, ensure_ascii=kind == "opt", separators=(",", ":")) + "\n", "utf-8"
+        )
         answers[kind] = ids_of_texts(file)
     return answers
 

@@ -2,15 +2,14 @@
 // at once, taken from bands far apart, so that each band is one long sequential read. Neighbouring rows would
 // interleave within a page, which defeats the hardware prefetcher and halves the speed.
 
-/// Short rows with gaps between them, such as one head's in a KV cache, have to be asked for ahead.
+/// Short rows with gaps between them are one head's in a KV cache. The hardware does not follow those, so
+/// this asks for the next head's, which lies just after.
 template <class Element>
 HWY_INLINE void prefetch_gapped(const Element* row, Count elements, Count stride) {
-  constexpr Count rows_ahead = 3;
-  constexpr Count longest = 256;
-  if (stride == elements || elements > longest) return;
-  for (Count i = 0; i < elements; i += cache_line_bytes / sizeof(Element)) {
-    prefetch(row + i, rows_ahead * stride * sizeof(Element));
-  }
+  constexpr Count widest_head = 256;
+  if (stride == elements || elements > widest_head) return;
+  for (Count i = 0; i < elements; i += cache_line_bytes / sizeof(Element))
+    prefetch(row + i, elements * sizeof(Element));
 }
 
 /// 3 by 4 sums, 3 vectors of x and one of weights fill AVX2's 16 registers.

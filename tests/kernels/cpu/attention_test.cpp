@@ -98,7 +98,7 @@ void check(const Shape& shape) {
 TEST(Attention, PrefillsWithAndWithoutACache) {
   check({.tokens = 1});
   check({.tokens = 5});
-  check({.slots = 20, .tokens = 13});
+  check({.slots = 40, .tokens = 35});
 }
 
 TEST(Attention, ReadsAndExtendsTheCacheInEachPrecision) {
@@ -121,7 +121,8 @@ TEST(Attention, JoinsSeveralBlocksOfQueriesAndKeys) {
   check({.sequences = 1, .heads = 2, .key_heads = 1, .slots = 410, .past = 401});
 }
 
-TEST(Attention, TakesLargeGroupsAndWideHeads) {
+TEST(Attention, TakesManyHeadsLargeGroupsAndWideHeads) {
+  check({.sequences = 1, .heads = 58, .key_heads = 29, .width = 3, .slots = 20, .past = 18});
   check({.sequences = 1, .heads = 19, .key_heads = 1, .slots = 8, .past = 5});
   check({.sequences = 1, .heads = 1, .key_heads = 1, .width = 264, .tokens = 9});
 }
