@@ -35,6 +35,7 @@ Value with_unit(double value, std::string_view unit) {
 }
 
 double read_share(const Field& field) {
+  if (field.value().kind() == Value::Kind::null) return 0;
   const double share = Field(number_of(field), field.where()).number();
   if (share < 0 || share > 1) {
     throw field.error(fmt::format("a share of {} is not between 0 and 1", share),

@@ -24,6 +24,22 @@ bool looks_like_json(std::string_view text) {
   return text.starts_with('{') || text.starts_with('/');
 }
 
+/// Text pasted from a web page or a chat fails for reasons that are hard to see.
+Value parse_document(std::string_view text, const std::string& file) {
+  if (trim(text).starts_with("```")) {
+    throw bad_input(file, "it starts with a Markdown code fence", "Delete the lines that start with ```.");
+  }
+  try {
+    return looks_like_json(text) ? parse_json(text, file) : parse_toml(text, file);
+  } catch (const Error& error) {
+    const std::size_t space = text.find("\u00a0");
+    if (space == std::string_view::npos) throw;
+    throw bad_input("", error.what(),
+                    fmt::format("Line {} has a no-break space: retype it as a plain one.",
+                                1 + std::ranges::count(text.substr(0, space), '\n')));
+  }
+}
+
 /// A pipe has no folder of its own.
 std::string folder_of(const std::string& file) {
   if (file == "/dev/stdin" || file.starts_with("/dev/fd/") || file.starts_with("/proc/self/fd/")) return "";
@@ -89,7 +105,12 @@ void check_gpu_is_there(const Scenario& scenario, const Entries& entries) {
   }
 }
 
-Scenario make_scenario(Entries& entries, std::span<const KeyValue> settings, ModelIs model) {
+}  // namespace
+
+Scenario read_scenario(const Field& document, const std::string& folder, std::span<const KeyValue> settings,
+                       ModelIs model) {
+  Entries entries;
+  entries.add_document(document, folder);
   for (const KeyValue& setting : settings) entries.add_setting(setting);
   Scenario scenario;
   for (std::size_t index = 0; index < entries.all().size(); ++index) {
@@ -101,9 +122,9 @@ Scenario make_scenario(Entries& entries, std::span<const KeyValue> settings, Mod
   if (const std::optional<Entry>& name = entries.at("model.name")) {
     scenario.model.name.text = resolve_model(scenario.model.name.text, name->folder);
   } else if (model == ModelIs::required) {
-    throw bad_input("", "no model is named",
-                    "Give --model NAME_OR_PATH, or name under [model] in a scenario file. "
-                    "`spillcast list models` shows the names.");
+    throw document.error("no model is named",
+                         "Give --model NAME_OR_PATH, or name under [model] in a scenario file. "
+                         "`spillcast list models` shows the names.");
   }
   complete_job(scenario, entries);
   check_gpu_is_there(scenario, entries);
@@ -111,19 +132,9 @@ Scenario make_scenario(Entries& entries, std::span<const KeyValue> settings, Mod
   return scenario;
 }
 
-}  // namespace
-
-Scenario read_scenario(const Field& document, const std::string& folder, std::span<const KeyValue> settings,
-                       ModelIs model) {
-  Entries entries;
-  entries.add_document(document, folder);
-  return make_scenario(entries, settings, model);
-}
-
 Scenario read_scenario(const std::string& file, std::span<const KeyValue> settings, ModelIs model) {
   if (file.empty()) return read_scenario(Field(Value::object(), ""), "", settings, model);
-  const std::string text = read_text_file(file, largest_file);
-  const Value document = looks_like_json(text) ? parse_json(text, file) : parse_toml(text, file);
+  const Value document = parse_document(read_text_file(file, largest_file), file);
   return read_scenario(Field(document, file), folder_of(file), settings, model);
 }
 

@@ -106,6 +106,12 @@ TEST(Scenario, UnknownKeysGetTheNearestNames) {
   EXPECT_THAT(error_of([] { from_text("version = 2\nnovelty = 1"); }), HasSubstr("newer than"));
 }
 
+TEST(Scenario, DamageFromPastingIsNamed) {
+  EXPECT_THAT(error_of([] { from_text("```toml\n[job]\n```"); }), HasSubstr("Markdown code fence"));
+  EXPECT_THAT(error_of([] { from_text("[job]\nbatch\u00a0= 2"); }), HasSubstr("Line 2 has a no-break space"));
+  EXPECT_EQ(from_text("machine.ram = \"8\u00a0GiB\"").machine.ram, 8 * gib);
+}
+
 TEST(Scenario, BadValuesAreRefused) {
   EXPECT_THAT(error_of([] { with({{"machine.ram", "64", "--ram"}}); }), HasSubstr("--ram: '64' has no unit"));
   EXPECT_THAT(refusal("machine.ram", "0GiB"), HasSubstr("above zero"));
