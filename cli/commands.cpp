@@ -6,12 +6,16 @@ namespace spillcast {
 Command list_gpus_command();
 Command validate_command();
 Command compare_command();
+Command model_command();
+Command list_models_command();
 
 std::vector<Command> all_commands() {
   return {
       compare_command(),
       validate_command(),
+      model_command(),
       {"list", "Show the catalogue", "spillcast list gpus"},
+      list_models_command(),
       list_gpus_command(),
   };
 }

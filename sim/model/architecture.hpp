@@ -20,14 +20,14 @@ inline constexpr std::int64_t max_positions = std::int64_t{1} << 30;
 inline constexpr std::int64_t max_parameters = 100'000'000'000'000;
 
 /// Attention that caches one compressed row in place of the keys and values of all heads.
-struct LatentShape {
+struct LatentSpec {
   /// Zero where queries are projected directly.
   std::int64_t query_rank = 0;
   /// Zero for ordinary attention.
   std::int64_t kv_rank = 0;
 };
 
-struct AttentionShape {
+struct AttentionSpec {
   std::int32_t heads = 0;
   std::int32_t kv_heads = 0;
   std::int32_t head_columns = 0;
@@ -40,19 +40,19 @@ struct AttentionShape {
   bool output_bias = false;
   bool head_norms = false;
   bool sinks = false;
-  LatentShape latent;
+  LatentSpec latent;
 };
 
 enum class Gate : std::uint8_t { none, separate, fused };
 
-struct FeedForwardShape {
+struct FeedForwardSpec {
   std::int64_t width = 0;
   Gate gate = Gate::separate;
   Activation activation = Activation::silu;
   bool bias = false;
 };
 
-struct ExpertsShape {
+struct ExpertsSpec {
   std::int32_t count = 0;
   std::int32_t used = 0;
   std::int64_t width = 0;
@@ -66,7 +66,7 @@ struct ExpertsShape {
 };
 
 /// Where a block's norms stand.
-enum class Layout : std::uint8_t {
+enum class BlockLayout : std::uint8_t {
   sequential,         // one before attention, one before the feed-forward part
   sandwich,           // also one after each
   parallel,           // both parts read the block's input, each through its own norm
@@ -74,7 +74,7 @@ enum class Layout : std::uint8_t {
 };
 
 /// What differs between the blocks of one model.
-struct BlockShape {
+struct BlockSpec {
   std::int32_t window = 0;
   bool routed = false;
   bool rotary = true;
@@ -96,7 +96,7 @@ struct Architecture {
   std::int64_t vocabulary = 0;
   std::int64_t hidden = 0;
   std::int64_t context = 0;
-  std::vector<BlockShape> blocks;
+  std::vector<BlockSpec> blocks;
 
   float embedding_scale = 1;
   bool embedding_norm = false;
@@ -104,7 +104,7 @@ struct Architecture {
   std::int32_t position_offset = 0;
   std::vector<float> rotary_frequencies;
 
-  Layout layout = Layout::sequential;
+  BlockLayout layout = BlockLayout::sequential;
   /// A layer norm has a bias, and an RMS norm has none.
   OperationKind norm = OperationKind::rms_norm;
   float epsilon = 1e-5F;
@@ -112,9 +112,9 @@ struct Architecture {
   std::string_view second_norm = "ffn_norm";
   /// The blocks' matrices are stored [inputs, outputs].
   bool transposed = false;
-  AttentionShape attention;
-  FeedForwardShape feed_forward;
-  ExpertsShape experts;
+  AttentionSpec attention;
+  FeedForwardSpec feed_forward;
+  ExpertsSpec experts;
 
   bool tied = false;
   bool head_bias = false;

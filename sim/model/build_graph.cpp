@@ -31,7 +31,7 @@ class Transformer {
   Graph build() && {
     Operand hidden = embedding();
     std::int32_t layer = 0;
-    for (const BlockShape& shape : model_.blocks) {
+    for (const BlockSpec& shape : model_.blocks) {
       out_.begin_layer(++layer);
       hidden = block(hidden, shape);
     }
@@ -87,7 +87,7 @@ class Transformer {
   }
 
   Heads project(const Operand& x) {
-    const AttentionShape& shape = model_.attention;
+    const AttentionSpec& shape = model_.attention;
     const std::int64_t q_columns = shape.heads * shape.head_columns;
     const std::int64_t kv_columns = shape.kv_heads * shape.head_columns;
     if (shape.fused) {
@@ -102,7 +102,7 @@ class Transformer {
 
   /// k is the compressed row that is cached, and v holds every head's keys and values, expanded from it.
   Heads project_latent(const Operand& x) {
-    const AttentionShape& shape = model_.attention;
+    const AttentionSpec& shape = model_.attention;
     const auto [query_rank, kv_rank] = shape.latent;
     const std::int64_t q_columns = shape.heads * shape.head_columns;
     const Operand q =
@@ -115,8 +115,8 @@ class Transformer {
     return {q, row, linear("attn_kv_b", norm("attn_kv_a_norm", part_of(row, 0, kv_rank)), expanded)};
   }
 
-  Operand attention(const Operand& x, const BlockShape& block) {
-    const AttentionShape& shape = model_.attention;
+  Operand attention(const Operand& x, const BlockSpec& block) {
+    const AttentionSpec& shape = model_.attention;
     const bool latent = shape.latent.kv_rank != 0;
     auto [q, k, v] = latent ? project_latent(x) : project(x);
     if (shape.head_norms) {
@@ -169,7 +169,7 @@ class Transformer {
 
   Operand expert_linear(std::string_view name, const Operand& x, const Operand& chosen, std::int64_t inputs,
                         std::int64_t outputs) {
-    const ExpertsShape& shape = model_.experts;
+    const ExpertsSpec& shape = model_.experts;
     Operation& step = out_.add(Kind::expert_matmul, name, {x, chosen}, shape.used * outputs);
     step.weight = out_.weight(name, outputs, inputs, shape.count);
     if (shape.bias) step.bias = out_.bias(name, outputs, shape.count);
@@ -178,7 +178,7 @@ class Transformer {
   }
 
   Operand experts(const Operand& x) {
-    const ExpertsShape& shape = model_.experts;
+    const ExpertsSpec& shape = model_.experts;
     const Operand scores = linear("ffn_gate_inp", x, shape.count, shape.bias);
     const Operand chosen{out_.tensor("experts", Role::activation, types::int32, Rows::token, shape.used), 0,
                          shape.used};
@@ -199,17 +199,17 @@ class Transformer {
     return sum("ffn_add_shexp", mixed, feed_forward(x, shape.shared_width, shared_names));
   }
 
-  Operand block(const Operand& x, const BlockShape& shape) {
-    const Layout layout = model_.layout;
+  Operand block(const Operand& x, const BlockSpec& shape) {
+    const BlockLayout layout = model_.layout;
     Operand normed = norm("attn_norm", x);
     Operand change = attention(normed, shape);
-    if (layout == Layout::sandwich) change = norm("post_attention_norm", change);
+    if (layout == BlockLayout::sandwich) change = norm("post_attention_norm", change);
     const Operand attended = sum("attn_add", x, change);
 
-    if (layout != Layout::parallel_one_norm)
-      normed = norm(model_.second_norm, layout == Layout::parallel ? x : attended);
+    if (layout != BlockLayout::parallel_one_norm)
+      normed = norm(model_.second_norm, layout == BlockLayout::parallel ? x : attended);
     change = shape.routed ? experts(normed) : feed_forward(normed, model_.feed_forward.width, dense_names);
-    if (layout == Layout::sandwich) change = norm("post_ffw_norm", change);
+    if (layout == BlockLayout::sandwich) change = norm("post_ffw_norm", change);
     return sum("ffn_add", attended, change);
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace spillcast {
 
@@ -37,6 +38,25 @@ std::string stored_name(const Tensor& weight, std::int32_t expert) {
     name.replace(place, 2, std::to_string(expert));
   }
   return name;
+}
+
+CheckpointCounts count_checkpoint(const Checkpoint& checkpoint) {
+  CheckpointCounts counts;
+  std::set<std::string_view> layers;
+  const auto is_number = [](std::string_view part) {
+    return !part.empty() && part.find_first_not_of("0123456789") == part.npos;
+  };
+  for (const StoredTensor& tensor : checkpoint.tensors) {
+    counts.values += tensor.values();
+    counts.bytes += tensor.bytes;
+    const std::vector<std::string_view> parts = split(tensor.name, '.');
+    if (const auto number = std::find_if(parts.begin(), parts.end(), is_number); number != parts.end())
+      layers.insert(*number);
+    counts.has_experts |=
+        tensor.name.find("experts") != std::string::npos || tensor.name.find("_exps") != std::string::npos;
+  }
+  counts.layers = std::ssize(layers);
+  return counts;
 }
 
 DataType main_type(const Checkpoint& checkpoint) {

@@ -40,6 +40,17 @@ const StoredTensor* find_stored(const CheckpointIndex& index, std::string_view n
 /// `weight.stored_as`, with the number of the expert filled in.
 std::string stored_name(const Tensor& weight, std::int32_t expert = 0);
 
+/// What a checkpoint's tensors tell by themselves.
+struct CheckpointCounts {
+  std::int64_t values = 0;
+  Bytes bytes = 0;
+  /// How many different numbers come first in names such as "blk.7.attn_q.weight".
+  std::int64_t layers = 0;
+  bool has_experts = false;
+};
+
+CheckpointCounts count_checkpoint(const Checkpoint& checkpoint);
+
 /// The type that holds the most bytes. The checkpoint must have a tensor.
 DataType main_type(const Checkpoint& checkpoint);
 

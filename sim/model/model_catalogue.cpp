@@ -87,7 +87,7 @@ std::vector<std::string> catalogue_model_names() {
   return names_in(list_entries(read_catalogue(catalogue_name)));
 }
 
-CatalogueModel find_catalogue_model(const TypedName& name) {
+ModelSource find_catalogue_model(const TypedName& name) {
   const std::vector<CatalogueText> files = read_catalogue(catalogue_name);
   const std::vector<Entry> entries = list_entries(files);
   const std::string plain = without_decoration(trim(name.text));

@@ -150,8 +150,7 @@ ModelSource open_model(const TypedName& name) {
     throw bad_input(name.where, "cannot find '" + printable(path) + "'",
                     "Check the path, or give a name from 'spillcast list models'.");
   }
-  CatalogueModel entry = find_catalogue_model(name);
-  return {std::move(entry.name), std::move(entry.where), std::move(entry.config)};
+  return find_catalogue_model(name);
 }
 
 }  // namespace spillcast

@@ -14,7 +14,7 @@ void use_fine_experts(Architecture& model, const Config& config) {
 }
 
 void use_latent_attention(Architecture& model, const Config& config) {
-  AttentionShape& attention = model.attention;
+  AttentionSpec& attention = model.attention;
   attention.latent = {config.count({"q_lora_rank"}, max_width), config.size({"kv_lora_rank"}, max_width)};
   const std::int64_t turned = config.size({"qk_rope_head_dim"}, max_head_columns / 2);
   attention.kv_heads = attention.heads;

@@ -23,7 +23,7 @@ Architecture gemma_like(const Config& config, const Defaults& defaults) {
 
 Architecture sandwiched_gemma(const Config& config, const Defaults& defaults, std::int64_t full_period) {
   Architecture model = gemma_like(config, defaults);
-  model.layout = Layout::sandwich;
+  model.layout = BlockLayout::sandwich;
   model.attention.scale = static_cast<float>(1 / std::sqrt(config.number({"query_pre_attn_scalar"}, 256)));
   use_windows(model, config, config.size({"sliding_window"}, max_positions, 4096), full_period);
   rename_modules(

@@ -21,7 +21,7 @@ Architecture gpt2(const Config& config) {
 
 Architecture gptj(const Config& config) {
   Architecture model = gpt_like(config, {.context = 2048, .activation = Activation::gelu_tanh});
-  model.layout = Layout::parallel_one_norm;
+  model.layout = BlockLayout::parallel_one_norm;
   model.attention.input_bias = model.attention.output_bias = false;
   model.head_bias = true;
   use_rotary(model, config, config.size({"rotary_dim"}, max_head_columns, 64), 10000);

@@ -8,7 +8,7 @@ namespace spillcast::families {
 
 Architecture gpt_neox(const Config& config) {
   Architecture model = gpt_like(config, {.context = 2048, .activation = Activation::gelu});
-  if (config.flag({"use_parallel_residual"}, true)) model.layout = Layout::parallel;
+  if (config.flag({"use_parallel_residual"}, true)) model.layout = BlockLayout::parallel;
   model.attention.fused = true;
   model.attention.input_bias = model.attention.output_bias = config.flag({"attention_bias"}, true);
   use_rotary(model, config, std::llround(model.attention.head_columns * rotary_share(config, 0.25)), 10000);
@@ -32,18 +32,18 @@ Architecture bloom(const Config& config) {
 
 Architecture falcon(const Config& config) {
   Architecture model = gpt_like(config, {.context = 2048, .activation = Activation::gelu, .tied = true});
-  AttentionShape& attention = model.attention;
+  AttentionSpec& attention = model.attention;
   attention.fused = true;
   attention.input_bias = attention.output_bias = model.feed_forward.bias = config.flag({"bias"}, false);
   if (!config.flag({"alibi"}, false)) use_rotary(model, config, attention.head_columns, 10000);
   const bool grouped = config.flag({"new_decoder_architecture"}, false);
   if (!grouped) attention.kv_heads = config.flag({"multi_query"}, true) ? 1 : attention.heads;
   if (grouped && config.size({"num_ln_in_parallel_attn"}, 2, 2) == 2) {
-    model.layout = Layout::parallel;
+    model.layout = BlockLayout::parallel;
     model.second_norm = "attn_norm_2";
     rename_modules(model, {{"attn_norm", "ln_mlp"}, {"attn_norm_2", "ln_attn"}});
   } else if (grouped || config.flag({"parallel_attn"}, true)) {
-    model.layout = Layout::parallel_one_norm;
+    model.layout = BlockLayout::parallel_one_norm;
   }
   model.not_executable = "q, k and v stored head by head";
   return model;

@@ -10,7 +10,7 @@ Architecture llama4(const Config& config) {
   model.experts.shared_width = model.experts.width;
   // A chunk holds at most what a window of its size holds. The blocks that see everything have no positions.
   use_windows(model, config, config.size({"attention_chunk_size"}, max_positions, 8192), 4);
-  for (BlockShape& block : model.blocks) block.rotary = block.window != 0;
+  for (BlockSpec& block : model.blocks) block.rotary = block.window != 0;
   rename_modules(model, {{"ffn_gate", "feed_forward.gate_proj"},
                          {"ffn_up", "feed_forward.up_proj"},
                          {"ffn_down", "feed_forward.down_proj"},

@@ -25,8 +25,8 @@ void read_activation(Architecture& model, const Config& config, Activation fallb
   model.not_executable = "the activation " + in_quotes(field->text());
 }
 
-AttentionShape read_heads(const Config& config, const Defaults& defaults, std::int64_t hidden) {
-  AttentionShape shape;
+AttentionSpec read_heads(const Config& config, const Defaults& defaults, std::int64_t hidden) {
+  AttentionSpec shape;
   shape.heads = config.size({"num_attention_heads", "n_head"}, max_heads, defaults.heads);
   shape.kv_heads = config.size({"num_key_value_heads", "num_kv_heads", "n_head_kv"}, max_heads,
                                defaults.kv_heads != 0 ? defaults.kv_heads : shape.heads);
@@ -119,7 +119,7 @@ Architecture gpt_like(const Config& config, const Defaults& defaults) {
 }
 
 void use_experts(Architecture& model, const Config& config, std::int64_t first) {
-  ExpertsShape& experts = model.experts;
+  ExpertsSpec& experts = model.experts;
   experts.count = config.at({"num_local_experts", "num_experts", "n_routed_experts"}).integer(2, max_experts);
   experts.used = config.size({"num_experts_per_tok", "experts_per_token"}, experts.count);
   experts.width = config.size({"moe_intermediate_size", "intermediate_size"}, max_width);

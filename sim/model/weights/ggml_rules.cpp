@@ -28,7 +28,7 @@ bool favoured(const MixSite& site) {
 /// At least so many heads share a KV head, which makes its matrices cheap to keep precise.
 template <int heads>
 bool grouped(const MixSite& site) {
-  const AttentionShape& shape = site.model.attention;
+  const AttentionSpec& shape = site.model.attention;
   return shape.heads >= heads * shape.kv_heads;
 }
 

@@ -1,0 +1,125 @@
+#include "api/model.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "cli/scenario_options.hpp"
+#include "cli/text/layout.hpp"
+
+namespace spillcast {
+namespace {
+
+/// "8.03 B"
+std::string short_count(std::int64_t count) {
+  for (const auto& [unit, letter] : {std::pair{1e12, " T"}, {1e9, " B"}, {1e6, " M"}, {1e3, " K"}}) {
+    if (count >= unit) return format_number(count / unit) + letter;
+  }
+  return std::to_string(count);
+}
+
+/// "8,030,261,248"
+std::string full_count(std::int64_t count) {
+  return count < 1000 ? std::to_string(count) : format_number(static_cast<double>(count));
+}
+
+void add_weight_rows(std::vector<TableRow>& rows, const ModelDescription& model) {
+  rows.push_back(
+      {"Parameters", fmt::format("{} ({})", short_count(model.parameters), full_count(model.parameters))});
+  if (model.active_parameters && model.active_parameters != model.parameters) {
+    rows.push_back({"Active", short_count(*model.active_parameters) + " for each token"});
+  }
+  rows.push_back(
+      {"Weights",
+       fmt::format("{} as {}, {:.2f} bits a parameter", format_size(model.weight_bytes), model.weights,
+                   8.0 * model.weight_bytes / std::max<std::int64_t>(1, model.parameters))});
+  if (model.types.size() == 1) return;
+  for (const TypeShare& share : model.types) {
+    rows.push_back({"", fmt::format("  {:>8} of {} in {} {}", format_size(share.bytes), share.type,
+                                    full_count(share.tensors), share.tensors == 1 ? "tensor" : "tensors")});
+  }
+}
+
+void add_shape_rows(std::vector<TableRow>& rows, const ModelDescription& model) {
+  rows.push_back({"Width", fmt::format("{}, with a vocabulary of {}", full_count(model.hidden_size),
+                                       full_count(model.vocabulary))});
+  std::string attention = fmt::format("{} heads", model.heads);
+  if (model.latent_attention) attention += ", with a compressed cache";
+  if (model.kv_heads != model.heads)
+    attention += fmt::format(" that share {} for keys and values", model.kv_heads);
+  rows.push_back({"Attention", attention});
+  if (model.windowed_layers > 0) {
+    rows.push_back({"Window", fmt::format("{} tokens, in {} of {} layers", full_count(model.window),
+                                          model.windowed_layers, model.layers)});
+  }
+  if (model.experts > 0) {
+    rows.push_back({"Experts", fmt::format("{} of {} for each token; all of them take {}", model.experts_used,
+                                           model.experts, format_size(model.expert_bytes))});
+  }
+  std::string cache = fmt::format("{} a token as {}", format_size(model.kv_bytes_per_token), model.kv_type);
+  if (model.context > 0) {
+    cache += fmt::format("; {} at the full context of {}", format_size(model.kv_bytes_at_context),
+                         full_count(model.context));
+  }
+  rows.push_back({"KV cache", cache});
+  rows.push_back(
+      {"Executor", model.not_executable.empty() ? "can run it" : "cannot run it: " + model.not_executable});
+}
+
+int run_model(const Arguments& arguments) {
+  Question question = question_of(arguments);
+  question.settings.push_back({"model.name", arguments.value("NAME_OR_PATH"), "model"});
+  const ModelDescription model = describe_model(question);
+  for (const std::string& warning : model.warnings) print_warning(warning);
+  if (arguments.json()) {
+    print(to_json(model) + "\n");
+    return 0;
+  }
+  std::vector<TableRow> rows;
+  if (!model.family.empty()) rows.push_back({"Family", printable(model.family)});
+  add_weight_rows(rows, model);
+  rows.push_back({"Layers", std::to_string(model.layers)});
+  if (model.modelled) add_shape_rows(rows, model);
+  if (model.files.size() > 1) rows.push_back({"Files", std::to_string(model.files.size())});
+  print(standard_output().paint(Ink::bold, printable(model.name)) + "\n" + table(rows, {}, 2));
+  return 0;
+}
+
+int run_list_models(const Arguments& arguments) {
+  const std::vector<ModelDescription> models = list_models();
+  if (arguments.json()) {
+    print(to_json(models) + "\n");
+    return 0;
+  }
+  std::vector<TableRow> rows;
+  rows.reserve(models.size());
+  for (const ModelDescription& model : models) {
+    rows.push_back({printable(model.name), short_count(model.parameters),
+                    model.experts > 0 ? short_count(*model.active_parameters) : "",
+                    std::to_string(model.layers), format_size(model.weight_bytes), model.weights,
+                    format_size(model.kv_bytes_per_token)});
+  }
+  print(table({"model", "parameters", "active", "layers", "weights", "type", "KV a token"}, std::move(rows),
+              "lrrrrlr", standard_output()));
+  return 0;
+}
+
+}  // namespace
+
+Command model_command() {
+  std::vector<Option> options{
+      {"NAME_OR_PATH", "", "A catalogue name, or a GGUF, safetensors, config.json or folder", true}};
+  for (const Option& option : scenario_options()) {
+    if (option.name == "--weights" || option.name == "--layers") options.push_back(option);
+  }
+  options.push_back({"--set", "KEY=VALUE", "Set another key of the model, such as model.kv=q8_0"});
+  return {"model", "Describe a model: parameters, weights and KV cache",
+          "spillcast model llama-3.1-70b --weights q4_k_m", options, run_model};
+}
+
+Command list_models_command() {
+  return {
+      "list models", "Show the models that are known by name", "spillcast list models", {}, run_list_models};
+}
+
+}  // namespace spillcast
