@@ -45,8 +45,8 @@ DataType with_interleaved_rows(DataType type) {
 }
 
 bool covers(std::string_view part, std::string_view module) {
-  // A fused q, k and v counts as v.
-  if (part == "attn_v") return module == part || module == "attn_qkv";
+  // A fused matrix that gives v counts as v.
+  if (part == "attn_v") return module == part || module == "attn_qkv" || module == "attn_kv_b";
   if (part == "shexp" || part == "exps") return module.ends_with(part);
   return part.starts_with("ffn") ? module.starts_with(part) : module == part;
 }

@@ -1,0 +1,1 @@
+spillcast_benchmark(model USES spillcast_sim)
