@@ -1,1 +1,2 @@
-spillcast_test(events USES spillcast_sim)
+find_library(SIMGRID_LIBRARY simgrid REQUIRED)
+spillcast_test(events USES spillcast_sim ${SIMGRID_LIBRARY})

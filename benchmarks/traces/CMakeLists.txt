@@ -1,0 +1,1 @@
+spillcast_benchmark(traces USES spillcast_api)
