@@ -16,16 +16,16 @@ class EventQueue {
     RunningId running = 0;
 
     bool operator<(const Event& other) const {
-      return time < other.time || (time == other.time && activity < other.activity);
+      return time != other.time ? time < other.time : activity < other.activity;
     }
   };
 
   bool empty() const { return heap_.empty(); }
   const Event& next() const { return heap_.front(); }
 
-  void push(const Event& event) {
+  void push(Event event) {
     if (event.running >= std::ssize(places_)) places_.resize(event.running + 1);
-    heap_.emplace_back();
+    heap_.push_back(event);
     put(rise(heap_.size() - 1, event), event);
   }
 
@@ -44,21 +44,21 @@ class EventQueue {
   }
 
  private:
-  void put(std::size_t place, const Event& event) {
+  void put(std::size_t place, Event event) {
     heap_[place] = event;
     places_[event.running] = place;
   }
 
   // Each shifts other events into the hole at `place`, and returns where `event` belongs.
 
-  std::size_t rise(std::size_t place, const Event& event) {
+  std::size_t rise(std::size_t place, Event event) {
     for (; place > 0 && event < heap_[(place - 1) / 2]; place = (place - 1) / 2) {
       put(place, heap_[(place - 1) / 2]);
     }
     return place;
   }
 
-  std::size_t sink(std::size_t place, const Event& event) {
+  std::size_t sink(std::size_t place, Event event) {
     for (std::size_t child = 2 * place + 1; child < heap_.size(); place = child, child = 2 * place + 1) {
       if (child + 1 < heap_.size() && heap_[child + 1] < heap_[child]) ++child;
       if (!(heap_[child] < event)) break;

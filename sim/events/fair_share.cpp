@@ -4,10 +4,23 @@
 #include <limits>
 
 namespace spillcast {
+namespace {
+
+/// Room for this many is made at once, since growing a vector costs as much as several activities.
+constexpr std::size_t usual_running = 8;
+
+}  // namespace
 
 FairShare::FairShare(std::span<const double> capacities) {
   resources_.reserve(capacities.size());
-  for (const double capacity : capacities) resources_.push_back({.capacity = capacity});
+  for (const double capacity : capacities) {
+    resources_.push_back({.capacity = capacity});
+    resources_.back().claims.reserve(usual_running);
+  }
+  affected_resources_.reserve(capacities.size());
+  users_.reserve(usual_running);
+  affected_users_.reserve(usual_running);
+  rising_users_.reserve(usual_running);
 }
 
 double FairShare::join(RunningId id, std::span<const Demand> demands, double max_rate) {
@@ -21,8 +34,7 @@ double FairShare::join(RunningId id, std::span<const Demand> demands, double max
   for (const Demand& demand : demands) {
     Resource& resource = resources_[demand.resource];
     resource.claims.push_back({id, demand.weight});
-    resource.load += demand.weight * rate;
-    mark_if_contended(demand.resource);
+    set_load(demand.resource, resource.load + demand.weight * rate);
   }
   return rate;
 }
@@ -30,20 +42,28 @@ double FairShare::join(RunningId id, std::span<const Demand> demands, double max
 void FairShare::leave(RunningId id) {
   const User& user = users_[id];
   for (const Demand& demand : user.demands) {
-    mark_if_contended(demand.resource);
     Resource& resource = resources_[demand.resource];
     auto claim = resource.claims.begin();
     while (claim->user != id) ++claim;
     *claim = resource.claims.back();
     resource.claims.pop_back();
-    resource.load = resource.claims.empty() ? 0 : resource.load - demand.weight * user.rate_alone;
+    set_load(demand.resource, resource.claims.empty() ? 0 : resource.load - demand.weight * user.rate_alone);
   }
 }
 
-void FairShare::mark_if_contended(ResourceId id) {
+/// A change matters if the resource was contended before it, or is after it.
+inline void FairShare::set_load(ResourceId id, double load) {
   Resource& resource = resources_[id];
-  if (resource.affected || !resource.is_contended()) return;
-  resource.affected = true;
+  // The margin keeps rounding from making a lone user contend with itself.
+  const bool contended = load > resource.capacity * (1 + 1e-12);
+  if ((contended || resource.contended) && !resource.affected) mark(id);
+  resource.load = load;
+  resource.contended = contended;
+}
+
+void FairShare::mark(ResourceId id) {
+  if (resources_[id].contended) --contended_but_unaffected_;
+  resources_[id].affected = true;
   affected_resources_.push_back(id);
 }
 
@@ -54,15 +74,20 @@ void FairShare::collect_affected() {
   while (visited < affected_resources_.size()) {
     Resource& resource = resources_[affected_resources_[visited++]];
     resource.spare = resource.capacity;
-    resource.rising_weight = 0;
+    double weight = 0;
     for (const Claim& claim : resource.claims) {
-      resource.rising_weight += claim.weight;
+      weight += claim.weight;
       User& user = users_[claim.user];
       if (user.rising) continue;
       user.rising = true;
       affected_users_.push_back(claim.user);
-      for (const Demand& demand : user.demands) mark_if_contended(demand.resource);
+      if (contended_but_unaffected_ == 0) continue;
+      for (const Demand& demand : user.demands) {
+        const Resource& other = resources_[demand.resource];
+        if (other.contended && !other.affected) mark(demand.resource);
+      }
     }
+    resource.rising_weight = weight;
   }
 }
 
@@ -72,16 +97,17 @@ double FairShare::rising_weight_of(const Resource& resource) const {
   return weight;
 }
 
-void FairShare::settle(User& user, double rate) {
+inline void FairShare::settle(User& user, double rate) {
   user.rate = rate;
   user.rising = false;
   for (const Demand& demand : user.demands) {
     Resource& resource = resources_[demand.resource];
-    if (!resource.affected) continue;
     resource.spare -= demand.weight * rate;
     resource.rising_weight -= demand.weight;
     // What is left of a sum after taking nearly all of it is mostly rounding error.
-    if (resource.rising_weight < 1e-4 * demand.weight) resource.rising_weight = rising_weight_of(resource);
+    if (resource.rising_weight < 1e-4 * demand.weight && resource.affected) {
+      resource.rising_weight = rising_weight_of(resource);
+    }
   }
 }
 
@@ -124,7 +150,10 @@ std::span<const RunningId> FairShare::update() {
     }
     fullest->rising_weight = 0;
   }
-  for (const ResourceId id : affected_resources_) resources_[id].affected = false;
+  for (const ResourceId id : affected_resources_) {
+    resources_[id].affected = false;
+    contended_but_unaffected_ += resources_[id].contended ? 1 : 0;
+  }
   affected_resources_.clear();
   return affected_users_;
 }

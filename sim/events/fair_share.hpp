@@ -45,16 +45,15 @@ class FairShare {
     /// What its users would take at their rates alone.
     double load = 0;
     std::vector<Claim> claims;
+    bool contended = false;
     bool affected = false;
     // While solving: the capacity not yet given to settled users, and the weight of the others.
     double spare = 0;
     double rising_weight = 0;
-
-    /// The margin keeps rounding from making a lone user contend with itself.
-    bool is_contended() const { return load > capacity * (1 + 1e-12); }
   };
 
-  void mark_if_contended(ResourceId id);
+  void set_load(ResourceId id, double load);
+  void mark(ResourceId id);
   void collect_affected();
   void settle(User& user, double rate);
   double rising_weight_of(const Resource& resource) const;
@@ -65,6 +64,7 @@ class FairShare {
   std::vector<ResourceId> affected_resources_;
   std::vector<RunningId> affected_users_;
   std::vector<RunningId> rising_users_;
+  int contended_but_unaffected_ = 0;
 };
 
 }  // namespace spillcast

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -40,12 +41,13 @@ struct JsonStream::Scan {
       return at != end;
     }
     while (at != end) {
-      const char letter = *at++;
       if (escaped) {
         escaped = false;
-      } else if (is_structural[static_cast<unsigned char>(letter)] && ends_at(letter)) {
-        return depth <= 0;
+        ++at;
       }
+      at = std::find_if(at, end,
+                        [](char letter) { return is_structural[static_cast<unsigned char>(letter)]; });
+      if (at != end && ends_at(*at++)) return depth <= 0;
     }
     return false;
   }
