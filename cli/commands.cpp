@@ -3,6 +3,7 @@
 namespace spillcast {
 
 // Each is defined in the file of its name.
+Command predict_command();
 Command list_gpus_command();
 Command validate_command();
 Command compare_command();
@@ -11,6 +12,7 @@ Command list_models_command();
 
 std::vector<Command> all_commands() {
   return {
+      predict_command(),
       compare_command(),
       validate_command(),
       model_command(),

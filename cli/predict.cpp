@@ -1,0 +1,28 @@
+#include "api/predict.hpp"
+
+#include "base/error.hpp"
+#include "cli/scenario_options.hpp"
+#include "cli/text/prediction_text.hpp"
+
+namespace spillcast {
+namespace {
+
+int run_predict(const Arguments& arguments) {
+  const Prediction prediction =
+      predict(question_of(arguments), {arguments.value("--trace"), arguments.value("--schedule")});
+  for (const std::string& warning : prediction.warnings) print_warning(warning);
+  print(arguments.json() ? to_json(prediction) + "\n" : prediction_text(prediction, standard_output()));
+  return prediction.fits ? 0 : static_cast<int>(ErrorKind::does_not_fit);
+}
+
+}  // namespace
+
+Command predict_command() {
+  return {"predict", "Say whether a job fits, how fast it runs and what limits it",
+          "spillcast predict --model opt-175b --gpu rtx-4090 --ram 512GiB --prompt 512 --output 32",
+          scenario_options({{"--trace", "OUT", "Write the predicted timeline, which Perfetto opens"},
+                            {"--schedule", "OUT", "Write the schedule as JSON"}}),
+          run_predict};
+}
+
+}  // namespace spillcast
