@@ -32,9 +32,21 @@ bool is_grouped(std::string_view digits, char mark) {
          std::all_of(groups.begin() + 1, groups.end(), is_triple);
 }
 
+/// "1 024" as "1024", whichever kind of space it holds.
+std::string without_grouping_spaces(std::string_view cell) {
+  std::string text(cell);
+  if (text.find_first_of(" \xa0\xaf") == std::string::npos) return text;
+  for (const std::string_view space : {"\u00a0", "\u202f"}) {
+    for (std::size_t at = 0; (at = text.find(space, at)) != std::string::npos;)
+      text.replace(at, space.size(), " ");
+  }
+  if (is_grouped(std::string_view(text).substr(0, text.find_first_of(".,")), ' ')) std::erase(text, ' ');
+  return text;
+}
+
 /// `cell` with a decimal point and no grouping, or nothing if it could be either 1.234 or 1234.
 std::optional<std::string> plain_number(std::string_view cell, char separator, bool whole) {
-  std::string plain(cell.substr(cell.starts_with('+') ? 1 : 0));
+  std::string plain = without_grouping_spaces(cell.substr(cell.starts_with('+') ? 1 : 0));
   const std::size_t comma = plain.find(',');
   const std::size_t point = plain.find('.');
   if (is_grouped(std::string_view(plain).substr(0, point), ',')) {
@@ -56,6 +68,10 @@ std::optional<std::string> plain_number(std::string_view cell, char separator, b
 
 std::string CsvRow::where(std::string_view column) const {
   return fmt::format("{}, line {}{}{}", table_->source_, line_, column.empty() ? "" : ", ", column);
+}
+
+bool CsvRow::has(std::string_view column) const {
+  return table_->has(column);
 }
 
 std::string_view CsvRow::find(std::string_view column) const {
@@ -198,6 +214,7 @@ std::string_view CsvTable::read_cell() {
 
 bool CsvTable::holds_data(const CsvRow& row) const {
   if (row.cells_ == 0 || cells_[row.first_cell_].starts_with('#')) return false;
+  if (row.cells_ == 1 && cells_[row.first_cell_] == "```") return false;  // pasted from Markdown
   for (std::size_t index = 0; index < std::min(row.cells_, columns_.size()); ++index) {
     if (column_name(cells_[row.first_cell_ + index]) != columns_[index]) return true;
   }

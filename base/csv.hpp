@@ -20,6 +20,7 @@ class CsvRow {
   /// "timings.csv, line 3, seconds"
   std::string where(std::string_view column = {}) const;
 
+  bool has(std::string_view column) const;
   /// Empty where the cell is, or where the table lacks the column.
   std::string_view find(std::string_view column) const;
   std::string_view text(std::string_view column) const;

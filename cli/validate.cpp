@@ -15,6 +15,10 @@ namespace {
 constexpr std::size_t worst_rows_shown = 5;
 constexpr std::size_t problems_shown = 10;
 
+std::string file_name(const std::string& path) {
+  return printable(path.substr(path.rfind('/') + 1));
+}
+
 std::string error_text(double error) {
   return fmt::format("{:.1f}%", 100 * error);
 }
@@ -40,9 +44,8 @@ std::string worst_table(std::vector<KernelRow> kernels, const Terminal& terminal
   std::vector<TableRow> rows;
   rows.reserve(kernels.size());
   for (const KernelRow& row : kernels) {
-    rows.push_back({fmt::format("{}:{}", printable(row.file.substr(row.file.rfind('/') + 1)), row.line),
-                    format_duration(row.predicted_s), format_duration(row.measured_s), printable(row.gpu),
-                    row.type + ", " + row.sizes});
+    rows.push_back({fmt::format("{}:{}", file_name(row.file), row.line), format_duration(row.predicted_s),
+                    format_duration(row.measured_s), printable(row.gpu), row.type + ", " + row.sizes});
   }
   return table({"worst rows", "predicted", "measured", "GPU", "kernel"}, std::move(rows), "lrr", terminal);
 }
@@ -52,12 +55,13 @@ std::string overhead_text(const std::vector<TimingOverhead>& overheads, const Te
   for (const TimingOverhead& overhead : overheads) {
     if (overhead.seconds == 0) continue;
     const std::string source = overhead.source.empty() ? "rows with no source" : printable(overhead.source);
-    fitted.push_back(format_duration(overhead.seconds) + " for " + source);
+    fitted.push_back(
+        fmt::format("{} for {} in {}", format_duration(overhead.seconds), source, file_name(overhead.file)));
   }
   if (fitted.empty()) return "";
-  return "\n" + wrapped("The predictions include a timing overhead, fitted to each file's rows: " +
-                            join(fitted, ", ") + ".",
-                        terminal.width);
+  return "\n" +
+         wrapped("The predictions include timing overheads fitted to these rows: " + join(fitted, ", ") + ".",
+                 terminal.width);
 }
 
 std::string report_text(const Validation& validation, const Terminal& terminal) {

@@ -71,7 +71,7 @@ std::int64_t dimension(const CsvRow& row, std::string_view column) {
 }
 
 std::int64_t batch_of(const CsvRow& row) {
-  return row.find("batch").empty() ? 1 : dimension(row, "batch");
+  return row.has("batch") ? dimension(row, "batch") : 1;
 }
 
 double seconds_of(const CsvRow& row) {
@@ -183,7 +183,7 @@ std::vector<KernelTiming> read_kernel_timings(const std::string& path) {
       timing.gpu = gpus.find(row);
       form.read(row, look_up(row, "dtype", number_formats), timing);
       timing.seconds = seconds_of(row);
-      timing.source = row.find("source");
+      timing.source = lower_case(row.find("source"));
     } catch (const Error& error) {
       timing.problem = error.what();
     }

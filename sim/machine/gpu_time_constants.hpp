@@ -46,7 +46,7 @@ struct KernelConstants {
   double split_sum_clocks = 5230;  // 1000 to 20000
   /// The side of the patch of the result that one SM adds to a wave, whose tiles share operands in L2.
   double patch_side = 68.97;  // 30 to 300
-  /// The extra DRAM traffic of rows that straddle sectors.
+  /// The extra DRAM traffic, as a multiple of the reads, of rows that straddle sectors.
   double straddle_share = 0.6143;       // 0.05 to 2
   double early_straddle_share = 3.364;  // 0.2 to 5
   /// The kernel before a quantised product, which converts or reorders its activations.

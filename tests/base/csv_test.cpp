@@ -43,6 +43,7 @@ TEST(Csv, ReadsNumbersThatCanMeanOnlyOneThing) {
   EXPECT_EQ(integer_in(',', "\"4,096\""), 4096);
   EXPECT_EQ(integer_in(',', "4096.0"), 4096);
   EXPECT_EQ(integer_in(';', "4.096"), 4096);
+  EXPECT_EQ(integer_in(';', "4\u00a0096"), 4096);
   EXPECT_EQ(integer_in(';', "1.000.000"), 1'000'000);
 }
 
@@ -50,6 +51,7 @@ TEST(Csv, RefusesToGuess) {
   EXPECT_THAT(error_of([] { number_in(';', "1,234"); }), HasSubstr("line 2, x: '1,234' could be a fraction"));
   EXPECT_THAT(error_of([] { integer_in(';', "2.000"); }), HasSubstr("could be a fraction"));
   EXPECT_THAT(error_of([] { number_in(',', "0,5"); }), HasSubstr("line 2: 3 cells under 2 columns"));
+  EXPECT_THAT(error_of([] { number_in(',', "1 2"); }), HasSubstr("not a number"));
   EXPECT_THAT(error_of([] { number_in(',', "nan"); }), HasSubstr("not a number"));
   EXPECT_THAT(error_of([] { number_in(',', "3 ms"); }), HasSubstr("not a number"));
   EXPECT_THAT(error_of([] { integer_in(',', "1.5"); }), HasSubstr("whole number"));

@@ -77,6 +77,7 @@ TEST(Validate, RefusesWhatIsNoTableOfTimings) {
   EXPECT_THAT(problem("gpu,dtype,n,c,h,w,k,r,s,seconds\n"), HasSubstr("not those of GEMM, attention"));
   EXPECT_THAT(problem("gpu,dtype,m,n,k,seconds\n"), HasSubstr("no rows"));
   EXPECT_THAT(problem("gpu,dtype,m,n,k,seconds\nt4,fp16,1,1,1,0\n"), HasSubstr("line 2, seconds"));
+  EXPECT_THAT(problem("gpu,dtype,batch,m,n,k,seconds\nt4,fp16,,1,1,1,1\n"), HasSubstr("line 2, batch"));
   EXPECT_THAT(problem("gpu,dtype,op,rows,cols,seconds\nt4,fp16,fft,1,1,1\n"), HasSubstr("line 2, op"));
 }
 
