@@ -115,9 +115,8 @@ int run_command_line(const std::vector<Command>& commands, const std::vector<std
     }
   }
   if (command.run == nullptr) {
-    const std::string overview = overview_help(commands, command.name, standard_output());
-    if (!help) throw bad_input(command.name, "no command is named", std::string(trim(overview)));
-    print(overview);
+    print(overview_help(commands, command.name, standard_output()));
+    if (!help) throw bad_input(command.name, "no command is named", "Name one of the commands above.");
     return 0;
   }
   command.options.push_back({"--json", "", "Print one JSON object"});
