@@ -92,10 +92,10 @@ ModelSource find_catalogue_model(const TypedName& name) {
   const std::vector<Entry> entries = list_entries(files);
   const std::string plain = without_decoration(trim(name.text));
   for (const std::string& wanted : {spelling_of(trim(name.text)), spelling_of(plain)}) {
-    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-      if (spelling_of(entry->name) != wanted) continue;
+    const auto entry = std::find_if(entries.rbegin(), entries.rend(),
+                                    [&](const Entry& one) { return spelling_of(one.name) == wanted; });
+    if (entry != entries.rend())
       return {entry->name, entry->where(), parse_json(entry->line, entry->where())};
-    }
   }
   throw bad_input(name.where, "unknown model " + in_quotes(name.text),
                   suggest_names(plain, names_in(entries)) +
