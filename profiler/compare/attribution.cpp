@@ -69,12 +69,13 @@ class Attribution {
         states_(measured.twins.size(), State::unseen) {}
 
   std::vector<Cause> run() {
-    const std::vector<SpanId> order = sources_first();
+    std::vector<SpanId> order = sources_first();
+    std::reverse(order.begin(), order.end());
     explain_start(no_span, 1);
-    for (auto step = order.rbegin(); step != order.rend(); ++step) {
-      states_[*step] = State::explained;
-      ledger_.add_step(twins_of(*step), weights_[*step]);
-      explain_start(*step, weights_[*step]);
+    for (const SpanId step : order) {
+      states_[step] = State::explained;
+      ledger_.add_step(twins_of(step), weights_[step]);
+      explain_start(step, weights_[step]);
     }
     return ledger_.ranked();
   }

@@ -37,8 +37,10 @@ void TimelineIndex::index_flows() {
   for (const Flow& flow : flows) ++first_source_[flow.to];
   std::partial_sum(first_source_.begin(), first_source_.end(), first_source_.begin());
   sources_.resize(flows.size());
-  for (auto flow = flows.rbegin(); flow != flows.rend(); ++flow)
-    sources_[--first_source_[flow->to]] = flow->from;
+  for (std::size_t left = flows.size(); left > 0; --left) {
+    const Flow& flow = flows[left - 1];
+    sources_[--first_source_[flow.to]] = flow.from;
+  }
 }
 
 std::span<const SpanId> TimelineIndex::flows_into(SpanId span) const {
