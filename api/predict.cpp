@@ -11,9 +11,9 @@
 namespace spillcast {
 
 Prediction predict(const Question& question, const PredictOutputs& outputs) {
-  const Setup setup = set_up(scenario_of(question));
-  const Forecast result = forecast(setup);
-  Prediction prediction = describe(setup, result);
+  const Situation situation = situation_of(scenario_of(question));
+  const Forecast result = forecast(situation);
+  Prediction prediction = describe(situation, result);
   if (!result.fits) {
     if (!outputs.trace.empty() || !outputs.schedule.empty()) {
       prediction.warnings.emplace_back("no trace or schedule was written, since the job does not fit");
@@ -22,7 +22,7 @@ Prediction predict(const Question& question, const PredictOutputs& outputs) {
   }
   if (!outputs.schedule.empty()) write_schedule(result.schedule, outputs.schedule);
   if (!outputs.trace.empty()) {
-    const Trace trace = predicted_trace(setup, result, max_traced_steps);
+    const Trace trace = predicted_trace(situation, result, max_traced_steps);
     if (trace.info().truncated) {
       prediction.warnings.push_back(
           fmt::format("the trace stops at the limit of {} steps", max_traced_steps));
@@ -33,9 +33,10 @@ Prediction predict(const Question& question, const PredictOutputs& outputs) {
 }
 
 TracedPrediction predict_with_trace(const Question& question, std::int64_t step_limit) {
-  const Setup setup = set_up(scenario_of(question));
-  const Forecast result = forecast(setup);
-  return {describe(setup, result), result.fits ? predicted_trace(setup, result, step_limit) : Trace{}};
+  const Situation situation = situation_of(scenario_of(question));
+  const Forecast result = forecast(situation);
+  return {describe(situation, result),
+          result.fits ? predicted_trace(situation, result, step_limit) : Trace{}};
 }
 
 }  // namespace spillcast

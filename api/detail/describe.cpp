@@ -20,8 +20,8 @@ std::vector<Share> shares_of(const ResourceSeconds& seconds, double total) {
   return shares;
 }
 
-void add_job_assumptions(const Setup& setup, std::vector<std::string>& sentences) {
-  const Scenario& scenario = setup.scenario;
+void add_job_assumptions(const Situation& situation, std::vector<std::string>& sentences) {
+  const Scenario& scenario = situation.scenario;
   const Job& job = scenario.job;
   if (job.kind == JobKind::forward && !scenario.given("job.sequence")) {
     sentences.push_back(fmt::format("Each sample has {} tokens (job.sequence).", job.sequence));
@@ -32,13 +32,14 @@ void add_job_assumptions(const Setup& setup, std::vector<std::string>& sentences
   if (job.kind == JobKind::generate && !scenario.given("job.output")) {
     sentences.push_back(fmt::format("{} tokens are written (job.output).", job.output));
   }
-  if (!scenario.given("model.weights") && setup.model->checkpoint.files.empty()) {
-    sentences.push_back(fmt::format("The weights are {} (model.weights).", setup.model->weights));
+  if (!scenario.given("model.weights") && situation.model->checkpoint.files.empty()) {
+    sentences.push_back(fmt::format("The weights are {} (model.weights).", situation.model->weights));
   }
 }
 
-void add_plan_assumptions(const Setup& setup, const Forecast& forecast, std::vector<std::string>& sentences) {
-  const Scenario& scenario = setup.scenario;
+void add_plan_assumptions(const Situation& situation, const Forecast& forecast,
+                          std::vector<std::string>& sentences) {
+  const Scenario& scenario = situation.scenario;
   const auto has_stream = [&](StreamKind kind) {
     return std::ranges::find(forecast.schedule.streams, kind, &Stream::kind) !=
            forecast.schedule.streams.end();
@@ -61,34 +62,34 @@ void add_plan_assumptions(const Setup& setup, const Forecast& forecast, std::vec
   }
 }
 
-std::vector<std::string> assumptions_of(const Setup& setup, const Forecast& forecast) {
+std::vector<std::string> assumptions_of(const Situation& situation, const Forecast& forecast) {
   std::vector<std::string> sentences;
-  for (const MachineDefault& taken : setup.built.defaults) {
-    if (mattered(taken.aspect, setup, forecast)) sentences.push_back(taken.sentence);
+  for (const MachineDefault& taken : situation.built.defaults) {
+    if (mattered(taken.aspect, situation, forecast)) sentences.push_back(taken.sentence);
   }
-  add_job_assumptions(setup, sentences);
-  add_plan_assumptions(setup, forecast, sentences);
+  add_job_assumptions(situation, sentences);
+  add_plan_assumptions(situation, forecast, sentences);
   sentences.insert(sentences.end(), forecast.assumptions.begin(), forecast.assumptions.end());
   return sentences;
 }
 
-std::vector<std::string> warnings_of(const Setup& setup, const Forecast& forecast) {
+std::vector<std::string> warnings_of(const Situation& situation, const Forecast& forecast) {
   std::vector<std::string> warnings;
-  for (const auto* source :
-       {&setup.scenario.warnings, &setup.built.warnings, &setup.model->warnings, &forecast.warnings}) {
+  for (const auto* source : {&situation.scenario.warnings, &situation.built.warnings,
+                             &situation.model->warnings, &forecast.warnings}) {
     warnings.insert(warnings.end(), source->begin(), source->end());
   }
   const Phase& last = forecast.schedule.phases.back();
-  if (setup.model->context > 0 && last.past(last.iterations) > setup.model->context) {
+  if (situation.model->context > 0 && last.past(last.iterations) > situation.model->context) {
     warnings.push_back(fmt::format("the job reaches position {}, but the model was trained for {}",
-                                   last.past(last.iterations), setup.model->context));
+                                   last.past(last.iterations), situation.model->context));
   }
   return warnings;
 }
 
-std::vector<Remedy> remedies_of(const Setup& setup, const Forecast& forecast) {
+std::vector<Remedy> remedies_of(const Situation& situation, const Forecast& forecast) {
   std::vector<Remedy> remedies;
-  for (const Change& change : changes_that_fit(setup, forecast)) {
+  for (const Change& change : changes_that_fit(situation, forecast)) {
     std::vector<std::string> flags;
     flags.reserve(change.settings.size());
     for (const KeyValue& setting : change.settings) {
@@ -115,9 +116,9 @@ std::string processor_name(const Machine& machine) {
   return fmt::format("CPU ({} core{})", machine.cpu.cores, machine.cpu.cores == 1 ? "" : "s");
 }
 
-std::string subject_of(const Setup& setup) {
-  const Machine& machine = setup.machine();
-  const Job& job = setup.scenario.job;
+std::string subject_of(const Situation& situation) {
+  const Machine& machine = situation.machine();
+  const Job& job = situation.scenario.job;
   const std::optional<Bytes> budget =
       machine.gpus.empty() || machine.unified() ? machine.ram.budget : machine.gpus.front().memory.budget;
   const std::string memory = budget ? fmt::format("a budget of {}", format_size(*budget))
@@ -125,7 +126,7 @@ std::string subject_of(const Setup& setup) {
   const std::string work = job.kind == JobKind::forward
                                ? fmt::format("a forward pass over {} x {} tokens", job.batch, job.sequence)
                                : fmt::format("{} x {} tokens in, {} out", job.batch, job.prompt, job.output);
-  return fmt::format("{} ({}) on {} with {}: {}", setup.model->name, setup.model->weights,
+  return fmt::format("{} ({}) on {} with {}: {}", situation.model->name, situation.model->weights,
                      processor_name(machine), memory, work);
 }
 
@@ -134,35 +135,35 @@ std::size_t longest_phase(const Forecast& forecast) {
   return std::ranges::max_element(forecast.timings, {}, seconds) - forecast.timings.begin();
 }
 
-Trace predicted_trace(const Setup& setup, const Forecast& forecast, std::int64_t step_limit) {
-  const Unrolled unrolled = simulate_unrolled(forecast.schedule, setup.machine(), step_limit);
-  Trace trace = trace_of(forecast.schedule, setup.machine(), unrolled.steps);
-  trace.info() = {.title = subject_of(setup),
+Trace predicted_trace(const Situation& situation, const Forecast& forecast, std::int64_t step_limit) {
+  const Unrolled unrolled = simulate_unrolled(forecast.schedule, situation.machine(), step_limit);
+  Trace trace = trace_of(forecast.schedule, situation.machine(), unrolled.steps);
+  trace.info() = {.title = subject_of(situation),
                   .origin = TraceOrigin::predicted,
-                  .device = processor_name(setup.machine()),
+                  .device = processor_name(situation.machine()),
                   .truncated = unrolled.truncated};
   return trace;
 }
 
-Prediction describe(const Setup& setup, const Forecast& forecast) {
+Prediction describe(const Situation& situation, const Forecast& forecast) {
   Prediction prediction{.fits = forecast.fits,
-                        .subject = subject_of(setup),
-                        .figures = to_figures(figures_of(setup, forecast)),
-                        .memory = memory_uses(setup, forecast),
-                        .assumptions = assumptions_of(setup, forecast),
-                        .warnings = warnings_of(setup, forecast)};
-  prediction.verdict = verdict_of(setup, forecast, prediction.memory);
-  if (setup.scenario.job.kind == JobKind::generate) {
-    const auto longest = static_cast<double>(max_context(setup, forecast));
+                        .subject = subject_of(situation),
+                        .figures = to_figures(figures_of(situation, forecast)),
+                        .memory = memory_uses(situation, forecast),
+                        .assumptions = assumptions_of(situation, forecast),
+                        .warnings = warnings_of(situation, forecast)};
+  prediction.verdict = verdict_of(situation, forecast, prediction.memory);
+  if (situation.scenario.job.kind == JobKind::generate) {
+    const auto longest = static_cast<double>(max_context(situation, forecast));
     prediction.figures.push_back({"max_context", longest, longest, longest});
   }
   if (!forecast.fits) {
-    prediction.remedies = remedies_of(setup, forecast);
+    prediction.remedies = remedies_of(situation, forecast);
     return prediction;
   }
   const Account total = forecast.total();
   prediction.bottleneck = name_of(bottleneck_of(total));
-  prediction.reason = reason_of(setup, forecast);
+  prediction.reason = reason_of(situation, forecast);
   prediction.busy = shares_of(total.busy, total.seconds);
   prediction.critical_path = shares_of(total.critical, total.seconds);
   prediction.sketch = sketch_of(forecast);

@@ -7,21 +7,22 @@
 namespace spillcast {
 
 /// A forecast in the user's terms.
-Prediction describe(const Setup& setup, const Forecast& forecast);
+Prediction describe(const Situation& situation, const Forecast& forecast);
 
 std::vector<Figure> to_figures(const std::vector<Estimate>& estimates);
-std::string subject_of(const Setup& setup);
+std::string subject_of(const Situation& situation);
 /// "rtx-4090", or "CPU (8 cores)".
 std::string processor_name(const Machine& machine);
 
 /// The first iterations of a forecast that fits, up to `step_limit` steps.
-Trace predicted_trace(const Setup& setup, const Forecast& forecast, std::int64_t step_limit);
+Trace predicted_trace(const Situation& situation, const Forecast& forecast, std::int64_t step_limit);
 
 // The parts of `describe`.
 
-std::vector<MemoryUse> memory_uses(const Setup& setup, const Forecast& forecast);
-std::string verdict_of(const Setup& setup, const Forecast& forecast, const std::vector<MemoryUse>& memory);
-std::string reason_of(const Setup& setup, const Forecast& forecast);
+std::vector<MemoryUse> memory_uses(const Situation& situation, const Forecast& forecast);
+std::string verdict_of(const Situation& situation, const Forecast& forecast,
+                       const std::vector<MemoryUse>& memory);
+std::string reason_of(const Situation& situation, const Forecast& forecast);
 StepSketch sketch_of(const Forecast& forecast);
 /// The index of the phase that takes longest.
 std::size_t longest_phase(const Forecast& forecast);

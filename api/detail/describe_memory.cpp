@@ -61,8 +61,8 @@ std::string shortage_of(const MemoryUse& use) {
 
 }  // namespace
 
-std::vector<MemoryUse> memory_uses(const Setup& setup, const Forecast& forecast) {
-  const Machine& machine = setup.machine();
+std::vector<MemoryUse> memory_uses(const Situation& situation, const Forecast& forecast) {
+  const Machine& machine = situation.machine();
   const std::vector<Footprint> held = footprints(forecast.schedule);
   std::vector<MemoryUse> uses;
   for (std::size_t id = 0; id < held.size(); ++id) {
@@ -91,15 +91,16 @@ std::vector<MemoryUse> memory_uses(const Setup& setup, const Forecast& forecast)
   return uses;
 }
 
-std::string verdict_of(const Setup& setup, const Forecast& forecast, const std::vector<MemoryUse>& memory) {
+std::string verdict_of(const Situation& situation, const Forecast& forecast,
+                       const std::vector<MemoryUse>& memory) {
   if (!forecast.fits) {
     std::vector<std::string> shortages;
     for (const MemoryUse& use : memory) {
       if (use.capacity && use.used > *use.capacity) shortages.push_back(shortage_of(use));
     }
     const char* one_pool =
-        setup.machine().unified() ? " The GPU shares it, so spilling to RAM frees nothing." : "";
-    return fmt::format("Does not fit: {}.{}", join(shortages, ", and "), one_pool);
+        situation.machine().unified() ? " The GPU shares it, so spilling to RAM frees nothing." : "";
+    return fmt::format("It does not fit: {}.{}", join(shortages, ", and "), one_pool);
   }
   std::vector<std::string> spills;
   if (const std::string places = spill_of(memory, {Role::weight, Role::expert}); !places.empty()) {
@@ -108,9 +109,9 @@ std::string verdict_of(const Setup& setup, const Forecast& forecast, const std::
   if (const std::string places = spill_of(memory, {Role::kv}); !places.empty()) {
     spills.push_back("the KV cache takes " + places);
   }
-  if (!spills.empty()) return fmt::format("Fits by offloading: {}.", join(spills, "; "));
+  if (!spills.empty()) return fmt::format("It fits by offloading: {}.", join(spills, "; "));
   const MemoryUse& first = memory.front();
-  return fmt::format("Fits {}, with {} to spare.", place_of(first),
+  return fmt::format("It fits {}, with {} to spare.", place_of(first),
                      format_size(*first.capacity - first.used));
 }
 

@@ -23,15 +23,15 @@ std::string link_advice(HostMemory memory) {
 }
 
 /// What one pass asks of `resource`, and at what rate it gets it.
-std::string demand_on(Resource resource, const Account& pass, const Setup& setup) {
+std::string demand_on(Resource resource, const Account& pass, const Situation& situation) {
   const auto bytes = [&](Meter meter) { return format_size(static_cast<Bytes>(pass.meters[meter])); };
   const auto flops = [&](Meter meter) {
     return fmt::format(
         "{} TFLOP of arithmetic at {} TFLOP/s", format_number(pass.meters[meter] / 1e12),
         format_number(pass.meters[meter] / 1e12 / std::max(pass.busy[resource], pass.critical[resource])));
   };
-  const Machine& machine = setup.machine();
-  const HostMemory host_memory = setup.scenario.plan.host_memory;
+  const Machine& machine = situation.machine();
+  const HostMemory host_memory = situation.scenario.plan.host_memory;
   switch (resource) {
     case Resource::gpu_compute: return fmt::format("gives the GPU {}.", flops(Meter::gpu_flops));
     case Resource::cpu_compute: return fmt::format("gives the CPU {}.", flops(Meter::cpu_flops));
@@ -64,15 +64,16 @@ std::string demand_on(Resource resource, const Account& pass, const Setup& setup
 
 }  // namespace
 
-std::string reason_of(const Setup& setup, const Forecast& forecast) {
+std::string reason_of(const Situation& situation, const Forecast& forecast) {
   const Resource limit = bottleneck_of(forecast.total());
   const auto spent = [&](const PhaseTiming& timing) { return timing.total.critical[limit]; };
   const auto worst = std::ranges::max_element(forecast.timings, {}, spent);
   const Phase& phase = forecast.schedule.phases[worst - forecast.timings.begin()];
   Account pass;
   pass.add(worst->total, 1 / static_cast<double>(phase.iterations));
-  return fmt::format("{} {} That accounts for {} of its {}.", pass_name(phase), demand_on(limit, pass, setup),
-                     format_duration(pass.critical[limit]), format_duration(pass.seconds));
+  return fmt::format("{} {} That accounts for {} of its {}.", pass_name(phase),
+                     demand_on(limit, pass, situation), format_duration(pass.critical[limit]),
+                     format_duration(pass.seconds));
 }
 
 }  // namespace spillcast

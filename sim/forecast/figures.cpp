@@ -23,9 +23,9 @@ std::optional<Resource> resource_of(Aspect aspect) {
   }
 }
 
-double spread_of(const Account& account, const Setup& setup) {
+double spread_of(const Account& account, const Situation& situation) {
   ResourceSeconds errors = scatter;
-  for (const MachineDefault& taken : setup.built.defaults) {
+  for (const MachineDefault& taken : situation.built.defaults) {
     const std::optional<Resource> resource = resource_of(taken.aspect);
     // A card's own link is nearly always the one it has.
     if (resource && resource != Resource::link) errors[*resource] = scatter[*resource] + default_scatter;
@@ -81,21 +81,21 @@ std::vector<Estimate> speed_figures(const Job& job, const Schedule& schedule, st
   return figures;
 }
 
-std::vector<Estimate> figures_of(const Setup& setup, const Forecast& forecast) {
-  const Machine& machine = setup.machine();
+std::vector<Estimate> figures_of(const Situation& situation, const Forecast& forecast) {
+  const Machine& machine = situation.machine();
   std::vector<Estimate> figures;
   if (forecast.fits) {
     std::vector<double> seconds;
     std::vector<double> spreads;
     for (const PhaseTiming& timing : forecast.timings) {
       seconds.push_back(timing.total.seconds);
-      spreads.push_back(spread_of(timing.total, setup));
+      spreads.push_back(spread_of(timing.total, situation));
     }
-    figures = speed_figures(setup.scenario.job, forecast.schedule, seconds, spreads);
+    figures = speed_figures(situation.scenario.job, forecast.schedule, seconds, spreads);
     Account loading{.seconds = 1};
     loading.critical[Resource::disk] = 1;
     figures.push_back(
-        time_figure("load_s", load_seconds(forecast.schedule, machine), spread_of(loading, setup)));
+        time_figure("load_s", load_seconds(forecast.schedule, machine), spread_of(loading, situation)));
   }
   const std::vector<Footprint> held = footprints(forecast.schedule);
   const bool own_memory = forecast.schedule.memories.front().tier == Tier::gpu;
@@ -115,7 +115,7 @@ Resource bottleneck_of(const Account& account) {
                                account.critical.values.begin());
 }
 
-bool mattered(Aspect aspect, const Setup& setup, const Forecast& forecast) {
+bool mattered(Aspect aspect, const Situation& situation, const Forecast& forecast) {
   constexpr double notable_share = 0.05;
   const Account total = forecast.total();
   const bool uses_disk = holds_homes(forecast.schedule, Tier::disk) || total.meters[Meter::disk_read] > 0;
@@ -124,7 +124,7 @@ bool mattered(Aspect aspect, const Setup& setup, const Forecast& forecast) {
     case Aspect::gpu_size: return true;
     case Aspect::ram_size: return !forecast.fits || uses_disk || holds_homes(forecast.schedule, Tier::ram);
     case Aspect::pin_limit:
-      return setup.machine().os != Os::gnu_linux && holds_homes(forecast.schedule, Tier::ram);
+      return situation.machine().os != Os::gnu_linux && holds_homes(forecast.schedule, Tier::ram);
     case Aspect::disk_write:
       return total.meters[Meter::disk_write] > notable_share * total.meters[Meter::disk_read];
     case Aspect::cpu: return total.meters[Meter::cpu_flops] > 0;

@@ -22,12 +22,12 @@ std::vector<Estimate> speed_figures(const Job& job, const Schedule& schedule, st
                                     std::span<const double> spreads);
 
 /// Every figure that applies but `max_context`, which takes a search.
-std::vector<Estimate> figures_of(const Setup& setup, const Forecast& forecast);
+std::vector<Estimate> figures_of(const Situation& situation, const Forecast& forecast);
 
 /// The resource that holds most of the critical path.
 Resource bottleneck_of(const Account& account);
 
 /// Whether a default that bears on `aspect` had a say in the forecast.
-bool mattered(Aspect aspect, const Setup& setup, const Forecast& forecast);
+bool mattered(Aspect aspect, const Situation& situation, const Forecast& forecast);
 
 }  // namespace spillcast

@@ -10,7 +10,7 @@
 namespace spillcast {
 
 /// A scenario with its model and machine looked up. Copy it and change the job or the plan to try another.
-struct Setup {
+struct Situation {
   Scenario scenario;
   std::shared_ptr<const Model> model;
   BuiltMachine built;
@@ -18,9 +18,9 @@ struct Setup {
   const Machine& machine() const { return built.machine; }
 };
 
-Setup set_up(Scenario scenario);
+Situation situation_of(Scenario scenario);
 
-/// A schedule for a setup, and how it would run.
+/// A schedule for a situation, and how it would run.
 struct Forecast {
   Schedule schedule;
   bool fits = false;
@@ -35,13 +35,13 @@ struct Forecast {
   const PhaseTiming* timing_of(std::string_view phase) const;
 };
 
-Forecast forecast(const Setup& setup);
+Forecast forecast(const Situation& situation);
 /// Whether `forecast` would fit, without simulating.
-bool forecast_fits(const Setup& setup);
+bool forecast_fits(const Situation& situation);
 /// For a schedule that was saved earlier.
-Forecast forecast(const Setup& setup, Schedule schedule);
+Forecast forecast(const Situation& situation, Schedule schedule);
 
 /// The longest sequence that would fit, up to the length that the model was trained for.
-std::int64_t max_context(const Setup& setup, const Forecast& forecast);
+std::int64_t max_context(const Situation& situation, const Forecast& forecast);
 
 }  // namespace spillcast

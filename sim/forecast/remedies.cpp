@@ -12,13 +12,13 @@ namespace {
 
 class Search {
  public:
-  Search(const Setup& setup, const Forecast& failed)
-      : setup_(setup), failed_(failed), settings_(to_settings(setup.scenario)) {}
+  Search(const Situation& situation, const Forecast& failed)
+      : situation_(situation), failed_(failed), settings_(to_settings(situation.scenario)) {}
 
   std::vector<Change> run() {
     more_memory();
     other_shares();
-    const Scenario& scenario = setup_.scenario;
+    const Scenario& scenario = situation_.scenario;
     if (scenario.plan.prefetch > 0) offer({"Fetch nothing ahead", {{"plan.prefetch", "0"}}});
     offer_largest(scenario.plan.slice.value_or(scenario.job.batch) - 1, [](std::int64_t size) {
       return Change{fmt::format("Pass the batch through each layer in slices of {}", size),
@@ -45,7 +45,7 @@ class Search {
     std::vector<KeyValue> settings = settings_;
     settings.insert(settings.end(), change.settings.begin(), change.settings.end());
     try {
-      return forecast_fits(set_up(read_scenario("", settings)));
+      return forecast_fits(situation_of(read_scenario("", settings)));
     } catch (const Error&) {
       return false;  // the change makes no sense here, such as a budget larger than the memory
     }
@@ -77,7 +77,7 @@ class Search {
   }
 
   void more_memory() {
-    const Machine& machine = setup_.machine();
+    const Machine& machine = situation_.machine();
     const std::vector<Footprint> held = footprints(failed_.schedule);
     for (std::size_t id = 0; id < held.size(); ++id) {
       const Memory& memory = failed_.schedule.memories[id];
@@ -110,7 +110,7 @@ class Search {
   }
 
   void other_shares() {
-    const Plan& plan = setup_.scenario.plan;
+    const Plan& plan = situation_.scenario.plan;
     Change unplanned{"Let the fastest tier fill first"};
     const std::array<std::pair<const char*, bool>, 4> roles{
         {{"plan.weights", plan.weights.has_value()},
@@ -131,7 +131,7 @@ class Search {
     });
   }
 
-  const Setup& setup_;
+  const Situation& situation_;
   const Forecast& failed_;
   std::vector<KeyValue> settings_;
   std::vector<Change> changes_;
@@ -139,8 +139,8 @@ class Search {
 
 }  // namespace
 
-std::vector<Change> changes_that_fit(const Setup& setup, const Forecast& forecast) {
-  return Search(setup, forecast).run();
+std::vector<Change> changes_that_fit(const Situation& situation, const Forecast& forecast) {
+  return Search(situation, forecast).run();
 }
 
 }  // namespace spillcast

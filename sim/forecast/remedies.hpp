@@ -13,6 +13,6 @@ struct Change {
 };
 
 /// Single changes that make a job fit which does not. Each is checked by scheduling it.
-std::vector<Change> changes_that_fit(const Setup& setup, const Forecast& forecast);
+std::vector<Change> changes_that_fit(const Situation& situation, const Forecast& forecast);
 
 }  // namespace spillcast

@@ -157,7 +157,8 @@ double Price::read(const Field& field) {
   return price;
 }
 
-Shares TierShares::read(const Field& field) {
+std::optional<Shares> TierShares::read(const Field& field) {
+  if (lower_case(trim(field.value().text())) == "auto") return {};
   const Value table = share_table(field);
   Shares shares{};
   double sum = 0;

@@ -75,7 +75,8 @@ struct Choice {
 };
 
 struct TierShares {
-  static Shares read(const Field& field);
+  /// "auto" gives none, so that a flag can undo a file's shares.
+  static std::optional<Shares> read(const Field& field);
   static Value write(const Shares& shares);
 };
 

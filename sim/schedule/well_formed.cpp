@@ -1,0 +1,243 @@
+#include "sim/schedule/well_formed.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/schedule/sizes.hpp"
+
+namespace spillcast {
+namespace {
+
+constexpr std::size_t most_streams = 64;
+
+bool within(std::int64_t index, std::size_t count) {
+  return index >= 0 && static_cast<std::size_t>(index) < count;
+}
+
+bool overlap(const Range& a, const Range& b) {
+  return a.buffer == b.buffer && a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
+}
+
+bool in_bounds(const Schedule& schedule, const Range& range) {
+  if (!within(range.buffer, schedule.buffers.size()) || !within(range.slice, schedule.batch.slices()))
+    return false;
+  if (range.tensor != no_tensor && !within(range.tensor, schedule.graph->tensors.size())) return false;
+  const Buffer& buffer = schedule.buffers[range.buffer];
+  return range.offset >= 0 && range.bytes > 0 && range.offset + range.bytes + buffer.margin <= buffer.bytes &&
+         (range.offset % range_alignment == 0 || range.first > 0);
+}
+
+/// Each check returns what is wrong, or null.
+class StepCheck {
+ public:
+  StepCheck(const Schedule& schedule, const Phase& phase, std::int32_t index)
+      : schedule_(schedule),
+        graph_(*schedule.graph),
+        phase_(phase),
+        index_(index),
+        step_(phase.steps[index]) {}
+
+  const char* flaw() const {
+    if (!within(step_.stream, schedule_.streams.size()) ||
+        !within(step_.operation, graph_.operations.size()) ||
+        !within(step_.slice, schedule_.batch.slices())) {
+      return "it names a stream, an operation or a slice that does not exist";
+    }
+    for (const Wait& wait : step_.waits) {
+      if (!within(wait.step, phase_.steps.size()) || !within(wait.iterations_back, 2)) {
+        return "it waits for a step that does not exist";
+      }
+      if (wait.iterations_back == 0 && wait.step >= index_)
+        return "it waits for a step issued after it: a deadlock";
+    }
+    const auto bounded = [&](const Range& range) { return in_bounds(schedule_, range); };
+    if (!std::ranges::all_of(reads(), bounded) || !std::ranges::all_of(writes(), bounded)) {
+      return "a range is misaligned or lies outside its buffer";
+    }
+    if (!std::ranges::all_of(reads(), [](const Range& range) { return range.tensor != no_tensor; })) {
+      return "it reads a range that holds no tensor";
+    }
+    if (step_.tile.rows > 0 && !tile_is_valid()) return "its tile is not part of its weight";
+    if (computes(stream()) != (step_.kind == StepKind::compute)) return "it is on the wrong kind of stream";
+    return step_.kind == StepKind::compute ? compute_flaw() : transfer_flaw();
+  }
+
+ private:
+  std::span<const Range> reads() const { return phase_.reads(step_); }
+  std::span<const Range> writes() const { return phase_.writes(step_); }
+  const Operation& operation() const { return schedule_.operation_of(step_); }
+  StreamKind stream() const { return schedule_.streams[step_.stream].kind; }
+  std::int64_t sequences() const { return schedule_.batch.sequences_in(step_.slice); }
+
+  bool tile_is_valid() const {
+    return operation().kind == OperationKind::matmul && !operation().attributes.transposed &&
+           std::int64_t{step_.tile.first_row} + step_.tile.rows <= graph_.tensors[operation().weight].rows;
+  }
+
+  bool is_activation(const Range& range, const Operand& operand) const {
+    return range.tensor == operand.tensor && range.slice == step_.slice && range.first == 0 &&
+           !range.gathered &&
+           range.bytes >= activation_bytes(graph_.tensors[operand.tensor], sequences(), phase_.tokens);
+  }
+
+  bool is_weight(const Range& range, TensorId id, const Tile& tile) const {
+    const Extent extent = tile_extent(graph_.tensors[id], tile);
+    return range.tensor == id && !range.gathered && range.first == extent.offset &&
+           range.bytes == extent.bytes;
+  }
+
+  bool is_gathered_weight(const Range& range) const {
+    if (!chooses_from_weight(operation()) || range.tensor != operation().weight || !range.gathered)
+      return false;
+    const Choice choice =
+        choice_of(graph_, operation(), graph_.tensors[range.tensor], sequences(), phase_.tokens);
+    return range.slice == step_.slice && range.bytes == checked_product(choice.most, choice.slot_bytes);
+  }
+
+  bool is_cache(const Range& range, TensorId id) const {
+    const Tensor& cache = graph_.tensors[id];
+    return range.tensor == id && range.slice == step_.slice && range.first == 0 &&
+           range.bytes % cache_row_bytes(cache, sequences()) == 0 &&
+           range.bytes >= cache_bytes(cache, sequences(), phase_.past(phase_.iterations));
+  }
+
+  bool reachable(const Range& range) const {
+    const Tier tier = schedule_.tier_of(range);
+    if (stream() == StreamKind::cpu) return tier == Tier::ram;
+    return tier == schedule_.memories.front().tier || read_in_place(schedule_.buffers[range.buffer].backing);
+  }
+
+  const char* compute_flaw() const {
+    const Operation& op = operation();
+    const bool cached = op.cache != no_tensor;
+    const std::size_t read_count = op.inputs.size() + (op.weight != no_tensor ? 1 : 0) +
+                                   (op.bias != no_tensor ? 1 : 0) + (cached && phase_.has_past() ? 1 : 0);
+    if (reads().size() < read_count || writes().size() < op.outputs.size() + (cached ? 1 : 0)) {
+      return "it lacks a range that its operation needs";
+    }
+    auto read = reads().begin();
+    auto write = writes().begin();
+    bool agree = true;
+    for (const Operand& input : op.inputs) agree &= is_activation(*read++, input);
+    if (op.weight != no_tensor) {
+      agree &= is_gathered_weight(*read) || is_weight(*read, op.weight, step_.tile);
+      ++read;
+    }
+    if (op.bias != no_tensor) agree &= is_weight(*read++, op.bias, {});
+    for (const Operand& output : op.outputs) agree &= is_activation(*write++, output);
+    if (cached) agree &= is_cache(*write, op.cache) && (!phase_.has_past() || *read == *write);
+    if (!agree) return "its ranges are not the tensors that its operation uses";
+
+    const auto near = [&](const Range& range) { return reachable(range); };
+    if (!std::ranges::all_of(reads(), near) || !std::ranges::all_of(writes(), near)) {
+      return "it touches memory that its processor cannot reach";
+    }
+    for (const Range& written : writes()) {
+      const auto clashes = [&](const Range& other) {
+        return &other != &written && overlap(other, written) &&
+               !(other == written && other.tensor == op.cache);
+      };
+      if (std::ranges::any_of(reads(), clashes) || std::ranges::any_of(writes(), clashes)) {
+        return "it writes over another of its own ranges";
+      }
+    }
+    return nullptr;
+  }
+
+  const char* transfer_flaw() const {
+    const bool indexed = step_.kind == StepKind::gather && operation().kind != OperationKind::add_positions;
+    if (reads().size() != (indexed ? 2U : 1U) || writes().size() != 1)
+      return "it has the wrong number of ranges";
+    const Range& from = reads()[0];
+    const Range& to = writes()[0];
+    const bool outward = stream() == StreamKind::load || stream() == StreamKind::write;
+    const Tier far = on_gpu(stream()) ? Tier::gpu : Tier::disk;
+    if (schedule_.tier_of(outward ? from : to) != Tier::ram ||
+        schedule_.tier_of(outward ? to : from) != far) {
+      return "its stream does not join these two memories";
+    }
+    if (step_.kind == StepKind::gather) {
+      const bool agree = is_gathered_weight(to) && is_weight(from, to.tensor, {}) &&
+                         (!indexed || is_activation(reads()[1], operation().inputs.back()));
+      return agree ? nullptr : "its ranges are not the tensors that its operation chooses from";
+    }
+    Range moved = from;
+    moved.buffer = to.buffer;
+    moved.offset = to.offset;
+    const Tensor& tensor = graph_.tensors[from.tensor];
+    if (tensor.is_weight() && stream() == StreamKind::write) return "it writes a weight to the disk";
+    const bool agree = moved == to && (tensor.per != Rows::position || is_cache(to, to.tensor)) &&
+                       (!from.gathered || is_gathered_weight(from));
+    return agree ? nullptr : "what it writes is not what it reads";
+  }
+
+  const Schedule& schedule_;
+  const Graph& graph_;
+  const Phase& phase_;
+  std::int32_t index_;
+  const Step& step_;
+};
+
+/// Each operation must be computed once for each slice, whole or in tiles that follow one another.
+std::optional<std::string> missing_work(const Schedule& schedule, const Phase& phase) {
+  const Graph& graph = *schedule.graph;
+  const std::int64_t slices = schedule.batch.slices();
+  if (slices * std::ssize(graph.operations) > std::ssize(phase.steps))
+    return phase.name + " has too few steps";
+  constexpr std::int64_t done = -1;
+  std::vector<std::int64_t> next_row(graph.operations.size() * slices);
+  for (const Step& step : phase.steps) {
+    if (step.kind != StepKind::compute) continue;
+    std::int64_t& row = next_row[step.operation * slices + step.slice];
+    if (row != step.tile.first_row)
+      return fmt::format("{} repeats or skips part of {}", phase.name, schedule.operation_of(step).name);
+    row += step.tile.rows;
+    if (step.tile.rows == 0 ? row == 0 : row == graph.tensors[schedule.operation_of(step).weight].rows)
+      row = done;
+  }
+  const auto unfinished = std::ranges::find_if(next_row, [](std::int64_t row) { return row != done; });
+  if (unfinished == next_row.end()) return {};
+  const Operation& operation = graph.operations[(unfinished - next_row.begin()) / slices];
+  return fmt::format("{} leaves out {} of layer {}", phase.name, operation.name, operation.layer);
+}
+
+bool is_home(const Schedule& schedule, const Range& range) {
+  if (!in_bounds(schedule, range) || range.tensor == no_tensor || range.first != 0 || range.gathered)
+    return false;
+  const Tensor& tensor = schedule.graph->tensors[range.tensor];
+  if (tensor.is_weight()) return range.bytes == tensor.bytes;
+  return tensor.per == Rows::position || range.tensor == schedule.graph->input;
+}
+
+}  // namespace
+
+std::optional<std::string> flaw_of_form(const Schedule& schedule) {
+  if (schedule.phases.empty() || schedule.memories.empty()) return "it has no phases or no memories";
+  if (schedule.streams.size() > most_streams)
+    return fmt::format("it passes the limit of {} streams", most_streams);
+  for (const Buffer& buffer : schedule.buffers) {
+    if (!within(buffer.memory, schedule.memories.size()))
+      return "a buffer lies in a memory that does not exist";
+    const bool in_ram = schedule.memories[buffer.memory].tier == Tier::ram;
+    if (!in_ram && buffer.backing != HostMemory::pinned)
+      return "a buffer outside RAM has a kind of host memory";
+  }
+  for (const Range& home : schedule.homes) {
+    if (!is_home(schedule, home)) return "a home is not a whole weight, cache or input within its buffer";
+  }
+  std::int64_t position = schedule.phases.front().first_position;
+  for (const Phase& phase : schedule.phases) {
+    if (phase.first_position != position) return phase.name + " does not go on from the phase before";
+    position = phase.past(phase.iterations);
+    for (std::int32_t index = 0; index < std::ssize(phase.steps); ++index) {
+      if (const char* flaw = StepCheck(schedule, phase, index).flaw()) {
+        return fmt::format("{}, step {}: {}", phase.name, index, flaw);
+      }
+    }
+    if (std::optional<std::string> flaw = missing_work(schedule, phase)) return flaw;
+  }
+  return {};
+}
+
+}  // namespace spillcast

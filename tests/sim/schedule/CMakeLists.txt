@@ -1,0 +1,1 @@
+spillcast_test(schedule USES spillcast_sim)
