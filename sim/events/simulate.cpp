@@ -14,6 +14,12 @@ namespace {
 constexpr double tolerance = 0.002;
 constexpr std::size_t most_samples = 40;
 
+std::vector<std::int64_t> sorted_once(std::vector<std::int64_t> samples) {
+  std::ranges::sort(samples);
+  samples.erase(std::unique(samples.begin(), samples.end()), samples.end());
+  return samples;
+}
+
 /// The first iteration fills the pipeline and the second is steady. Where a sliding window fills, the line
 /// bends.
 std::vector<std::int64_t> first_samples(const Schedule& schedule, const Phase& phase) {
@@ -23,9 +29,24 @@ std::vector<std::int64_t> first_samples(const Schedule& schedule, const Phase& p
     const std::int64_t full = (operation.attributes.window - phase.first_position) / phase.tokens;
     if (full > 1 && full < last && full != samples.back()) samples.push_back(full);
   }
-  std::ranges::sort(samples);
-  samples.erase(std::unique(samples.begin(), samples.end()), samples.end());
-  return samples;
+  return sorted_once(std::move(samples));
+}
+
+/// Where copies grow with the cache, those that run ahead reach into the iteration before. A sample is then
+/// true only between its real neighbours.
+std::vector<std::int64_t> with_neighbours(const Schedule& schedule, const Phase& phase,
+                                          const std::vector<std::int64_t>& samples) {
+  const auto copies_cache = [&](const Step& step) {
+    return step.kind == StepKind::copy &&
+           schedule.graph->tensors[phase.reads(step)[0].tensor].role == Role::kv;
+  };
+  if (std::ranges::none_of(phase.steps, copies_cache)) return samples;
+  std::vector<std::int64_t> wider;
+  for (const std::int64_t sample : samples) {
+    for (const int offset : {-1, 0, 1})
+      wider.push_back(std::clamp<std::int64_t>(sample + offset, 0, phase.iterations - 1));
+  }
+  return sorted_once(std::move(wider));
 }
 
 std::vector<std::int64_t> with_midpoints(const std::vector<std::int64_t>& samples) {
@@ -55,11 +76,12 @@ PhaseTiming simulate_phase(const Schedule& schedule, const Machine& machine, std
   std::vector<std::int64_t> coarse = first_samples(schedule, phase);
   while (true) {
     std::vector<std::int64_t> fine = with_midpoints(coarse);
-    PhaseRun run = run_phase(schedule, machine, index, fine, phase.iterations > 1 ? 1 : 0, 1);
-    const Account total = integrate(run, fine, fine);
-    const double change = std::abs(total.seconds - integrate(run, fine, coarse).seconds);
+    const std::vector<std::int64_t> simulated = with_neighbours(schedule, phase, fine);
+    PhaseRun run = run_phase(schedule, machine, index, simulated, phase.iterations > 1 ? 1 : 0, 1);
+    const Account total = integrate(run, simulated, fine);
+    const double change = std::abs(total.seconds - integrate(run, simulated, coarse).seconds);
     const bool affordable =
-        fine.size() < most_samples && std::ssize(fine) * std::ssize(phase.steps) < max_steps;
+        fine.size() < most_samples && std::ssize(simulated) * std::ssize(phase.steps) < max_steps;
     if (change <= tolerance * total.seconds || std::ssize(fine) == phase.iterations || !affordable) {
       return {total, std::move(run.steps)};
     }
