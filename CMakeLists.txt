@@ -8,6 +8,7 @@ set(SPILLCAST_SANITIZE "" CACHE STRING "Sanitizers to build with, as given to -f
 
 include(cmake/targets.cmake)
 include(cmake/embed.cmake)
+include(cmake/cuda.cmake)
 
 foreach(folder base traces sim kernels executor profiler api cli gui examples)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
