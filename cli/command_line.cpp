@@ -1,5 +1,6 @@
 // The only file that includes CLI11, which is slow to compile.
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <map>
 #include <optional>
 
@@ -54,8 +55,13 @@ std::optional<Arguments> parse(const Command& command, std::span<const std::stri
   app.allow_extras();
   std::map<const CLI::Option*, std::string> names;
   for (const Option& option : command.options) names[declare(app, option)] = last_name(option);
+  // What follows "--" must arrive as typed, and CLI11 would split a word such as "[a,b]".
+  const auto first = std::find_if(command.options.begin(), command.options.end(),
+                                  [](const Option& option) { return !option.name.starts_with('-'); });
+  const bool takes_rest = first != command.options.end() && first->many;
+  const auto dashes = takes_rest ? std::find(words.begin(), words.end(), "--") : words.end();
   try {
-    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+    app.parse(std::vector<std::string>(std::reverse_iterator(dashes), words.rend()));
   } catch (const CLI::CallForHelp&) {
     return {};
   } catch (const CLI::ParseError& error) {
@@ -70,6 +76,9 @@ std::optional<Arguments> parse(const Command& command, std::span<const std::stri
     const std::size_t index = taken[option]++;
     if (index < option->results().size())
       arguments.given.push_back({names[option], option->results()[index]});
+  }
+  for (auto word = dashes; word != words.end(); ++word) {
+    if (word != dashes) arguments.given.push_back({first->name, *word});
   }
   for (const Option& option : command.options) {
     if (option.required && !arguments.has(last_name(option))) {

@@ -5,6 +5,7 @@ namespace spillcast {
 // Each is defined in the file of its name.
 Command predict_command();
 Command list_gpus_command();
+Command record_command();
 Command validate_command();
 Command compare_command();
 Command model_command();
@@ -12,13 +13,9 @@ Command list_models_command();
 
 std::vector<Command> all_commands() {
   return {
-      predict_command(),
-      compare_command(),
-      validate_command(),
-      model_command(),
-      {"list", "Show the catalogue", "spillcast list gpus"},
-      list_models_command(),
-      list_gpus_command(),
+      predict_command(),     record_command(),    compare_command(),
+      validate_command(),    model_command(),     {"list", "Show the catalogue", "spillcast list gpus"},
+      list_models_command(), list_gpus_command(),
   };
 }
 

@@ -4,7 +4,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 installed_packages=no
 desktop_targets=(spillcast-gui)
-cuda_targets=(spillcast_cuda)
+cuda_targets=(spillcast_cuda spillcast_record)
 
 say() { printf '%s\n' "$*" >&2; }
 

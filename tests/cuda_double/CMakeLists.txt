@@ -34,3 +34,14 @@ spillcast_library(kernels_cuda_doubled FOLDERS ${PROJECT_SOURCE_DIR}/kernels/cud
                   USES spillcast_base spillcast_cuda_double)
 file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/cuda/*.cu)
 spillcast_host_kernels(spillcast_kernels_cuda_doubled ${kernels})
+
+# Loaded in place of CUPTI when SPILLCAST_CUPTI names it.
+add_library(spillcast_cupti_records STATIC cupti/records.cpp)
+target_include_directories(spillcast_cupti_records PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(spillcast_cupti_records PUBLIC spillcast_cuda_headers ${SPILLCAST_CUPTI_LIBRARY})
+add_library(spillcast_cupti_double MODULE cupti/tracing.cpp)
+target_link_libraries(spillcast_cupti_double PRIVATE spillcast_cupti_records spillcast_cuda_double)
+set_target_properties(spillcast_cupti_double PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+spillcast_test(cuda_double FOLDERS checks USES spillcast_kernels_cuda_doubled)
+spillcast_host_kernels(cuda_double_test checks/faulty_kernels_test.cu)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace spillcast {
+
+struct RecordRequest {
+  /// The program, found on the PATH, and its arguments.
+  std::vector<std::string> command;
+  std::string trace_path;
+  /// Sends the program's standard output to standard error.
+  bool output_to_stderr = false;
+};
+
+struct Recording {
+  /// The program's exit status, or 128 plus the signal that ended it.
+  int status = 0;
+  /// False if there was nothing to write. The warnings then say why.
+  bool trace_written = false;
+  /// Those that started CUDA.
+  std::int64_t processes = 0;
+  std::int64_t kernels = 0;
+  std::int64_t copies = 0;
+  std::int64_t ranges = 0;
+  std::vector<std::string> warnings;
+};
+
+/// Runs an unmodified CUDA program, and writes a trace of it and its child processes. While it runs, signals
+/// that ask this process to stop go to the program. Throws before starting it if it cannot be recorded.
+Recording record_program(const RecordRequest& request);
+
+}  // namespace spillcast

@@ -1,0 +1,2 @@
+add_subdirectory(cupti)
+add_subdirectory(record)
