@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 
+#include "sim/machine/cpu_catalogue.hpp"
 #include "sim/machine/link.hpp"
 #include "sim/machine/ram.hpp"
 
@@ -66,7 +67,9 @@ int sockets_of(const MachineSpec& spec) {
   return rest.starts_with('x') || rest.starts_with("×") ? name[0] - '0' : 1;
 }
 
-const TypicalHost& typical_host(const MachineSpec& spec, const Machine& machine) {
+TypicalHost typical_host(const MachineSpec& spec, const Machine& machine,
+                         const std::optional<CpuSheet>& sheet) {
+  if (sheet) return {sheet->ram_kind, sheet->ram_channels, sheet->cores, sheet->isa, sheet->clock_hz};
   if (machine.unified()) return system_on_chip;
   if (has_grace(machine)) return grace;
   if (machine.ram.total > largest_desktop_ram || sockets_of(spec) > 1 || spec.ram_channels > 4) return server;
@@ -107,18 +110,27 @@ double ram_rate(const MachineSpec& spec, const TypicalHost& host, BuiltMachine& 
   return rate;
 }
 
-Cpu build_cpu(const MachineSpec& spec, const TypicalHost& host, BuiltMachine& built) {
+void apply_sheet(const MachineSpec& spec, const CpuSheet& sheet, Cpu& cpu) {
+  cpu.vector_share = sheet.vector_share(cpu.isa);
+  if (spec.ram_bandwidth || !sheet.read_limit_bytes_per_s) return;
+  cpu.read_bytes_per_s = std::min(cpu.read_bytes_per_s, cpu.sockets * *sheet.read_limit_bytes_per_s);
+}
+
+Cpu build_cpu(const MachineSpec& spec, const TypicalHost& host, const std::optional<CpuSheet>& sheet,
+              BuiltMachine& built) {
   const double ram_bytes_per_s = built.machine.ram_bytes_per_s;
   Cpu cpu{.name = spec.cpu ? spec.cpu->text : "", .sockets = sockets_of(spec)};
   // Whoever measured a read rate had the cores to reach it.
-  const double cores_implied = std::min(spec.ram_bandwidth.value_or(0) / core_read_bytes_per_s, 65536.0);
+  const double cores_implied =
+      sheet ? 0 : std::min(spec.ram_bandwidth.value_or(0) / core_read_bytes_per_s, 65536.0);
   cpu.cores = spec.cpu_cores.value_or(std::max<int>(host.cores * cpu.sockets, std::ceil(cores_implied)));
   cpu.isa = spec.cpu_isa.value_or(host.isa);
   cpu.clock_hz = spec.cpu_clock.value_or(host.clock_hz);
   cpu.read_bytes_per_s = std::min(ram_bytes_per_s, cpu.cores * core_read_bytes_per_s);
   // A copy reads and writes each byte.
   cpu.memcpy_bytes_per_s = std::min(ram_bytes_per_s / 2, memcpy_bytes_per_s);
-  if (spec.cpu_cores && spec.cpu_isa && spec.cpu_clock) return cpu;
+  if (sheet) apply_sheet(spec, *sheet, cpu);
+  if (sheet || (spec.cpu_cores && spec.cpu_isa && spec.cpu_clock)) return cpu;
 
   const std::string figures = fmt::format("{} {} core{} at {:g} GHz", cpu.cores, name_of(cpu.isa),
                                           cpu.cores == 1 ? "" : "s", cpu.clock_hz / 1e9);
@@ -172,9 +184,10 @@ void build_host(const MachineSpec& spec, BuiltMachine& built) {
   machine.ram.total = ram_size(spec, built);
   machine.ram.other_programs = spec.ram_used.value_or(0);
   machine.ram.runtime = std::min(system_ram, machine.ram.total / 8);
-  const TypicalHost& host = typical_host(spec, machine);
+  const std::optional<CpuSheet> sheet = spec.cpu ? find_cpu(spec.cpu->text) : std::nullopt;
+  const TypicalHost host = typical_host(spec, machine, sheet);
   machine.ram_bytes_per_s = ram_rate(spec, host, built);
-  machine.cpu = build_cpu(spec, host, built);
+  machine.cpu = build_cpu(spec, host, sheet, built);
   machine.disk = build_disk(spec, built);
   machine.pin_limit = pin_limit(built);
 }

@@ -33,7 +33,7 @@ double lanes_per_cycle(Isa isa) {
 }
 
 double lanes_per_s(const Cpu& cpu) {
-  return cpu.cores * cpu.clock_hz * lanes_per_cycle(cpu.isa);
+  return cpu.cores * cpu.clock_hz * lanes_per_cycle(cpu.isa) * cpu.vector_share;
 }
 
 /// Vector instructions that turn a stored weight into an operand.

@@ -20,6 +20,9 @@ struct Cpu {
   int cores = 0;
   Isa isa = Isa::avx2;
   double clock_hz = 0;
+  /// What the average core delivers of the nominal arithmetic of `isa`: less with half-width pipes or small
+  /// cores.
+  double vector_share = 1;
   /// What all cores together can read from RAM: the DRAM's rate, or less if the cores are few.
   double read_bytes_per_s = 0;
   /// One thread's memcpy, in bytes copied.

@@ -1,0 +1,153 @@
+#include "sim/machine/cpu_catalogue.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstring>
+
+#include "base/csv.hpp"
+#include "sim/catalogue/catalogue.hpp"
+#include "sim/machine/ram.hpp"
+
+namespace spillcast {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr std::size_t longest_name = 200;
+/// An efficiency core has half the vector width, at about four fifths of the clock.
+constexpr double small_core_share = 0.4;
+
+bool is_digit(char letter) {
+  return letter >= '0' && letter <= '9';
+}
+
+/// What follows the model says nothing of it: "@ 2.00GHz", "with Radeon Graphics".
+std::string plain_text(std::string_view name) {
+  std::string text = lower_case(name.substr(0, longest_name));
+  for (const char* tail : {"@", " with ", " w/"}) text.resize(std::min(text.size(), text.find(tail)));
+  // So do "16-Core", "Six-Core" and "13th Gen".
+  for (const char* unit : {"-core ", "-cores", "th gen "}) {
+    const std::size_t end = (text + ' ').find(unit);
+    if (end == std::string::npos) continue;
+    const std::size_t start = text.rfind(' ', end) + 1;
+    if (end - start <= std::strlen("sixteen") && !text.substr(start).starts_with("intel")) {
+      text.erase(start, end - start + std::strlen(unit));
+    }
+  }
+  std::string plain;
+  int brackets = 0;
+  for (const char letter : text) {
+    brackets += letter == '(' ? 1 : 0;
+    // "ryzen9" and "2696v3" are two words each.
+    const bool splits =
+        (plain.ends_with("ryzen") && is_digit(letter)) ||
+        (letter == 'v' && plain.size() >= 4 && std::all_of(plain.end() - 4, plain.end(), is_digit));
+    if (splits) plain += ' ';
+    plain += brackets == 0 && std::isalnum(static_cast<unsigned char>(letter)) != 0 ? letter : ' ';
+    brackets -= letter == ')' && brackets > 0 ? 1 : 0;
+  }
+  return plain;
+}
+
+/// The words that tell one CPU from another.
+Words words_of(std::string_view name) {
+  constexpr auto fillers =
+      name_list("", "amd", "intel", "nvidia", "arm", "aws", "cpu", "processor", "pro", "core", "es");
+  const std::string plain = plain_text(name);
+  Words words;
+  for (const std::string_view word : split(plain, ' ')) {
+    if (std::ranges::count(fillers, word) == 0) words.emplace_back(word);
+  }
+  // The count of sockets: "2x", "2 x", "2×".
+  if (words.size() > 1 && is_digit(words[0][0]) && (words[0].size() == 1 || words[0].substr(1) == "x")) {
+    words.erase(words.begin(), words.begin() + (words[1] == "x" ? 2 : 1));
+  }
+  return words;
+}
+
+/// Words may be left out, but not the model's number, which comes last or before a version such as "v3".
+bool could_mean(const Words& typed, const Words& listed) {
+  const auto is_typed = [&](const std::string& word) { return std::ranges::count(typed, word) > 0; };
+  const auto is_listed = [&](const std::string& word) { return std::ranges::count(listed, word) > 0; };
+  if (listed.empty() || !is_typed(listed.back()) || !std::ranges::all_of(typed, is_listed)) return false;
+  const bool versioned = listed.size() > 1 && listed.back().size() == 2 && listed.back()[0] == 'v';
+  return !versioned || is_typed(listed[listed.size() - 2]);
+}
+
+double figure(const CsvRow& row, std::string_view column, double lowest, double highest) {
+  const double value = row.number(column);
+  if (value >= lowest && value <= highest) return value;
+  throw bad_input(row.where(column), in_quotes(row.text(column)) + " is not plausible",
+                  fmt::format("Give {:g} to {:g}.", lowest, highest));
+}
+
+CpuSheet read_cpu(const CsvRow& row) {
+  const auto count = [&](std::string_view column, int lowest, int highest) {
+    return static_cast<int>(row.integer(column, lowest, highest));
+  };
+  CpuSheet cpu{.name = std::string(row.text("name")), .cores = count("cores", 1, 1024)};
+  cpu.small_cores = row.find("small_cores").empty() ? 0 : count("small_cores", 0, cpu.cores);
+  cpu.isa = parse_name<Isa>(row.text("isa"), row.where("isa"));
+  cpu.vector_bits = row.find("vector_bits").empty() ? 512 : count("vector_bits", 64, 512);
+  cpu.clock_hz = 1e9 * figure(row, "clock_ghz", 0.1, 20);
+  cpu.ram_channels = count("ram_channels", 1, 64);
+  cpu.ram_kind = parse_ram_kind(row.text("ram_kind"), row.where("ram_kind")).name;
+  if (!row.find("read_limit_gb_per_s").empty()) {
+    cpu.read_limit_bytes_per_s = 1e9 * figure(row, "read_limit_gb_per_s", 1, 1e5);
+  }
+  return cpu;
+}
+
+/// Only rows whose name holds `part` are parsed.
+std::vector<CpuSheet> read_cpus(std::string_view part) {
+  std::vector<CpuSheet> cpus;
+  for (CatalogueText& file : read_catalogue("cpus.csv")) {
+    const CsvTable table(std::move(file.text), std::move(file.source), "name");
+    table.require({"name", "cores", "isa", "clock_ghz", "ram_channels", "ram_kind"});
+    for (const CsvRow& row : table.rows()) {
+      const std::string name = lower_case(row.text("name"));
+      if (name.find(part) == std::string::npos) continue;
+      std::erase_if(cpus, [&](const CpuSheet& earlier) { return lower_case(earlier.name) == name; });
+      cpus.push_back(read_cpu(row));
+    }
+  }
+  return cpus;
+}
+
+std::optional<CpuSheet> only_match(const Words& typed) {
+  std::vector<CpuSheet> matches;
+  for (CpuSheet& cpu : read_cpus(typed.back())) {
+    const Words listed = words_of(cpu.name);
+    if (listed == typed) return std::move(cpu);
+    if (could_mean(typed, listed)) matches.push_back(std::move(cpu));
+  }
+  if (matches.size() != 1) return {};
+  return matches.front();
+}
+
+}  // namespace
+
+double CpuSheet::vector_share(Isa used) const {
+  const double nominal_bits = used == Isa::neon ? 128 : used == Isa::avx2 ? 256 : 512;
+  return std::min(1.0, vector_bits / nominal_bits) * (cores - small_cores * (1 - small_core_share)) / cores;
+}
+
+std::vector<CpuSheet> cpu_catalogue() {
+  return read_cpus("");
+}
+
+std::optional<CpuSheet> find_cpu(std::string_view name) {
+  Words typed = words_of(name);
+  if (typed.empty()) return {};
+  if (std::optional<CpuSheet> cpu = only_match(typed)) return cpu;
+  // Intel's F lacks only the graphics, and an EPYC's P only the link to a second socket.
+  std::string& model = typed.back();
+  const bool is_epyc = std::ranges::count(typed, "epyc") > 0;
+  if (model.size() < 4 || model.back() != (is_epyc ? 'p' : 'f')) return {};
+  model.pop_back();
+  return only_match(typed);
+}
+
+}  // namespace spillcast
