@@ -60,6 +60,12 @@ Value to_value(const Prediction& prediction) {
     remedies.push(Value::object().set("description", remedy.description).set("flags", remedy.flags));
   }
   return object.set("range", ranges)
+      .set("range_basis", prediction.range_basis)
+      .set("unvalidated", prediction.unvalidated)
+      .set("would_narrow_range",
+           prediction.narrowing_key.empty()
+               ? Value()
+               : Value::object().set("key", prediction.narrowing_key).set("fact", prediction.narrowing_fact))
       .set("bottleneck", prediction.bottleneck.empty() ? Value() : Value(prediction.bottleneck))
       .set("reason", prediction.reason)
       .set("busy", shares_value(prediction.busy))

@@ -74,6 +74,13 @@ struct Prediction {
   std::string verdict;
   /// Those that apply to the job. Only the memory figures, if it does not fit.
   std::vector<Figure> figures;
+  /// What the ranges rest on, in a sentence.
+  std::string range_basis;
+  /// Whether an engine was never scored on a published run.
+  bool unvalidated = false;
+  /// The fact that would narrow the ranges most, and the key that states it. Empty if none would.
+  std::string narrowing_fact;
+  std::string narrowing_key;
   /// "link", "gpu_compute"...; empty if it does not fit.
   std::string bottleneck;
   /// Why that limits it, in a sentence or two with the figures.

@@ -4,9 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "base/error.hpp"
-#include "base/value.hpp"
-#include "profiler/error_summary.hpp"
+#include "api/detail/score.hpp"
 #include "profiler/kernel_score/timing_overhead.hpp"
 
 namespace spillcast {
@@ -38,27 +36,7 @@ std::vector<Score> scores_by(const std::vector<KernelRow>& rows, const std::stri
   for (const KernelRow& row : rows) {
     if (row.problem.empty()) sets[key == nullptr ? "" : row.*key].push_back({row.gpu, row.error});
   }
-  std::vector<Score> scores;
-  for (const auto& [name, errors] : sets) {
-    const ErrorSummary summary = summarise_errors(errors);
-    scores.push_back({name, errors.size(), summary.median, summary.row_median, summary.p90});
-  }
-  return scores;
-}
-
-void add_figures(const Score& score, Value& object) {
-  object.set("median_error", score.median_error).set("row_median_error", score.row_median_error);
-  object.set("p90_error", score.p90_error).set("rows_scored", score.rows);
-}
-
-Value to_value(const std::vector<Score>& scores) {
-  Value all = Value::object();
-  for (const Score& score : scores) {
-    Value figures = Value::object();
-    add_figures(score, figures);
-    all.append(score.name, std::move(figures));
-  }
-  return all;
+  return scores_of(sets);
 }
 
 Value to_value(const KernelRow& row) {

@@ -8,10 +8,10 @@ namespace spillcast {
 
 /// Errors are |predicted / measured - 1|, as fractions.
 struct Score {
-  /// The GPU or the type of kernel that it covers. Empty for a whole validation.
+  /// The GPU, type of kernel, machine, family or engine that it covers. Empty for a whole validation.
   std::string name;
   std::size_t rows = 0;
-  /// The median of each GPU's median.
+  /// The median of each GPU's or machine's median.
   double median_error = 0;
   double row_median_error = 0;
   /// Over all rows.

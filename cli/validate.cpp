@@ -1,9 +1,11 @@
-#include "api/validate.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "api/validate_runs.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
@@ -17,6 +19,10 @@ constexpr std::size_t problems_shown = 10;
 
 std::string file_name(const std::string& path) {
   return printable(path.substr(path.rfind('/') + 1));
+}
+
+std::string row_name(const RunRow& row) {
+  return row.id.empty() ? fmt::format("{}:{}", file_name(row.file), row.line) : printable(row.id);
 }
 
 std::string error_text(double error) {
@@ -64,12 +70,15 @@ std::string overhead_text(const std::vector<TimingOverhead>& overheads, const Te
                  terminal.width);
 }
 
-std::string report_text(const Validation& validation, const Terminal& terminal) {
-  const Score& overall = validation.overall;
+std::string headline(const Score& overall, std::size_t rows, const Terminal& terminal) {
   const std::string verdict =
       fmt::format("Median error {}, p90 {}", error_text(overall.median_error), error_text(overall.p90_error));
-  std::string text = fmt::format("{}, over {} of {} rows.\n", terminal.paint(Ink::bold, verdict),
-                                 overall.rows, validation.kernels.size());
+  return fmt::format("{}, over {} of {} rows.\n", terminal.paint(Ink::bold, verdict), overall.rows, rows);
+}
+
+std::string report_text(const Validation& validation, const Terminal& terminal) {
+  const Score& overall = validation.overall;
+  std::string text = headline(overall, validation.kernels.size(), terminal);
   if (validation.by_gpu.size() > 1) {
     text += fmt::format("A median is that of the GPUs' medians. The median row is off by {}.\n",
                         error_text(overall.row_median_error));
@@ -79,19 +88,87 @@ std::string report_text(const Validation& validation, const Terminal& terminal) 
          overhead_text(validation.overheads, terminal);
 }
 
-void warn_of_unreadable(const std::vector<KernelRow>& kernels) {
+/// The figures of scored rows that are furthest off, by ratio.
+std::string worst_table(const std::vector<RunRow>& runs, const Terminal& terminal) {
+  std::vector<std::pair<double, TableRow>> ranked;
+  for (const RunRow& row : runs) {
+    for (const RunFigure& figure : row.measured) {
+      if (!row.scored() || !figure.predicted) continue;
+      const double ratio = *figure.predicted / figure.measured;
+      ranked.push_back(
+          {-std::abs(std::log(ratio)),
+           {row_name(row), printable(figure.key), format_number(*figure.predicted),
+            format_number(figure.measured), fmt::format("{:+.0f}%", 100 * (ratio - 1)), row.bottleneck}});
+    }
+  }
+  std::ranges::sort(ranked);
+  ranked.resize(std::min(ranked.size(), 2 * worst_rows_shown));
+  std::vector<TableRow> rows;
+  rows.reserve(ranked.size());
+  for (auto& [rank, row] : ranked) rows.push_back(std::move(row));
+  return table({"worst rows", "figure", "predicted", "measured", "off by", "limit"}, std::move(rows), "llrrr",
+               terminal);
+}
+
+std::string not_fitting_text(const std::vector<RunRow>& runs, const Terminal& terminal) {
+  std::vector<std::string> names;
+  for (const RunRow& row : runs) {
+    if (row.problem.empty() && !row.fits) names.push_back(row_name(row));
+  }
+  if (names.empty()) return "No row is said not to fit.\n";
+  return wrapped("Said not to fit, which counts as an error of 100%: " + join(names, ", ") + ".",
+                 terminal.width);
+}
+
+std::string report_text(const RunValidation& validation, const Terminal& terminal) {
+  const std::string not_fitting = not_fitting_text(validation.rows, terminal);
+  if (validation.overall.rows == 0) {
+    return "No row of grade a could be scored. --json lists the predictions for the others.\n" + not_fitting;
+  }
+  std::string text = headline(validation.overall, validation.rows.size(), terminal) +
+                     "Only grade a is scored. A median is that of the machines' medians.\n" +
+                     fmt::format("{} of the figures lie inside their range.\n", percent(validation.in_range));
+  if (validation.pairs > 0) {
+    text += fmt::format(
+        "{} of {} pairs of one machine and model that differ by over 10% are in order ({}).\n",
+        validation.pairs_in_order, validation.pairs,
+        error_text(static_cast<double>(validation.pairs_in_order) / static_cast<double>(validation.pairs)));
+  }
+  return text + not_fitting + "\n" + score_table("family", validation.by_family, terminal) + "\n" +
+         score_table("engine", validation.by_engine, terminal) + "\n" +
+         score_table("machine", validation.by_machine, terminal) + "\n" +
+         worst_table(validation.rows, terminal);
+}
+
+template <class Row>
+void warn_of_unreadable(const std::vector<Row>& rows) {
   std::size_t count = 0;
-  for (const KernelRow& row : kernels) {
+  for (const Row& row : rows) {
     if (!row.problem.empty() && ++count <= problems_shown) print_warning("left out " + row.problem);
   }
   if (count > problems_shown)
     print_warning(fmt::format("left out {} more rows, which --json lists", count - problems_shown));
 }
 
-int run(const Arguments& arguments) {
-  const Validation validation = validate(arguments.values("FILE"));
-  warn_of_unreadable(validation.kernels);
+template <class Result, class Row>
+void report(const Result& validation, const std::vector<Row>& rows, const Arguments& arguments) {
+  warn_of_unreadable(rows);
+  if (arguments.has("--plot")) write_file(arguments.value("--plot"), to_svg(validation));
   print(arguments.json() ? to_json(validation) + "\n" : report_text(validation, standard_output()));
+}
+
+int run(const Arguments& arguments) {
+  const std::vector<std::string> files = arguments.values("FILE");
+  const auto of_runs = static_cast<std::size_t>(std::ranges::count_if(files, holds_runs));
+  if (of_runs == files.size()) {
+    const RunValidation validation = validate_runs(files);
+    report(validation, validation.rows, arguments);
+  } else if (of_runs == 0) {
+    const Validation validation = validate(files);
+    report(validation, validation.kernels, arguments);
+  } else {
+    throw bad_input("FILE", "runs and kernel timings have no common score", "Validate each kind on its own.");
+  }
   return 0;
 }
 
@@ -100,11 +177,12 @@ int run(const Arguments& arguments) {
 Command validate_command() {
   return {"validate",
           "Score the model on measured times",
-          "spillcast validate gemm.csv",
+          "spillcast validate runs.jsonl --plot accuracy.svg",
           {{.name = "FILE",
-            .help = "A CSV table of GEMM, attention or elementwise timings",
+            .help = "Measured runs as JSON Lines, or a CSV table of kernel timings",
             .required = true,
-            .many = true}},
+            .many = true},
+           {"--plot", "OUT.svg", "Draw predicted against measured"}},
           run};
 }
 

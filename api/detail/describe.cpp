@@ -100,6 +100,15 @@ std::vector<Remedy> remedies_of(const Situation& situation, const Forecast& fore
   return remedies;
 }
 
+void describe_ranges(const Situation& situation, const Account& total, Prediction& prediction) {
+  prediction.range_basis = range_basis(situation);
+  prediction.unvalidated =
+      !engine_name(situation.scenario).empty() && evidence_for(situation.scenario).rows == 0;
+  MissingFact fact = most_useful_fact(situation, total);
+  prediction.narrowing_key = std::move(fact.key);
+  prediction.narrowing_fact = std::move(fact.sentence);
+}
+
 }  // namespace
 
 std::vector<Figure> to_figures(const std::vector<Estimate>& estimates) {
@@ -162,6 +171,7 @@ Prediction describe(const Situation& situation, const Forecast& forecast) {
     return prediction;
   }
   const Account total = forecast.total();
+  describe_ranges(situation, total, prediction);
   prediction.bottleneck = name_of(bottleneck_of(total));
   prediction.reason = reason_of(situation, forecast);
   prediction.busy = shares_of(total.busy, total.seconds);

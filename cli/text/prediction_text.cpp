@@ -96,6 +96,13 @@ std::string speed_text(const Prediction& prediction, const Terminal& terminal) {
   return table(rows, "lr", 2);
 }
 
+std::string ranges_text(const Prediction& prediction, const Terminal& terminal) {
+  if (prediction.range_basis.empty()) return "";
+  const std::string fact =
+      prediction.narrowing_fact.empty() ? "" : " What would narrow them most: " + prediction.narrowing_fact;
+  return wrapped(prediction.range_basis + fact, terminal.width, "  ");
+}
+
 std::string memory_text(const Prediction& prediction, const Terminal& terminal) {
   std::string text = memory_bars(prediction.memory, terminal);
   if (const Figure* context = prediction.figure("max_context"); context != nullptr && context->value >= 1) {
@@ -151,6 +158,7 @@ std::string prediction_text(const Prediction& prediction, const Terminal& termin
          section("Timeline:", sketch_text(prediction.sketch, terminal), terminal,
                  printable(prediction.sketch.title)) +
          section("What would fit", remedies_text(prediction, terminal), terminal) +
+         section("How sure", ranges_text(prediction, terminal), terminal) +
          section("Assumed:", assumptions_text(prediction, terminal), terminal,
                  "change a key with --set KEY=VALUE");
 }

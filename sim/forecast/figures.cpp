@@ -1,17 +1,12 @@
 #include "sim/forecast/figures.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "sim/schedule/footprint.hpp"
 
 namespace spillcast {
 namespace {
-
-/// How far the time spent on each resource could be off, from the scatter of published kernel, link, RAM,
-/// disk and launch measurements about the model.
-constexpr ResourceSeconds scatter{{0.25, 0.15, 0.08, 0.2, 0.5, 0.2, 0.5}};
-/// Added where a default stands in for the rate: one hardware generation either way.
-constexpr double default_scatter = 0.5;
 
 std::optional<Resource> resource_of(Aspect aspect) {
   switch (aspect) {
@@ -21,20 +16,6 @@ std::optional<Resource> resource_of(Aspect aspect) {
     case Aspect::disk_read: return Resource::disk;
     default: return {};
   }
-}
-
-double spread_of(const Account& account, const Situation& situation) {
-  ResourceSeconds errors = scatter;
-  for (const MachineDefault& taken : situation.built.defaults) {
-    const std::optional<Resource> resource = resource_of(taken.aspect);
-    // A card's own link is nearly always the one it has.
-    if (resource && resource != Resource::link) errors[*resource] = scatter[*resource] + default_scatter;
-  }
-  double error = 0;
-  for (std::size_t index = 0; index < resource_count; ++index) {
-    error += errors.values[index] * account.critical.values[index];
-  }
-  return 1 + error / account.seconds;
 }
 
 Estimate time_figure(std::string_view key, double seconds, double spread) {
@@ -49,6 +30,12 @@ Estimate rate_figure(std::string_view key, std::int64_t per_sequence, const Job&
 Estimate peak_figure(std::string_view key, const Capacity& capacity, const Footprint& held) {
   const auto bytes = static_cast<double>(held.total() + (capacity.budget ? 0 : capacity.runtime));
   return {key, bytes, bytes, bytes};
+}
+
+void widen_peaks(std::vector<Estimate>& figures, double spread) {
+  for (Estimate& figure : figures) {
+    if (figure.key.starts_with("peak_")) figure = time_figure(figure.key, figure.value, spread);
+  }
 }
 
 bool holds_homes(const Schedule& schedule, Tier tier) {
@@ -81,7 +68,8 @@ std::vector<Estimate> speed_figures(const Job& job, const Schedule& schedule, st
   return figures;
 }
 
-std::vector<Estimate> figures_of(const Situation& situation, const Forecast& forecast) {
+std::vector<Estimate> figures_of(const Situation& situation, const Forecast& forecast,
+                                 const Scatter& scatter) {
   const Machine& machine = situation.machine();
   std::vector<Estimate> figures;
   if (forecast.fits) {
@@ -89,13 +77,13 @@ std::vector<Estimate> figures_of(const Situation& situation, const Forecast& for
     std::vector<double> spreads;
     for (const PhaseTiming& timing : forecast.timings) {
       seconds.push_back(timing.total.seconds);
-      spreads.push_back(spread_of(timing.total, situation));
+      spreads.push_back(spread_of(timing.total, situation, scatter));
     }
     figures = speed_figures(situation.scenario.job, forecast.schedule, seconds, spreads);
     Account loading{.seconds = 1};
     loading.critical[Resource::disk] = 1;
-    figures.push_back(
-        time_figure("load_s", load_seconds(forecast.schedule, machine), spread_of(loading, situation)));
+    figures.push_back(time_figure("load_s", load_seconds(forecast.schedule, machine),
+                                  spread_of(loading, situation, scatter)));
   }
   const std::vector<Footprint> held = footprints(forecast.schedule);
   const bool own_memory = forecast.schedule.memories.front().tier == Tier::gpu;
@@ -107,7 +95,27 @@ std::vector<Estimate> figures_of(const Situation& situation, const Forecast& for
     figures.push_back({"peak_gpu_bytes", shared, shared, shared});
   }
   figures.push_back(ram);
+  // A plan's buffers are exact, but an engine's allocator is only modelled.
+  if (!engine_name(situation.scenario).empty()) widen_peaks(figures, std::exp(scatter.memory));
   return figures;
+}
+
+const Estimate& find_figure(const std::vector<Estimate>& figures, std::string_view key,
+                            const std::string& where) {
+  std::vector<std::string> keys;
+  for (const Estimate& figure : figures) {
+    if (figure.key == key) return figure;
+    keys.emplace_back(figure.key);
+  }
+  throw bad_input(where, "this job has no figure " + in_quotes(key), "Use one of: " + join(keys, ", ") + ".");
+}
+
+Account account_behind(std::string_view key, const Forecast& forecast) {
+  const bool of_prefill = key.starts_with("prefill") || key == "first_token_s";
+  const PhaseTiming* timing = forecast.timing_of(of_prefill                  ? "prefill"
+                                                 : key.starts_with("decode") ? "decode"
+                                                                             : "");
+  return timing == nullptr ? forecast.total() : timing->total;
 }
 
 Resource bottleneck_of(const Account& account) {

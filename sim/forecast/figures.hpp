@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/forecast/forecast.hpp"
+#include "sim/forecast/ranges.hpp"
 
 namespace spillcast {
 
@@ -22,7 +22,15 @@ std::vector<Estimate> speed_figures(const Job& job, const Schedule& schedule, st
                                     std::span<const double> spreads);
 
 /// Every figure that applies but `max_context`, which takes a search.
-std::vector<Estimate> figures_of(const Situation& situation, const Forecast& forecast);
+std::vector<Estimate> figures_of(const Situation& situation, const Forecast& forecast,
+                                 const Scatter& scatter = fitted_scatter());
+
+/// Throws bad input that names `where` and lists the keys.
+const Estimate& find_figure(const std::vector<Estimate>& figures, std::string_view key,
+                            const std::string& where);
+
+/// The phase that a figure is about, or the whole job.
+Account account_behind(std::string_view key, const Forecast& forecast);
 
 /// The resource that holds most of the critical path.
 Resource bottleneck_of(const Account& account);

@@ -128,7 +128,8 @@ Cpu build_cpu(const MachineSpec& spec, const TypicalHost& host, const std::optio
   cpu.clock_hz = spec.cpu_clock.value_or(host.clock_hz);
   cpu.read_bytes_per_s = std::min(ram_bytes_per_s, cpu.cores * core_read_bytes_per_s);
   // A copy reads and writes each byte.
-  cpu.memcpy_bytes_per_s = std::min(ram_bytes_per_s / 2, memcpy_bytes_per_s);
+  cpu.memcpy_bytes_per_s =
+      std::min(ram_bytes_per_s / 2, sheet.value_or(CpuSheet{}).copy_bytes_per_s.value_or(memcpy_bytes_per_s));
   if (sheet) apply_sheet(spec, *sheet, cpu);
   if (sheet || (spec.cpu_cores && spec.cpu_isa && spec.cpu_clock)) return cpu;
 

@@ -83,6 +83,11 @@ double figure(const CsvRow& row, std::string_view column, double lowest, double 
                   fmt::format("Give {:g} to {:g}.", lowest, highest));
 }
 
+std::optional<double> optional_rate(const CsvRow& row, std::string_view column) {
+  if (row.find(column).empty()) return {};
+  return 1e9 * figure(row, column, 1, 1e5);
+}
+
 CpuSheet read_cpu(const CsvRow& row) {
   const auto count = [&](std::string_view column, int lowest, int highest) {
     return static_cast<int>(row.integer(column, lowest, highest));
@@ -94,9 +99,8 @@ CpuSheet read_cpu(const CsvRow& row) {
   cpu.clock_hz = 1e9 * figure(row, "clock_ghz", 0.1, 20);
   cpu.ram_channels = count("ram_channels", 1, 64);
   cpu.ram_kind = parse_ram_kind(row.text("ram_kind"), row.where("ram_kind")).name;
-  if (!row.find("read_limit_gb_per_s").empty()) {
-    cpu.read_limit_bytes_per_s = 1e9 * figure(row, "read_limit_gb_per_s", 1, 1e5);
-  }
+  cpu.read_limit_bytes_per_s = optional_rate(row, "read_limit_gb_per_s");
+  cpu.copy_bytes_per_s = optional_rate(row, "copy_gb_per_s");
   return cpu;
 }
 

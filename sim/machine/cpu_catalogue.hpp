@@ -23,6 +23,8 @@ struct CpuSheet {
   std::string ram_kind;
   /// What the links from its chiplets to the memory controller carry. Empty where they are no limit.
   std::optional<double> read_limit_bytes_per_s;
+  /// One thread's memcpy, which its outstanding cache misses and the RAM's latency limit.
+  std::optional<double> copy_bytes_per_s;
 
   /// The share of the nominal arithmetic of `used` that its average core delivers.
   double vector_share(Isa used) const;
