@@ -27,8 +27,8 @@ constexpr std::array<ShortFlag, 13> short_flags{{
     {"--batch", "job.batch", "N", "Sequences at once (default 1)"},
     {"--prompt", "job.prompt", "N", "Tokens read per sequence (default 512)"},
     {"--output", "job.output", "N", "Tokens written per sequence (default 128)"},
-    {"--engine", "engine.name", "NAME", "Another program to predict (not supported yet)"},
-    {"--args", "engine.args", "FLAGS", "That program's own flags (not supported yet)"},
+    {"--engine", "engine.name", "NAME", "Another program to predict, such as llama.cpp or vllm"},
+    {"--args", "engine.args", "FLAGS", "That program's own flags, as you type them"},
 }};
 
 /// What an unquoted `--ram 64 GiB` leaves in the file's place.

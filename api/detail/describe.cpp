@@ -68,7 +68,7 @@ std::vector<std::string> assumptions_of(const Situation& situation, const Foreca
     if (mattered(taken.aspect, situation, forecast)) sentences.push_back(taken.sentence);
   }
   add_job_assumptions(situation, sentences);
-  add_plan_assumptions(situation, forecast, sentences);
+  if (!situation.scenario.engine.name) add_plan_assumptions(situation, forecast, sentences);
   sentences.insert(sentences.end(), forecast.assumptions.begin(), forecast.assumptions.end());
   return sentences;
 }
@@ -121,7 +121,13 @@ std::vector<Figure> to_figures(const std::vector<Estimate>& estimates) {
 }
 
 std::string processor_name(const Machine& machine) {
-  if (!machine.gpus.empty()) return machine.gpus.front().gpu.name;
+  std::vector<std::string> names;
+  names.reserve(machine.gpus.size());
+  for (const Accelerator& card : machine.gpus) names.push_back(card.gpu.name);
+  if (names.size() > 1 && std::ranges::count(names, names[0]) == std::ssize(names)) {
+    return fmt::format("{} x {}", names.size(), names[0]);
+  }
+  if (!names.empty()) return join(names, " + ");
   return fmt::format("CPU ({} core{})", machine.cpu.cores, machine.cpu.cores == 1 ? "" : "s");
 }
 
@@ -135,8 +141,9 @@ std::string subject_of(const Situation& situation) {
   const std::string work = job.kind == JobKind::forward
                                ? fmt::format("a forward pass over {} x {} tokens", job.batch, job.sequence)
                                : fmt::format("{} x {} tokens in, {} out", job.batch, job.prompt, job.output);
-  return fmt::format("{} ({}) on {} with {}: {}", situation.model->name, situation.model->weights,
-                     processor_name(machine), memory, work);
+  const std::optional<TypedName>& engine = situation.scenario.engine.name;
+  return fmt::format("{} ({}){} on {} with {}: {}", situation.model->name, situation.model->weights,
+                     engine ? " in " + engine->text : "", processor_name(machine), memory, work);
 }
 
 std::size_t longest_phase(const Forecast& forecast) {

@@ -27,7 +27,14 @@ Bytes bytes_of(const MemoryUse& use, std::initializer_list<Role> roles) {
   return bytes;
 }
 
+std::string gpu_label(const Schedule& schedule, const Memory& memory) {
+  if (schedule.execution.ranks > 1) return "Each GPU";
+  return schedule.memories[1].tier == Tier::gpu ? fmt::format("GPU {}", memory.device) : "GPU";
+}
+
 std::string place_of(const MemoryUse& use) {
+  if (use.label == "Each GPU") return "on each GPU";
+  if (use.label.starts_with("GPU ")) return "on " + use.label;
   if (use.label == "Budget") return "in the budget";
   if (use.label == "Unified memory") return "in unified memory";
   return use.tier == "gpu" ? "on the GPU" : use.tier == "ram" ? "in RAM" : "on disk";
@@ -52,9 +59,10 @@ std::string shortage_of(const MemoryUse& use) {
     return fmt::format("the budget of {} is {} short of the minimum, {} MiB", format_size(*use.capacity),
                        missing, ceil_div(use.used, mib));
   }
-  const std::string name = use.tier == "gpu"    ? "GPU memory"
-                           : use.label == "RAM" ? use.label
-                                                : lower_case(use.label);
+  const std::string name = use.label.starts_with("GPU ") ? use.label
+                           : use.tier == "gpu"           ? "GPU memory"
+                           : use.label == "RAM"          ? use.label
+                                                         : lower_case(use.label);
   return fmt::format("{} is {} short ({} needed, {} there)", name, missing, format_size(use.used),
                      format_size(*use.capacity));
 }
@@ -75,9 +83,9 @@ std::vector<MemoryUse> memory_uses(const Situation& situation, const Forecast& f
     }
     add_part(use, "buffers", held[id].in_transit);
     if (memory.tier != Tier::disk) {
-      const Capacity& capacity = memory.tier == Tier::gpu ? machine.gpus.front().memory : machine.ram;
+      const Capacity& capacity = memory.tier == Tier::gpu ? machine.gpus[memory.device].memory : machine.ram;
       use.label = capacity.budget            ? "Budget"
-                  : memory.tier == Tier::gpu ? "GPU"
+                  : memory.tier == Tier::gpu ? gpu_label(forecast.schedule, memory)
                   : machine.unified()        ? "Unified memory"
                                              : "RAM";
       if (!capacity.budget) {
@@ -93,6 +101,7 @@ std::vector<MemoryUse> memory_uses(const Situation& situation, const Forecast& f
 
 std::string verdict_of(const Situation& situation, const Forecast& forecast,
                        const std::vector<MemoryUse>& memory) {
+  if (!forecast.refusal.empty()) return fmt::format("It does not start: {}.", forecast.refusal);
   if (!forecast.fits) {
     std::vector<std::string> shortages;
     for (const MemoryUse& use : memory) {
@@ -109,7 +118,11 @@ std::string verdict_of(const Situation& situation, const Forecast& forecast,
   if (const std::string places = spill_of(memory, {Role::kv}); !places.empty()) {
     spills.push_back("the KV cache takes " + places);
   }
-  if (!spills.empty()) return fmt::format("It fits by offloading: {}.", join(spills, "; "));
+  const bool offloads = std::ranges::any_of(memory, [](const MemoryUse& use) {
+    return use.tier != "gpu" && bytes_of(use, {Role::weight, Role::expert, Role::kv}) > 0;
+  });
+  if (!spills.empty())
+    return fmt::format("It fits{}: {}.", offloads ? " by offloading" : "", join(spills, "; "));
   const MemoryUse& first = memory.front();
   return fmt::format("It fits {}, with {} to spare.", place_of(first),
                      format_size(*first.capacity - first.used));

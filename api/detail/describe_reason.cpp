@@ -9,6 +9,7 @@ namespace {
 
 std::string pass_name(const Phase& phase) {
   if (phase.name == "decode") return "Each decode step";
+  if (phase.iterations > 1) return fmt::format("Each pass of {} tokens", phase.tokens);
   return phase.name == "prefill" ? "Reading the prompt" : "The pass";
 }
 
@@ -22,8 +23,18 @@ std::string link_advice(HostMemory memory) {
   }
 }
 
+/// The kind of RAM that holds most of the data at home there.
+HostMemory main_backing(const Schedule& schedule) {
+  const auto size = [&](const Buffer& buffer) {
+    return buffer.use == BufferUse::home && schedule.memories[buffer.memory].tier == Tier::ram ? buffer.bytes
+                                                                                               : -1;
+  };
+  return std::ranges::max(schedule.buffers, {}, size).backing;
+}
+
 /// What one pass asks of `resource`, and at what rate it gets it.
-std::string demand_on(Resource resource, const Account& pass, const Situation& situation) {
+std::string demand_on(Resource resource, const Account& pass, const Situation& situation,
+                      HostMemory host_memory) {
   const auto bytes = [&](Meter meter) { return format_size(static_cast<Bytes>(pass.meters[meter])); };
   const auto flops = [&](Meter meter) {
     return fmt::format(
@@ -31,7 +42,6 @@ std::string demand_on(Resource resource, const Account& pass, const Situation& s
         format_number(pass.meters[meter] / 1e12 / std::max(pass.busy[resource], pass.critical[resource])));
   };
   const Machine& machine = situation.machine();
-  const HostMemory host_memory = situation.scenario.plan.host_memory;
   switch (resource) {
     case Resource::gpu_compute: return fmt::format("gives the GPU {}.", flops(Meter::gpu_flops));
     case Resource::cpu_compute: return fmt::format("gives the CPU {}.", flops(Meter::cpu_flops));
@@ -70,10 +80,10 @@ std::string reason_of(const Situation& situation, const Forecast& forecast) {
   const auto worst = std::ranges::max_element(forecast.timings, {}, spent);
   const Phase& phase = forecast.schedule.phases[worst - forecast.timings.begin()];
   Account pass;
-  pass.add(worst->total, 1 / static_cast<double>(phase.iterations));
+  pass.add(worst->total, 1 / static_cast<double>(phase.iterations * forecast.schedule.execution.rounds));
   return fmt::format("{} {} That accounts for {} of its {}.", pass_name(phase),
-                     demand_on(limit, pass, situation), format_duration(pass.critical[limit]),
-                     format_duration(pass.seconds));
+                     demand_on(limit, pass, situation, main_backing(forecast.schedule)),
+                     format_duration(pass.critical[limit]), format_duration(pass.seconds));
 }
 
 }  // namespace spillcast

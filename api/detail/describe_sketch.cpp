@@ -11,8 +11,8 @@ namespace {
 constexpr int sketched_layers = 4;
 
 std::string_view lane_name(StreamKind kind) {
-  return name_list("GPU", "CPU", "to GPU", "from GPU", "disk read",
-                   "disk write")[static_cast<std::size_t>(kind)];
+  return name_list("GPU", "CPU", "to GPU", "from GPU", "disk read", "disk write", "GPU to GPU",
+                   "host")[static_cast<std::size_t>(kind)];
 }
 
 }  // namespace
@@ -48,7 +48,9 @@ StepSketch sketch_of(const Forecast& forecast) {
     if (layer_of(record) < first) start = std::max(start, record.end);
   }
 
-  const std::string pass = phase.iterations > 1 ? "one decode step" : "the " + phase.name + " pass";
+  const std::string pass = phase.iterations == 1    ? "the " + phase.name + " pass"
+                           : phase.name == "decode" ? "one decode step"
+                                                    : "one " + phase.name + " pass";
   StepSketch sketch{whole ? pass : fmt::format("layers {} to {} of {}, in {}", first, last, blocks, pass),
                     end - start};
   for (std::size_t number = 0; number < names_of(StreamKind{}).size(); ++number) {

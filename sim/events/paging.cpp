@@ -47,7 +47,12 @@ Paging::Paging(const Schedule& schedule, const Phase& phase) : miss_shares_(sche
     const auto cached_here = [&](std::size_t id) {
       return cache_tier(schedule.buffers[id]) == schedule.memories[memory].tier;
     };
-    double room = static_cast<double>(held[memory].page_room);
+    if (schedule.memories[memory].device > 0) continue;
+    double room = 0;
+    for (std::size_t other = 0; other < held.size(); ++other) {
+      if (schedule.memories[other].tier == schedule.memories[memory].tier)
+        room += static_cast<double>(held[other].page_room);
+    }
     double experts = 0;
     double experts_touched = 0;
     for (std::size_t id = 0; id < touched.size(); ++id) {

@@ -10,12 +10,20 @@ namespace {
 
 /// The engine's resources, each of capacity 1. An activity's amount is its time when alone, so a demand is
 /// the share of a resource that it then takes, and activities that overload one are slowed alike.
-enum Shared : ResourceId { to_gpu, from_gpu, duplex, dram, disk, cores, shared_count };
+enum Shared : ResourceId { dram, disk, cores, shared_count };
+/// These follow, for each GPU.
+enum OfLink : ResourceId { to_gpu, from_gpu, duplex, link_count };
+
+/// An account, with the time that links are busy in each direction.
+struct Books : Account {
+  double in_seconds = 0;
+  double out_seconds = 0;
+};
 
 /// A `Work` as the engine takes it.
 struct Priced {
   Activity activity;
-  std::array<Demand, 5> demands;
+  std::array<Demand, 6> demands;
   std::uint8_t demand_count = 0;
   Resource limit = Resource::launch;
   /// The part of its time that goes to the memory of the processor that `limit` names.
@@ -26,6 +34,7 @@ struct PricedStep {
   std::optional<std::int32_t> paging;
   std::int32_t main = 0;
   bool blocks_host = false;
+  std::optional<double> issue_seconds;
   double bytes = 0;
   double flops = 0;
 };
@@ -40,18 +49,19 @@ class PhaseSimulation {
         costs_(schedule, machine, phase),
         steps_(phase.steps.size()),
         stream_ends_(schedule.streams.size(), no_activity) {
-    for (int resource = 0; resource < shared_count; ++resource) graph_.add_resource(1);
+    const auto resources = shared_count + link_count * std::ssize(machine.gpus);
+    for (int resource = 0; resource < resources; ++resource) graph_.add_resource(1);
     const std::size_t turns = iterations * phase.steps.size();
     graph_.reserve(2 * turns);
     price_of_.reserve(2 * turns);
     turns_.reserve(turns);
     prices_.reserve(phase.steps.size() + turns / 4);
-    prices_.push_back({.activity = {.latency = machine.driver.launch_s}});
+    prices_.emplace_back();
   }
 
   void add_iteration(std::int64_t iteration) {
     const bool first = accounts_.empty();
-    Account varying;
+    Books varying;
     for (std::size_t index = 0; index < steps_.size(); ++index) {
       const Step& step = phase_.steps[index];
       const bool varies = costs_.varies(step);
@@ -59,11 +69,8 @@ class PhaseSimulation {
       add_step(step, steps_[index]);
     }
     varying.add(constant_);
-    if (!machine_.gpus.empty() && !machine_.unified()) {
-      const Link& link = machine_.gpus.front().link;
-      varying.busy[Resource::link] = std::max(varying.meters[Meter::to_gpu] / link.h2d_bytes_per_s,
-                                              varying.meters[Meter::from_gpu] / link.d2h_bytes_per_s);
-    }
+    varying.busy[Resource::link] =
+        std::max(varying.in_seconds + constant_.in_seconds, varying.out_seconds + constant_.out_seconds);
     accounts_.push_back(varying);
   }
 
@@ -100,34 +107,41 @@ class PhaseSimulation {
   };
   static constexpr std::int32_t launch_price = 0;
 
-  PricedStep price_step(const Step& step, std::int64_t iteration, Account& account) {
+  PricedStep price_step(const Step& step, std::int64_t iteration, Books& account) {
     const StepWork work = costs_.work_of(step, iteration);
-    if (on_gpu(schedule_.streams[step.stream].kind))
-      account.busy[Resource::launch] += machine_.driver.launch_s;
-    PricedStep priced{.main = price(work.main, account),
+    const std::int32_t device = schedule_.streams[step.stream].device;
+    account.busy[Resource::launch] +=
+        work.issue_seconds.value_or(0) + (step.kind == StepKind::host ? work.main.latency : 0);
+    PricedStep priced{.main = price(work.main, device, account),
                       .blocks_host = work.blocks_host,
+                      .issue_seconds = work.issue_seconds,
                       .bytes = work.bytes,
                       .flops = work.main.meters[Meter::gpu_flops] + work.main.meters[Meter::cpu_flops]};
-    if (work.paging) priced.paging = price(*work.paging, account);
+    if (work.paging) priced.paging = price(*work.paging, device, account);
     return priced;
   }
 
-  std::int32_t price(const Work& work, Account& account) {
+  std::int32_t price(const Work& work, std::int32_t device, Books& account) {
     const double seconds = work.latency + work.seconds;
     Priced priced{.activity = {work.latency, work.seconds, 1}, .limit = work.limit};
-    const auto demand = [&](Shared resource, double busy_seconds) {
+    const double ranks = schedule_.execution.ranks;
+    const auto demand = [&](ResourceId resource, double busy_seconds) {
       if (busy_seconds > 0 && work.seconds > 0) {
-        priced.demands[priced.demand_count++] = {resource, std::min(1.0, busy_seconds / work.seconds)};
+        priced.demands[priced.demand_count++] = {
+            resource, (resource < shared_count ? ranks : 1) * std::min(1.0, busy_seconds / work.seconds)};
       }
     };
     const Meters& meters = work.meters;
     if (meters[Meter::to_gpu] + meters[Meter::from_gpu] > 0) {
-      const Link& link = machine_.gpus.front().link;
+      const Link& link = machine_.gpus[device].link;
+      const ResourceId own = shared_count + link_count * device;
       const double in_seconds = meters[Meter::to_gpu] / link.h2d_bytes_per_s;
       const double out_seconds = meters[Meter::from_gpu] / link.d2h_bytes_per_s;
-      demand(to_gpu, in_seconds);
-      demand(from_gpu, out_seconds);
-      demand(duplex, (in_seconds + out_seconds) / (2 * link.duplex_share));
+      demand(own + to_gpu, in_seconds);
+      demand(own + from_gpu, out_seconds);
+      account.in_seconds += in_seconds;
+      account.out_seconds += out_seconds;
+      demand(own + duplex, (in_seconds + out_seconds) / (2 * link.duplex_share));
     }
     const double disk_seconds = meters[Meter::disk_read] / machine_.disk.read_bytes_per_s +
                                 meters[Meter::disk_write] / machine_.disk.write_bytes_per_s;
@@ -136,8 +150,8 @@ class PhaseSimulation {
     demand(cores, work.cpu_seconds);
 
     account.meters.add(meters);
-    account.busy[Resource::disk] += disk_seconds;
-    account.busy[Resource::ram] += meters[Meter::ram] / machine_.ram_bytes_per_s;
+    account.busy[Resource::disk] += ranks * disk_seconds;
+    account.busy[Resource::ram] += ranks * meters[Meter::ram] / machine_.ram_bytes_per_s;
     if (work.limit == Resource::gpu_compute || work.limit == Resource::cpu_compute) {
       priced.memory_share = seconds > 0 ? static_cast<float>(work.memory_seconds / seconds) : 0;
       account.busy[work.limit] += work.seconds - work.memory_seconds;
@@ -158,7 +172,8 @@ class PhaseSimulation {
   void add_step(const Step& step, const PricedStep& priced) {
     const bool driver_runs_it = on_gpu(schedule_.streams[step.stream].kind);
     after_.assign(1, stream_ends_[step.stream]);
-    if (driver_runs_it) after_.push_back(host_ = add_activity(launch_price, {&host_, 1}));
+    if (priced.issue_seconds > 0) host_ = add_activity(launch_price, {&host_, 1}, *priced.issue_seconds);
+    if (priced.issue_seconds) after_.push_back(host_);
     bool crosses_driver = false;
     const auto iteration_start = std::ssize(turns_) / std::ssize(steps_) * std::ssize(steps_);
     for (const Wait& wait : step.waits) {
@@ -212,7 +227,7 @@ class PhaseSimulation {
   ActivityId host_ = no_activity;
   std::vector<ActivityId> after_;
   /// The work of the steps that are the same in every iteration.
-  Account constant_;
+  Books constant_;
   std::vector<Account> accounts_;
 };
 

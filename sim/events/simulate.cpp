@@ -95,7 +95,8 @@ std::vector<PhaseTiming> simulate(const Schedule& schedule, const Machine& machi
   std::vector<PhaseTiming> timings;
   timings.reserve(schedule.phases.size());
   for (std::int32_t index = 0; index < std::ssize(schedule.phases); ++index) {
-    timings.push_back(simulate_phase(schedule, machine, index));
+    Account& total = timings.emplace_back(simulate_phase(schedule, machine, index)).total;
+    total.add(Account(total), static_cast<double>(schedule.execution.rounds - 1));
   }
   return timings;
 }
@@ -117,6 +118,7 @@ Unrolled simulate_unrolled(const Schedule& schedule, const Machine& machine, std
     }
     for (const Account& iteration : run.iterations) phase_start += iteration.seconds;
   }
+  unrolled.truncated |= schedule.execution.rounds > 1;
   return unrolled;
 }
 
@@ -130,7 +132,9 @@ double load_seconds(const Schedule& schedule, const Machine& machine) {
         pages_to_disk(buffer.backing) ? held[buffer.memory].roles[static_cast<std::size_t>(buffer.role)]
                                       : buffer.bytes);
     if (buffer.role == Role::weight || buffer.role == Role::expert) {
-      const double link_rate = tier == Tier::gpu ? machine.gpus.front().link.h2d_bytes_per_s : HUGE_VAL;
+      const double link_rate =
+          tier == Tier::gpu ? machine.gpus[schedule.memories[buffer.memory].device].link.h2d_bytes_per_s
+                            : HUGE_VAL;
       seconds += bytes / std::min(machine.disk.read_bytes_per_s, link_rate);
     }
     if (tier == Tier::ram && schedule.memories.front().tier == Tier::gpu && is_pinned(buffer.backing)) {

@@ -32,12 +32,23 @@ bool is_staged(HostMemory backing) {
 }  // namespace
 
 bool StepCosts::varies(const Step& step) const {
+  if (step.kind == StepKind::host) return false;
   if (step.kind == StepKind::compute) return schedule_.operation_of(step).kind == OperationKind::attention;
   return schedule_.graph->tensors[phase_.reads(step)[0].tensor].per == Rows::position;
 }
 
 StepWork StepCosts::work_of(const Step& step, std::int64_t iteration) const {
-  return step.kind == StepKind::compute ? compute(step, iteration) : transfer(step, iteration);
+  if (step.kind == StepKind::host) {
+    return {.main = {host_task_seconds(step.task, machine_)}, .blocks_host = true, .issue_seconds = 0};
+  }
+  StepWork work = step.kind == StepKind::compute ? compute(step, iteration) : transfer(step, iteration);
+  const StreamKind stream = schedule_.streams[step.stream].kind;
+  const bool dispatched = on_gpu(stream) || phase_.launch == Launch::python;
+  if (dispatched || schedule_.execution.one_issuer) {
+    work.issue_seconds = dispatched ? work.launches * launch_seconds(phase_.launch, step.kind, machine_) : 0;
+    work.blocks_host |= stream == StreamKind::cpu || stream == StreamKind::host;
+  }
+  return work;
 }
 
 Work StepCosts::within_ram_rate(Work work) const {
@@ -50,8 +61,7 @@ Work StepCosts::within_ram_rate(Work work) const {
   return work;
 }
 
-Work StepCosts::link_copy(double bytes, bool to_gpu, HostMemory backing) const {
-  const Link& link = machine_.gpus.front().link;
+Work StepCosts::link_copy(const Link& link, double bytes, bool to_gpu, HostMemory backing) const {
   Work work{link.latency_s, bytes / (to_gpu ? link.h2d_bytes_per_s : link.d2h_bytes_per_s), Resource::link};
   work.meters[to_gpu ? Meter::to_gpu : Meter::from_gpu] = work.meters[Meter::ram] = bytes;
   if (is_staged(backing)) {
@@ -60,6 +70,26 @@ Work StepCosts::link_copy(double bytes, bool to_gpu, HostMemory backing) const {
     work.cpu_seconds = staging_seconds / machine_.cpu.cores;
     work.meters[Meter::ram] *= staged_ram_passes;
   }
+  return within_ram_rate(work);
+}
+
+// In a ring, each rank receives the parts of all the others, one after another, and passes as much on.
+Work StepCosts::peer_copy(double bytes, const Step& step) const {
+  const Link& link = link_of(step);
+  const double hops = step.kind == StepKind::all_gather ? schedule_.execution.ranks - 1 : 1;
+  const double direct = machine_.gpus[schedule_.streams[step.stream].device].peer_bytes_per_s;
+  const double rate = direct > 0 ? direct : link.h2d_bytes_per_s * link.duplex_share;
+  Work work{hops * link.latency_s, hops * bytes / rate, Resource::link};
+  if (direct > link.h2d_bytes_per_s) return work;
+  work.meters[Meter::to_gpu] = hops * bytes;
+  if (step.kind == StepKind::all_gather) work.meters[Meter::from_gpu] = hops * bytes;
+  if (direct == 0) work.meters[Meter::ram] = 2 * hops * bytes;
+  return within_ram_rate(work);
+}
+
+Work StepCosts::host_copy(double bytes) const {
+  Work work{.seconds = bytes / machine_.cpu.memcpy_bytes_per_s, .limit = Resource::ram};
+  work.meters[Meter::ram] = 2 * bytes;
   return within_ram_rate(work);
 }
 
@@ -78,8 +108,7 @@ Work StepCosts::page_in(double bytes, HostMemory backing, int threads) const {
 
 // Pages come in only by pushing others out, which go back over the link. A prefetch overlaps the two
 // directions; a faulting kernel waits for each in turn, and for a fault on each.
-Work StepCosts::migration(double bytes, bool prefetched) const {
-  const Link& link = machine_.gpus.front().link;
+Work StepCosts::migration(const Link& link, double bytes, bool prefetched) const {
   const double in_seconds = bytes / link.h2d_bytes_per_s;
   const double out_seconds = bytes / link.d2h_bytes_per_s;
   const double fault_seconds = bytes / managed_block * machine_.driver.fault_s;
@@ -95,13 +124,19 @@ StepWork StepCosts::transfer(const Step& step, std::int64_t iteration) const {
   const Range& source = phase_.reads(step)[0];
   const StreamKind stream = schedule_.streams[step.stream].kind;
   StepWork work{.bytes = bytes_read(schedule_, phase_, step, source, iteration)};
+  if (schedule_.graph->tensors[source.tensor].is_weight()) work.bytes /= schedule_.execution.ranks;
   const double absent = work.bytes * paging_.miss_share(source.buffer);
   if (step.kind == StepKind::migrate) {
-    work.main = migration(absent, true);
+    work.main = migration(link_of(step), absent, true);
+  } else if (stream == StreamKind::peer) {
+    work.main = peer_copy(work.bytes, step);
+  } else if (stream == StreamKind::host) {
+    work.main = host_copy(work.bytes);
+    if (absent > 0) work.paging = page_in(absent, schedule_.buffers[source.buffer].backing, 1);
   } else if (on_gpu(stream)) {
     const Range& in_ram = stream == StreamKind::load ? source : phase_.writes(step)[0];
     const HostMemory backing = schedule_.buffers[in_ram.buffer].backing;
-    work.main = link_copy(work.bytes, stream == StreamKind::load, backing);
+    work.main = link_copy(link_of(step), work.bytes, stream == StreamKind::load, backing);
     work.blocks_host = is_staged(backing);
     if (absent > 0) work.paging = page_in(absent, backing, 1);
   } else {
@@ -117,9 +152,9 @@ StepWork StepCosts::transfer(const Step& step, std::int64_t iteration) const {
 }
 
 StepWork StepCosts::compute(const Step& step, std::int64_t iteration) const {
-  const KernelTime kernel = kernel_cost(schedule_, machine_, phase_, step, iteration);
+  const auto [kernel, launches] = kernels_of({schedule_, machine_, phase_, step, iteration});
   const bool on_cpu = schedule_.streams[step.stream].kind == StreamKind::cpu;
-  StepWork work{.bytes = kernel.bytes};
+  StepWork work{.bytes = kernel.bytes, .launches = launches};
   Work& main = work.main;
   main = {kernel.floor_seconds, kernel.seconds - kernel.floor_seconds,
           on_cpu ? Resource::cpu_compute : Resource::gpu_compute, kernel.memory_seconds};
@@ -149,7 +184,7 @@ StepWork StepCosts::compute(const Step& step, std::int64_t iteration) const {
   if (absent > 0 &&
       (step.slice == 0 || operation.kind == OperationKind::attention || chooses_from_weight(operation))) {
     work.paging = absent_from == HostMemory::managed
-                      ? migration(absent, false)
+                      ? migration(link_of(step), absent, false)
                       : page_in(absent, absent_from, on_cpu ? machine_.cpu.cores : 1);
   }
   if (remote > 0) {
@@ -160,7 +195,7 @@ StepWork StepCosts::compute(const Step& step, std::int64_t iteration) const {
       remote *= std::ceil(rows / rows_per_weight_read);
     }
     main.meters[Meter::to_gpu] = main.meters[Meter::ram] = remote;
-    const double link_seconds = remote / (zero_copy_link_share * machine_.gpus.front().link.h2d_bytes_per_s);
+    const double link_seconds = remote / (zero_copy_link_share * link_of(step).h2d_bytes_per_s);
     if (link_seconds > main.seconds) main = {main.latency, link_seconds, Resource::link, 0, 0, main.meters};
     main = within_ram_rate(main);
   }

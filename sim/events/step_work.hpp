@@ -28,6 +28,9 @@ struct StepWork {
   bool blocks_host = false;
   /// What a trace shows for it.
   double bytes = 0;
+  double launches = 1;
+  /// The issuing thread's time to start it. Empty where its stream has a thread of its own.
+  std::optional<double> issue_seconds;
 };
 
 /// Turns a phase's steps into work on a machine's resources.
@@ -43,10 +46,15 @@ class StepCosts {
  private:
   StepWork compute(const Step& step, std::int64_t iteration) const;
   StepWork transfer(const Step& step, std::int64_t iteration) const;
-  Work link_copy(double bytes, bool to_gpu, HostMemory backing) const;
+  Work peer_copy(double bytes, const Step& step) const;
+  Work host_copy(double bytes) const;
+  Work link_copy(const Link& link, double bytes, bool to_gpu, HostMemory backing) const;
   Work disk_copy(double bytes, bool reading, double requests) const;
   Work page_in(double bytes, HostMemory backing, int threads) const;
-  Work migration(double bytes, bool prefetched) const;
+  Work migration(const Link& link, double bytes, bool prefetched) const;
+  const Link& link_of(const Step& step) const {
+    return machine_.gpus[schedule_.streams[step.stream].device].link;
+  }
   /// Slows `work` to the DRAM's rate where that is the lower.
   Work within_ram_rate(Work work) const;
 

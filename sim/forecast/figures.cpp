@@ -49,17 +49,22 @@ bool holds_homes(const Schedule& schedule, Tier tier) {
 std::vector<Estimate> speed_figures(const Job& job, const Schedule& schedule, std::span<const double> seconds,
                                     std::span<const double> spreads) {
   std::vector<Estimate> figures{{"total_s"}};
+  Estimate time{"first_token_s"};
   for (std::size_t index = 0; index < seconds.size(); ++index) {
     const Phase& phase = schedule.phases[index];
-    const Estimate time = time_figure("first_token_s", seconds[index], spreads[index]);
-    figures[0] = {"total_s", figures[0].value + time.value, figures[0].low + time.low,
-                  figures[0].high + time.high};
-    if (phase.name == "prefill") {
-      figures.push_back(time);
-      figures.push_back(rate_figure("prefill_tokens_per_s", phase.tokens, job, time));
-    } else if (phase.name == "decode") {
-      figures.push_back(rate_figure("decode_tokens_per_s", phase.iterations, job, time));
+    const Estimate part = time_figure("", seconds[index], spreads[index]);
+    for (Estimate* sum : {figures.data(), &time}) {
+      *sum = {sum->key, sum->value + part.value, sum->low + part.low, sum->high + part.high};
     }
+    if (index + 1 < seconds.size() && schedule.phases[index + 1].name == phase.name) continue;
+    if (phase.name == "prefill") {
+      const auto rounds = static_cast<double>(schedule.execution.rounds);
+      figures.push_back({time.key, time.value / rounds, time.low / rounds, time.high / rounds});
+      figures.push_back(rate_figure("prefill_tokens_per_s", job.prompt, job, time));
+    } else if (phase.name == "decode") {
+      figures.push_back(rate_figure("decode_tokens_per_s", job.output - (job.prompt > 0 ? 1 : 0), job, time));
+    }
+    time = {time.key};
   }
   const Estimate total = figures[0];
   figures.push_back(
@@ -87,9 +92,14 @@ std::vector<Estimate> figures_of(const Situation& situation, const Forecast& for
   }
   const std::vector<Footprint> held = footprints(forecast.schedule);
   const bool own_memory = forecast.schedule.memories.front().tier == Tier::gpu;
-  const Estimate ram = peak_figure("peak_ram_bytes", machine.ram, held[own_memory ? 1 : 0]);
+  const Estimate ram = peak_figure("peak_ram_bytes", machine.ram, held[held.size() - 2]);
   if (own_memory) {
-    figures.push_back(peak_figure("peak_gpu_bytes", machine.gpus.front().memory, held[0]));
+    Estimate fullest;
+    for (std::size_t device = 0; device + 2 < held.size(); ++device) {
+      const Estimate peak = peak_figure("peak_gpu_bytes", machine.gpus[device].memory, held[device]);
+      if (device == 0 || peak.value > fullest.value) fullest = peak;
+    }
+    figures.push_back(fullest);
   } else {
     const double shared = machine.unified() ? ram.value : 0;
     figures.push_back({"peak_gpu_bytes", shared, shared, shared});

@@ -7,6 +7,7 @@
 #include "sim/policies/layout.hpp"
 #include "sim/policies/plan_policy.hpp"
 #include "sim/schedule/footprint.hpp"
+#include "sim/schedule/sizes.hpp"
 
 namespace spillcast {
 namespace {
@@ -81,15 +82,70 @@ Forecast fastest_side(const Situation& situation) {
   return best;
 }
 
+void prepare_engine(Scenario& scenario, GraphOptions& options) {
+  const NamedEngine& named = find_engine(*scenario.engine.name);
+  scenario.engine.name->text = named.name;
+  named.make().prepare(scenario, options);
+  if (!scenario.model.name.text.empty()) return;
+  throw bad_input("model.name", "no model is named",
+                  "Give --model NAME_OR_PATH, or name it in the engine's flags. `spillcast list models` "
+                  "shows the names.");
+}
+
+Forecast forecast_engine(const Situation& situation, const Engine& engine) {
+  EngineRun run = engine.run(situation.engine_request());
+  Forecast result =
+      run.refusal.empty() ? forecast(situation, std::move(run.schedule)) : Forecast{std::move(run.schedule)};
+  result.assumptions = std::move(run.assumptions);
+  result.warnings = std::move(run.warnings);
+  result.refusal = std::move(run.refusal);
+  result.max_context = run.max_context;
+  return result;
+}
+
+void check_one_gpu(const Situation& situation) {
+  if (situation.machine().gpus.size() <= 1) return;
+  throw bad_input(situation.scenario.machine.gpu_count ? "machine.gpu_count" : "machine.gpu",
+                  "a plan on more than one GPU is not supported yet", "Give one GPU, or name an engine.");
+}
+
+/// Grows the caches into the free room of the memories that hold them.
+std::int64_t context_in_free_room(const Schedule& schedule, std::int64_t limit) {
+  std::vector<Bytes> per_position(schedule.memories.size());
+  std::int64_t held_positions = 0;
+  for (const Range& home : schedule.homes) {
+    const Tensor& tensor = schedule.graph->tensors[home.tensor];
+    if (tensor.per != Rows::position) continue;
+    const Bytes row = cache_row_bytes(tensor, schedule.batch.sequences_in(home.slice));
+    if (home.bytes / row == tensor.rows) continue;  // a window that is full
+    per_position[schedule.buffers[home.buffer].memory] += row;
+    held_positions = home.bytes / row;
+  }
+  const std::vector<Footprint> held = footprints(schedule);
+  for (std::size_t id = 0; id < held.size(); ++id) {
+    const Bytes capacity = schedule.memories[id].capacity.value_or(max_bytes);
+    const Bytes spare = held[id].page_room > 0 ? held[id].page_room : capacity - held[id].total();
+    if (per_position[id] == 0 && spare < 0) return 0;
+    if (per_position[id] > 0) limit = std::min(limit, held_positions + spare / per_position[id]);
+  }
+  return std::max<std::int64_t>(limit, 0);
+}
+
 }  // namespace
 
 Situation situation_of(Scenario scenario) {
+  GraphOptions options{.generating = scenario.job.kind == JobKind::generate,
+                       .for_executor = scenario.machine.effective_device().has_value()};
+  if (scenario.engine.name) prepare_engine(scenario, options);
   Situation situation{.built = build_machine(scenario.machine)};
-  const GraphOptions options{.generating = scenario.job.kind == JobKind::generate,
-                             .for_executor = situation.machine().device.has_value()};
   situation.model = std::make_shared<const Model>(load_model(scenario.model, options));
   situation.scenario = std::move(scenario);
   return situation;
+}
+
+std::optional<Engine> Situation::engine() const {
+  if (!scenario.engine.name) return {};
+  return find_engine(*scenario.engine.name).make();
 }
 
 Account Forecast::total() const {
@@ -113,6 +169,8 @@ Forecast forecast(const Situation& situation, Schedule schedule) {
 }
 
 Forecast forecast(const Situation& situation) {
+  if (const std::optional<Engine> engine = situation.engine()) return forecast_engine(situation, *engine);
+  check_one_gpu(situation);
   check_host_memory(situation);
   const ComputeSide side = situation.scenario.plan.spilled_compute;
   if (side == ComputeSide::automatic && !situation.machine().gpus.empty()) return fastest_side(situation);
@@ -120,6 +178,10 @@ Forecast forecast(const Situation& situation) {
 }
 
 bool forecast_fits(const Situation& situation) {
+  if (const std::optional<Engine> engine = situation.engine()) {
+    const EngineRun run = engine->run(situation.engine_request());
+    return run.refusal.empty() && fits(run.schedule);
+  }
   const ComputeSide side = situation.scenario.plan.spilled_compute;
   const auto fits_on = [&](bool cpu) {
     return fits(schedule_plan(request_for(situation, cpu, cpu)).schedule);
@@ -129,9 +191,11 @@ bool forecast_fits(const Situation& situation) {
 
 std::int64_t max_context(const Situation& situation, const Forecast& forecast) {
   constexpr std::int64_t when_unknown = 1 << 24;
+  const std::int64_t limit = situation.model->context > 0 ? situation.model->context : when_unknown;
+  if (forecast.max_context) return *forecast.max_context;
+  if (situation.scenario.engine.name) return context_in_free_room(forecast.schedule, limit);
   const bool on_cpu = situation.scenario.plan.spilled_compute == ComputeSide::cpu;
-  return longest_context(request_for(situation, on_cpu, on_cpu), forecast.schedule,
-                         situation.model->context > 0 ? situation.model->context : when_unknown);
+  return longest_context(request_for(situation, on_cpu, on_cpu), forecast.schedule, limit);
 }
 
 }  // namespace spillcast

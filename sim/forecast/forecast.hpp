@@ -5,6 +5,7 @@
 #include "sim/events/simulate.hpp"
 #include "sim/machine/build_machine.hpp"
 #include "sim/model/model.hpp"
+#include "sim/policies/engines/engine.hpp"
 #include "sim/scenario/scenario.hpp"
 
 namespace spillcast {
@@ -16,6 +17,9 @@ struct Situation {
   BuiltMachine built;
 
   const Machine& machine() const { return built.machine; }
+  /// Empty for a plan.
+  std::optional<Engine> engine() const;
+  EngineRequest engine_request() const { return {scenario, model, built.machine}; }
 };
 
 Situation situation_of(Scenario scenario);
@@ -29,9 +33,13 @@ struct Forecast {
   /// Choices that the policy made on the user's behalf, a sentence each.
   std::vector<std::string> assumptions;
   std::vector<std::string> warnings;
+  /// Why an engine would not start, where that is not simply a memory that is short.
+  std::string refusal;
+  /// Where an engine has its own rule for it.
+  std::optional<std::int64_t> max_context;
 
   Account total() const;
-  /// Null where the job has no such phase.
+  /// The first of that name, or null where the job has none.
   const PhaseTiming* timing_of(std::string_view phase) const;
 };
 

@@ -17,6 +17,7 @@ class Search {
 
   std::vector<Change> run() {
     more_memory();
+    if (const std::optional<Engine> engine = situation_.engine()) return for_engine(*engine);
     other_shares();
     const Scenario& scenario = situation_.scenario;
     if (scenario.plan.prefetch > 0) offer({"Fetch nothing ahead", {{"plan.prefetch", "0"}}});
@@ -24,9 +25,7 @@ class Search {
       return Change{fmt::format("Pass the batch through each layer in slices of {}", size),
                     {{"plan.slice", std::to_string(size)}}};
     });
-    offer_largest(scenario.job.batch - 1, [](std::int64_t size) {
-      return Change{fmt::format("Use a batch of {}", size), {{"job.batch", std::to_string(size)}}};
-    });
+    smaller_batch();
     for (const char* type : {"int8", "int4"}) {
       if (offer({fmt::format("Use {} weights, at some cost in quality", type), {{"model.weights", type}}}))
         break;
@@ -41,6 +40,24 @@ class Search {
   }
 
  private:
+  std::vector<Change> for_engine(const Engine& engine) {
+    if (engine.changes != nullptr) {
+      for (const std::vector<EngineChange>& series : engine.changes(situation_.engine_request())) {
+        for (const EngineChange& change : series) {
+          if (offer({change.description, change.settings})) break;
+        }
+      }
+    }
+    smaller_batch();
+    return std::move(changes_);
+  }
+
+  void smaller_batch() {
+    offer_largest(situation_.scenario.job.batch - 1, [](std::int64_t size) {
+      return Change{fmt::format("Use a batch of {}", size), {{"job.batch", std::to_string(size)}}};
+    });
+  }
+
   bool fits_with(const Change& change) const {
     std::vector<KeyValue> settings = settings_;
     settings.insert(settings.end(), change.settings.begin(), change.settings.end());
@@ -88,7 +105,7 @@ class Search {
         continue;
       }
       const bool gpu = memory.tier == Tier::gpu;
-      const Capacity& capacity = gpu ? machine.gpus.front().memory : machine.ram;
+      const Capacity& capacity = gpu ? machine.gpus[memory.device].memory : machine.ram;
       if (capacity.budget) {
         offer_size("Give it the minimum budget, {}", "machine.budget", held[id].total(), mib);
       } else {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "sim/machine/build_host.hpp"
 #include "sim/machine/link.hpp"
 
@@ -83,6 +85,39 @@ Accelerator build_accelerator(const MachineSpec& spec, BuiltMachine& built) {
   return {gpu, memory, build_link(spec, gpu, built)};
 }
 
+/// Copies over three NVLink 2 links reach 70.5 of their 75 GB/s (cwpearson/ms-thesis).
+double peer_rate(const MachineSpec& spec, const Accelerator& card) {
+  constexpr double nvlink_share = 0.94;
+  if (spec.gpus() == 1 || spec.peer_link.value_or(PeerLink::pcie) == PeerLink::pcie) return 0;
+  if (spec.peer_link == PeerLink::pcie_p2p) return card.link.h2d_bytes_per_s;
+  if (card.gpu.nvlink_bytes_per_s > 0) return nvlink_share * card.gpu.nvlink_bytes_per_s;
+  throw bad_input("machine.peer_link", card.gpu.name + " has no NVLink", "Use \"pcie\" or \"pcie-p2p\".");
+}
+
+/// What is said of several cards alike is said once.
+void add_accelerators(const MachineSpec& spec, BuiltMachine& built) {
+  MachineSpec one = spec;
+  for (int index = 0; index < spec.gpus(); ++index) {
+    if (index > 0 && !spec.more_gpus.empty()) one.gpu = spec.more_gpus.at(index - 1);
+    if (index > 0 && !spec.more_pcie.empty()) one.pcie = spec.more_pcie.at(index - 1);
+    BuiltMachine notes;
+    Accelerator& card = built.machine.gpus.emplace_back(build_accelerator(one, notes));
+    card.peer_bytes_per_s = peer_rate(spec, card);
+    if (card.link.unified && spec.gpus() > 1) {
+      throw bad_input("machine.gpu",
+                      card.gpu.name + " shares the host's memory, so it cannot be one of several",
+                      "Give one GPU.");
+    }
+    for (const std::string& warning : notes.warnings) {
+      if (std::ranges::count(built.warnings, warning) == 0) built.warnings.push_back(warning);
+    }
+    for (const MachineDefault& taken : notes.defaults) {
+      if (std::ranges::count(built.defaults, taken.sentence, &MachineDefault::sentence) == 0)
+        built.defaults.push_back(taken);
+    }
+  }
+}
+
 /// Moves what a unified GPU is charged into the one pool.
 void merge_pools(const MachineSpec& spec, BuiltMachine& built) {
   Capacity& pool = built.machine.ram;
@@ -129,7 +164,7 @@ BuiltMachine build_machine(const MachineSpec& spec) {
   machine.device = spec.effective_device();
   machine.driver = driver_costs;
   if (spec.uses_gpu()) {
-    machine.gpus.push_back(build_accelerator(spec, built));
+    add_accelerators(spec, built);
   } else {
     check_unused_gpu(spec, built);
   }
@@ -139,7 +174,7 @@ BuiltMachine build_machine(const MachineSpec& spec) {
   const bool one_memory = machine.gpus.empty() || machine.unified();
   (one_memory ? machine.ram : machine.gpus.front().memory).budget = spec.budget;
   check_capacity(machine.ram, "RAM", "machine.ram_used");
-  if (!one_memory) check_capacity(machine.gpus.front().memory, "GPU memory", "machine.gpu_used");
+  for (const Accelerator& card : machine.gpus) check_capacity(card.memory, "GPU memory", "machine.gpu_used");
   return built;
 }
 

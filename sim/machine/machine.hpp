@@ -6,6 +6,7 @@
 
 #include "base/names.hpp"
 #include "sim/machine/cpu.hpp"
+#include "sim/machine/engine_constants.hpp"
 #include "sim/machine/gpu.hpp"
 
 namespace spillcast {
@@ -52,6 +53,8 @@ struct Accelerator {
   /// Unused on a unified link, where `Machine::ram` is the one pool and carries the context too.
   Capacity memory;
   Link link;
+  /// Each way, straight to another GPU. 0 where data must pass through RAM.
+  double peer_bytes_per_s = 0;
 };
 
 struct Disk {
@@ -89,6 +92,7 @@ struct Machine {
   Os os = Os::gnu_linux;
   /// Set where the scenario describes a run of spillcast's own executor.
   std::optional<DeviceKind> device;
+  EngineConstants engine;
 
   bool unified() const { return !gpus.empty() && gpus.front().link.unified; }
 };

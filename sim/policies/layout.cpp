@@ -16,6 +16,8 @@ std::string_view stream_name(StreamKind kind, Traffic traffic) {
     case StreamKind::store: return "GPU to RAM";
     case StreamKind::read: return name_list("Weights from disk", "KV from disk", "Data from disk")[index];
     case StreamKind::write: return "RAM to disk";
+    case StreamKind::peer: return "From other GPUs";
+    case StreamKind::host: return "Host thread";
   }
   return "";
 }
@@ -40,56 +42,68 @@ HostMemory backing_of(Role role, HostMemory asked, const Machine& machine) {
 }
 
 Layout::Layout(Schedule& schedule, const Machine& machine, const Workload& work, const Placement& placement,
-               HostMemory host_memory)
+               HostMemory host_memory, std::int32_t gpus)
     : schedule_(schedule),
       first_tier_(first_tier(machine)),
+      gpu_memories_(first_tier_ == Tier::gpu ? gpus : 0),
+      peers_are_linked_(gpu_memories_ > 1 && machine.gpus.front().peer_bytes_per_s > 0),
       pinnable_(first_tier_ == Tier::gpu ? machine.pin_limit : max_bytes),
       first_home_(schedule.graph->tensors.size(), -1) {
-  const ByTier<Bytes> usable = usable_bytes(machine);
-  if (first_tier_ == Tier::gpu) schedule.memories.push_back({Tier::gpu, usable[Tier::gpu]});
-  schedule.memories.push_back({Tier::ram, usable[Tier::ram]});
+  for (std::int32_t device = 0; device < gpu_memories_; ++device) {
+    schedule.memories.push_back({Tier::gpu, machine.gpus.at(device).memory.usable(), device});
+  }
+  schedule.memories.push_back({Tier::ram, machine.ram.usable()});
   schedule.memories.push_back({Tier::disk, machine.disk.size});
 
   const Graph& graph = *schedule.graph;
   for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
     const Tensor& tensor = graph.tensors[id];
     if (placement.first_entry[id] < 0 && id != graph.input) continue;
-    const HostMemory backing = backing_of(tensor.role, host_memory, machine);
+    const auto home_of = [&](std::int32_t slice) -> Home {
+      if (id == graph.input) return {placement.input.value_or(Place{})};
+      if (!placement.homes.empty()) return placement.homes[placement.first_entry[id] + slice];
+      return {{placement.cache(id, slice)}, backing_of(tensor.role, host_memory, machine)};
+    };
     first_home_[id] = static_cast<std::int32_t>(schedule.homes.size());
     if (tensor.is_weight()) {
-      add_home({.tensor = id, .bytes = tensor.bytes}, placement.weight(id), backing);
+      add_home({.tensor = id, .bytes = tensor.bytes}, home_of(0));
       weights_on_disk_ |= placement.weight(id) == Tier::disk;
       continue;
     }
     for (std::int32_t slice = 0; slice < work.batch.slices(); ++slice) {
       const std::int64_t sequences = work.batch.sequences_in(slice);
-      const bool ids = id == graph.input;
-      const Bytes bytes = ids ? activation_bytes(tensor, sequences, work.most_tokens())
-                              : cache_bytes(tensor, sequences, work.positions);
-      add_home({.tensor = id, .slice = slice, .bytes = bytes}, ids ? first_tier_ : placement.cache(id, slice),
-               backing);
+      const Bytes bytes = id == graph.input ? activation_bytes(tensor, sequences, work.most_tokens())
+                                            : cache_bytes(tensor, sequences, work.positions);
+      add_home({.tensor = id, .slice = slice, .bytes = bytes}, home_of(slice));
     }
   }
 }
 
-void Layout::add_home(Range range, Tier tier, HostMemory backing) {
-  const bool pins = is_pinned(backing);
+void Layout::add_home(Range range, Home home) {
+  const Tier tier = existing(home.place).tier;
+  const bool pins = is_pinned(home.backing);
   if (tier != Tier::ram) {
-    backing = HostMemory::pinned;
+    home.backing = HostMemory::pinned;
   } else if (pins && range.bytes > pinnable_) {
-    backing = HostMemory::pageable;  // the system refuses the pin
+    home.backing = HostMemory::pageable;  // the system refuses the pin
   } else if (pins) {
     pinnable_ -= range.bytes;
   }
-  range.buffer = buffer(tier, schedule_.graph->tensors[range.tensor].role, BufferUse::home, backing);
+  range.buffer =
+      buffer(home.place, schedule_.graph->tensors[range.tensor].role, BufferUse::home, home.backing);
   Bytes& size = schedule_.buffers[range.buffer].bytes;
   range.offset = size;
   size = checked_sum(size, tier == Tier::disk ? round_up(range.bytes, disk_block) : home_bytes(range.bytes));
   schedule_.homes.push_back(range);
 }
 
-BufferId Layout::buffer(Tier tier, Role role, BufferUse use, HostMemory backing) {
-  const MemoryId memory = static_cast<MemoryId>(tier) - static_cast<MemoryId>(first_tier_);
+MemoryId Layout::memory_of(Place place) const {
+  if (place.tier == Tier::gpu) return gpu_memories_ > 0 ? place.device : 0;
+  return gpu_memories_ + (place.tier == Tier::disk ? 1 : 0);
+}
+
+BufferId Layout::buffer(Place place, Role role, BufferUse use, HostMemory backing) {
+  const MemoryId memory = memory_of(place);
   std::vector<Buffer>& buffers = schedule_.buffers;
   const auto found = std::ranges::find_if(buffers, [&](const Buffer& known) {
     return known.memory == memory && known.role == role && known.use == use && known.backing == backing;
@@ -99,23 +113,48 @@ BufferId Layout::buffer(Tier tier, Role role, BufferUse use, HostMemory backing)
   return id;
 }
 
-BufferId Layout::window(Tier tier, Role role) {
+BufferId Layout::window(Place place, Role role) {
   if (role == Role::expert) role = Role::weight;
   if (role == Role::input) role = Role::activation;
-  const BufferId id = buffer(tier, role, BufferUse::window);
+  const BufferId id = buffer(place, role, BufferUse::window);
   // A tensor may start and end anywhere in a block of its file.
-  if (tier == Tier::ram && role == Role::weight && weights_on_disk_)
+  if (place.tier == Tier::ram && role == Role::weight && weights_on_disk_)
     schedule_.buffers[id].margin = 2 * disk_block;
   return id;
 }
 
-StreamId Layout::stream(StreamKind kind, Traffic traffic) {
+StreamId Layout::stream(StreamKind kind, Traffic traffic, std::int32_t device) {
   const std::string_view name = stream_name(kind, traffic);
   std::vector<Stream>& streams = schedule_.streams;
-  const auto found = std::ranges::find(streams, name, &Stream::name);
+  const auto found = std::ranges::find_if(streams, [&](const Stream& known) {
+    return known.kind == kind && known.device == device && known.name == name;
+  });
   const auto id = static_cast<StreamId>(found - streams.begin());
-  if (found == streams.end()) streams.push_back({kind, std::string(name)});
+  if (found == streams.end()) streams.push_back({kind, std::string(name), device});
   return id;
+}
+
+void Layout::reserve(Place place, Role role, Bytes bytes) {
+  if (bytes <= 0) return;
+  const BufferId id = buffer(place, role, BufferUse::reserved);
+  schedule_.buffers[id].bytes = checked_sum(schedule_.buffers[id].bytes, bytes);
+}
+
+Bytes Layout::working_bytes(Place place) const {
+  Bytes total = 0;
+  for (const Buffer& buffer : schedule_.buffers) {
+    const bool working = buffer.use == BufferUse::scratch || buffer.use == BufferUse::window;
+    if (working && buffer.memory == memory_of(place)) total = checked_sum(total, buffer.bytes);
+  }
+  return total;
+}
+
+Bytes Layout::held_bytes(Place place) const {
+  Bytes total = 0;
+  for (const Buffer& buffer : schedule_.buffers) {
+    if (buffer.memory == memory_of(place)) total = checked_sum(total, buffer.bytes);
+  }
+  return total;
 }
 
 }  // namespace spillcast

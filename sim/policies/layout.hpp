@@ -22,22 +22,37 @@ enum class Traffic : std::uint8_t { weights, cache, data };
 /// Gives every placed tensor its home in a schedule, and adds buffers and streams as steps ask for them.
 class Layout {
  public:
+  /// `host_memory` serves a placement that has no homes of its own. The schedule uses the first `gpus` GPUs.
   Layout(Schedule& schedule, const Machine& machine, const Workload& work, const Placement& placement,
-         HostMemory host_memory);
+         HostMemory host_memory = HostMemory::pinned, std::int32_t gpus = 1);
 
   const Range& home(TensorId tensor, std::int32_t slice = 0) const {
     return schedule_.homes[first_home_[tensor] + slice];
   }
-  BufferId scratch(Tier tier) { return buffer(tier, Role::activation, BufferUse::scratch); }
-  BufferId window(Tier tier, Role role);
-  StreamId stream(StreamKind kind, Traffic traffic = Traffic::data);
+  /// The memory that `place` stands for: RAM for a GPU that has none of its own.
+  Place existing(Place place) const { return place.tier < first_tier_ ? Place{first_tier_} : place; }
+  bool peers_are_linked() const { return peers_are_linked_; }
+
+  BufferId scratch(Place place) { return buffer(place, Role::activation, BufferUse::scratch); }
+  BufferId window(Place place, Role role);
+  StreamId stream(StreamKind kind, Traffic traffic = Traffic::data, std::int32_t device = 0);
+
+  /// Memory that the engine holds and no step uses. With `Role::other` it is reported as buffers.
+  void reserve(Place place, Role role, Bytes bytes);
+  /// What the scratch space and windows of the passes written so far take there.
+  Bytes working_bytes(Place place) const;
+  /// What all the buffers so far take there.
+  Bytes held_bytes(Place place) const;
 
  private:
-  BufferId buffer(Tier tier, Role role, BufferUse use, HostMemory backing = HostMemory::pinned);
-  void add_home(Range range, Tier tier, HostMemory backing);
+  MemoryId memory_of(Place place) const;
+  BufferId buffer(Place place, Role role, BufferUse use, HostMemory backing = HostMemory::pinned);
+  void add_home(Range range, Home home);
 
   Schedule& schedule_;
   Tier first_tier_;
+  std::int32_t gpu_memories_;
+  bool peers_are_linked_;
   Bytes pinnable_;
   bool weights_on_disk_ = false;
   std::vector<std::int32_t> first_home_;

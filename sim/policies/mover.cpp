@@ -5,14 +5,11 @@
 namespace spillcast {
 namespace {
 
-/// The GPU and the disk are two steps apart, with RAM between.
-Tier next_tier(Tier from, Tier to) {
-  return from == Tier::ram ? to : Tier::ram;
-}
-
 StreamKind stream_between(Tier from, Tier to) {
-  if (from == Tier::ram) return to == Tier::gpu ? StreamKind::load : StreamKind::write;
-  return from == Tier::gpu ? StreamKind::store : StreamKind::read;
+  if (from == Tier::disk) return StreamKind::read;
+  if (from == Tier::gpu) return to == Tier::gpu ? StreamKind::peer : StreamKind::store;
+  if (to == Tier::ram) return StreamKind::host;
+  return to == Tier::gpu ? StreamKind::load : StreamKind::write;
 }
 
 Traffic traffic_of(const Tensor& tensor, const Range& destination) {
@@ -22,20 +19,45 @@ Traffic traffic_of(const Tensor& tensor, const Range& destination) {
 
 }  // namespace
 
-Range Mover::stage(const Range& content, Tier tier) {
-  return draft_.lease(layout_.window(tier, schedule_.graph->tensors[content.tensor].role), content);
+// RAM lies between any two other memories, unless they have a direct way.
+Place Mover::next_place(const Range& source, Place to) const {
+  bool direct = false;
+  switch (schedule_.tier_of(source)) {
+    case Tier::gpu: direct = to.tier == Tier::gpu && layout_.peers_are_linked(); break;
+    case Tier::ram:
+      direct =
+          !routes_.pins_first || to.tier != Tier::gpu || is_pinned(schedule_.buffers[source.buffer].backing);
+      break;
+    case Tier::disk: direct = routes_.disk_to_gpu; break;
+  }
+  return direct ? to : Place{Tier::ram};
+}
+
+Range Mover::stage(const Range& content, Place place) {
+  return draft_.lease(layout_.window(place, schedule_.graph->tensors[content.tensor].role), content);
 }
 
 void Mover::add(StepKind kind, std::span<const Range> reads, const Range& destination, Step step) {
+  const Place from = schedule_.place_of(reads[0]);
+  const Place to = schedule_.place_of(destination);
+  const Tensor& tensor = schedule_.graph->tensors[destination.tensor];
   step.kind = kind;
-  step.stream = layout_.stream(stream_between(schedule_.tier_of(reads[0]), schedule_.tier_of(destination)),
-                               traffic_of(schedule_.graph->tensors[destination.tensor], destination));
-  draft_.add(std::move(step), reads, {&destination, 1});
+  step.stream = layout_.stream(stream_between(from.tier, to.tier), traffic_of(tensor, destination),
+                               to.tier == Tier::gpu ? to.device : from.device);
+  draft_.add(step, reads, {&destination, 1});
+  if (schedule_.execution.ranks > 1 && tensor.is_weight() && to.tier == Tier::gpu)
+    complete(destination, std::move(step));
 }
 
-Range Mover::bring(Range source, Tier tier, const Step& served) {
-  while (schedule_.tier_of(source) != tier) {
-    const Range nearer = stage(source, next_tier(schedule_.tier_of(source), tier));
+void Mover::complete(const Range& arrived, Step step) {
+  step.kind = StepKind::all_gather;
+  step.stream = layout_.stream(StreamKind::peer);
+  draft_.add(std::move(step), {&arrived, 1}, {&arrived, 1});
+}
+
+Range Mover::bring(Range source, Place place, const Step& served) {
+  while (schedule_.place_of(source) != place) {
+    const Range nearer = stage(source, next_place(source, place));
     add(StepKind::copy, {&source, 1}, nearer, served);
     source = nearer;
   }
@@ -44,21 +66,21 @@ Range Mover::bring(Range source, Tier tier, const Step& served) {
 
 void Mover::copy(const Range& source, const Range& destination, const Step& served) {
   const Range beside =
-      schedule_.tier_of(destination) == Tier::ram ? source : bring(source, Tier::ram, served);
+      schedule_.tier_of(destination) == Tier::ram ? source : bring(source, {Tier::ram}, served);
   add(StepKind::copy, {&beside, 1}, destination, served);
 }
 
-Range Mover::gather(const Range& weight, const Range* indices, Bytes bytes, Tier tier, const Step& served) {
+Range Mover::gather(const Range& weight, const Range* indices, Bytes bytes, Place place, const Step& served) {
   const Range chosen =
       stage({.tensor = weight.tensor, .slice = served.slice, .gathered = true, .bytes = bytes},
-            next_tier(schedule_.tier_of(weight), tier));
+            next_place(weight, place));
   const std::array reads{weight, indices == nullptr ? Range{} : *indices};
   add(StepKind::gather, {reads.data(), indices == nullptr ? 1U : 2U}, chosen, served);
-  return bring(chosen, tier, served);
+  return bring(chosen, place, served);
 }
 
 Range Mover::migrate(const Range& weight, const Step& served) {
-  const Range room = stage(weight, Tier::gpu);
+  const Range room = stage(weight, {Tier::gpu});
   add(StepKind::migrate, {&weight, 1}, room, served);
   return room;
 }

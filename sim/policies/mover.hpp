@@ -5,29 +5,41 @@
 
 namespace spillcast {
 
-/// Writes the steps that carry data between tiers, one tier at a time, through their windows.
+/// Ways in which a program's copies differ from the plain path through RAM.
+struct Routes {
+  /// The issuing thread copies pageable data into pinned memory before it sends that to the GPU.
+  bool pins_first = false;
+  /// Weights are read from the disk straight into GPU memory.
+  bool disk_to_gpu = false;
+};
+
+/// Writes the steps that carry data between memories, one hop at a time, through their windows.
 /// `served` gives each step its operation, slice and tile.
 class Mover {
  public:
-  Mover(const Schedule& schedule, Layout& layout, PhaseDraft& draft)
-      : schedule_(schedule), layout_(layout), draft_(draft) {}
+  Mover(const Schedule& schedule, Layout& layout, PhaseDraft& draft, Routes routes = {})
+      : schedule_(schedule), layout_(layout), draft_(draft), routes_(routes) {}
 
-  /// Room for `content` in that tier's window.
-  Range stage(const Range& content, Tier tier);
-  /// A copy of `source` in that tier's window, or `source` if it lies in that tier.
-  Range bring(Range source, Tier tier, const Step& served);
+  /// Room for `content` in that memory's window.
+  Range stage(const Range& content, Place place);
+  /// A copy of `source` in that memory's window, or `source` if it lies there.
+  Range bring(Range source, Place place, const Step& served);
   void copy(const Range& source, const Range& destination, const Step& served);
   /// Brings the `bytes` of `weight` that `indices` choose. Positions need no indices.
-  Range gather(const Range& weight, const Range* indices, Bytes bytes, Tier tier, const Step& served);
+  Range gather(const Range& weight, const Range* indices, Bytes bytes, Place place, const Step& served);
   /// Prefetches managed pages, and returns the room that they take on the GPU.
   Range migrate(const Range& weight, const Step& served);
 
  private:
+  Place next_place(const Range& source, Place to) const;
   void add(StepKind kind, std::span<const Range> reads, const Range& destination, Step step);
+  /// Where ranks have each brought their part of a weight to their GPU, they exchange them.
+  void complete(const Range& arrived, Step step);
 
   const Schedule& schedule_;
   Layout& layout_;
   PhaseDraft& draft_;
+  Routes routes_;
 };
 
 }  // namespace spillcast

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "sim/policies/layout.hpp"
+#include "sim/policies/mover.hpp"
+#include "sim/policies/pass_hooks.hpp"
 
 namespace spillcast {
 
@@ -21,6 +22,10 @@ struct PassRules {
   /// Nothing is fetched ahead, and nothing overlaps.
   bool on_demand = false;
   Rings rings;
+  /// An engine's. They take the place of `has_gpu` and the two rules for the CPU, and no matrix is tiled.
+  PassHooks* hooks = nullptr;
+  Routes routes;
+  Launch launch = Launch::plain;
 };
 
 /// Whether a pass needs so many of the experts that copying them all ahead beats waiting for the router.

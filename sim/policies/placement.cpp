@@ -37,6 +37,21 @@ void choose(std::vector<Item>& waiting, Bytes quota, Arrangement arrangement, Ta
 
 }  // namespace
 
+Placement place_each(const Graph& graph, const Batch& batch,
+                     const std::function<Home(TensorId, std::int32_t)>& home_of) {
+  Placement placement{.first_entry = std::vector<std::int32_t>(graph.tensors.size(), -1),
+                      .hidden = std::vector<Tier>(batch.slices(), Tier::gpu)};
+  for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
+    const Tensor& tensor = graph.tensors[id];
+    if (!tensor.is_weight() && tensor.per != Rows::position) continue;
+    placement.first_entry[id] = static_cast<std::int32_t>(placement.entries.size());
+    for (std::int32_t slice = 0; slice < (tensor.is_weight() ? 1 : batch.slices()); ++slice) {
+      placement.entries.push_back(placement.homes.emplace_back(home_of(id, slice)).place.tier);
+    }
+  }
+  return placement;
+}
+
 Placer::Placer(const Graph& graph, const Workload& work, const PlacementRules& rules)
     : rules_(rules), first_entry_(graph.tensors.size(), -1), slices_(work.batch.slices()) {
   const Plan& plan = rules.plan;

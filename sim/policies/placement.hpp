@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <vector>
 
 #include "sim/policies/workload.hpp"
@@ -14,6 +15,13 @@ struct ByTier : std::array<Value, 3> {
   const Value& operator[](Tier tier) const { return this->data()[static_cast<std::size_t>(tier)]; }
 };
 
+/// Where an engine keeps one tensor.
+struct Home {
+  Place place;
+  /// Matters only in RAM.
+  HostMemory backing = HostMemory::pinned;
+};
+
 /// Where everything lives between its uses. Without a GPU, and on unified memory, nothing has tier `gpu`.
 struct Placement {
   /// Indexed by tensor. One entry for a weight; for a cache, one for each slice, from `first_entry`.
@@ -21,10 +29,18 @@ struct Placement {
   std::vector<Tier> entries;
   /// For each slice, where its hidden state waits between layers.
   std::vector<Tier> hidden;
+  /// Beside `entries`, where each has a GPU or a kind of RAM of its own. Otherwise empty.
+  std::vector<Home> homes;
+  /// Where the token ids are, if not in the fastest tier.
+  std::optional<Place> input;
 
   Tier weight(TensorId tensor) const { return entries[first_entry[tensor]]; }
   Tier cache(TensorId tensor, std::int32_t slice) const { return entries[first_entry[tensor] + slice]; }
 };
+
+/// Asks `home_of(tensor, slice)` for every weight, and for every slice of every cache.
+Placement place_each(const Graph& graph, const Batch& batch,
+                     const std::function<Home(TensorId, std::int32_t)>& home_of);
 
 /// How the tensors of one tier are chosen.
 enum class Arrangement : std::uint8_t {

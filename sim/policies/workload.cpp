@@ -19,14 +19,21 @@ std::int64_t Workload::most_tokens() const {
   return std::ranges::max_element(loops, {}, &Loop::tokens)->tokens;
 }
 
-Workload workload_of(const Job& job, std::optional<std::int64_t> slice) {
+Workload workload_of(const Job& job, std::optional<std::int64_t> slice,
+                     std::optional<std::int64_t> most_tokens) {
   Workload work{.batch = {job.batch, std::min(job.batch, slice.value_or(job.batch))},
                 .plain_attention = job.plain_attention};
+  const auto read = [&](const char* name, std::int64_t tokens) {
+    const std::int64_t step = std::min(tokens, most_tokens.value_or(tokens));
+    const std::int64_t rest = tokens % step;
+    work.loops.push_back({name, tokens / step, step, job.depth});
+    if (rest > 0) work.loops.push_back({name, 1, rest, job.depth + tokens - rest});
+  };
   if (job.kind == JobKind::forward) {
-    work.loops.push_back({"forward", 1, job.sequence, 0});
+    read("forward", job.sequence);
   } else {
     const std::int64_t decode_steps = job.prompt > 0 ? job.output - 1 : job.output;
-    if (job.prompt > 0) work.loops.push_back({"prefill", 1, job.prompt, job.depth});
+    if (job.prompt > 0) read("prefill", job.prompt);
     if (decode_steps > 0) work.loops.push_back({"decode", decode_steps, 1, job.depth + job.prompt});
   }
   work.positions = work.loops.back().past(work.loops.back().iterations);

@@ -19,7 +19,9 @@ struct Workload {
 };
 
 /// With a prompt, the prefill writes the first token. `slice` is cut down to the batch.
-Workload workload_of(const Job& job, std::optional<std::int64_t> slice);
+/// A pass reads at most `most_tokens` of each sequence's prompt.
+Workload workload_of(const Job& job, std::optional<std::int64_t> slice,
+                     std::optional<std::int64_t> most_tokens = {});
 
 /// Cuts the head's matrix into tiles no larger than a block's largest matrix, so that streaming it needs no
 /// more room than the rest. They depend on the graph alone, which keeps results the same under every plan.

@@ -5,6 +5,9 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/files.hpp"
+#include "sim/scenario/machine_spec.hpp"
+
 namespace spillcast::key_types {
 namespace {
 
@@ -105,12 +108,64 @@ Value Name::write(const TypedName& name) {
   return name.text.empty() ? Value() : Value(name.text);
 }
 
-TypedName NamePerGpu::read(const Field& field) {
+std::vector<TypedName> NamePerGpu::read(const Field& field) {
   const Value value = is_text(field) && text_of(field).starts_with('[') ? parse_inline(field) : field.value();
-  if (value.kind() != Value::Kind::list) return Name::read(field);
-  if (value.items().empty()) throw field.error("the list is empty", "Give one name.");
-  if (value.items().size() > 1) throw not_supported(field, "more than one GPU", "Give one name.");
-  return Name::read(Field(value.items().front(), field.where()));
+  if (value.kind() != Value::Kind::list) return {Name::read(field)};
+  if (value.items().empty()) throw field.error("the list is empty", "Give one name for each GPU.");
+  if (value.items().size() > max_gpus) {
+    throw field.error(fmt::format("the list passes the limit of {} GPUs", max_gpus), "Give fewer.");
+  }
+  std::vector<TypedName> names;
+  for (const Value& item : value.items()) names.push_back(Name::read(Field(item, field.where())));
+  return names;
+}
+
+Value NamePerGpu::write(const std::optional<TypedName>& first, const std::vector<TypedName>& others) {
+  if (!first || others.empty()) return first ? Name::write(*first) : Value();
+  Value list = Value::list().push(first->text);
+  for (const TypedName& name : others) list.push(name.text);
+  return list;
+}
+
+TypedName CommandLine::read(const Field& field) {
+  if (field.value().kind() != Value::Kind::list) return {std::string(trim(field.text())), field.where()};
+  std::vector<std::string> words;
+  for (const Field& word : field.items())
+    words.push_back(shell_quoted(word.value().is_number() ? text_of(word) : word.text()));
+  return {join(words, " "), field.where()};
+}
+
+EngineConfig Config::read(const Field& field) {
+  EngineConfig config{field.value(), field.where()};
+  if (is_text(field)) {
+    const std::string text = text_of(field);
+    if (text.starts_with('{')) {
+      config.value = text.starts_with("{\"") ? parse_json(text, field.where()) : parse_inline(field);
+    } else {
+      config = {parse_json(read_text_file(text, mib), printable(text)), text};
+    }
+  }
+  if (config.value.kind() != Value::Kind::object) {
+    throw field.error("the settings are not a table",
+                      "Give a table, or the name of a JSON file that holds one.");
+  }
+  return config;
+}
+
+Month Date::read(const Field& field) {
+  const std::string text = text_of(field);
+  const std::vector<std::string_view> parts = split(text, '-');
+  Month date;
+  int day = 0;
+  const bool parsed = (parts.size() == 2 || (parts.size() == 3 && parse_whole(parts[2], day))) &&
+                      parts[0].size() == 4 && parse_whole(parts[0], date.year) &&
+                      parse_whole(parts[1], date.month);
+  if (parsed && date.month >= 1 && date.month <= 12) return date;
+  throw field.error(in_quotes(text) + " is not a month", "Write it as YYYY-MM, such as 2025-08.");
+}
+
+Value Date::write(const Month& date) {
+  return fmt::format("{:04}-{:02}", date.year, date.month);
 }
 
 Bytes Size::read(const Field& field) {

@@ -5,6 +5,7 @@
 
 #include "base/field.hpp"
 #include "sim/model/model_choice.hpp"
+#include "sim/scenario/engine_spec.hpp"
 #include "sim/scenario/plan.hpp"
 
 /// The types of a scenario's values. Each reads a document's value or a flag's text, and writes it back.
@@ -26,9 +27,26 @@ struct Name {
   static Value write(const TypedName& name);
 };
 
-/// A name, or a list that holds one.
-struct NamePerGpu : Name {
+/// A name, or a list of them.
+struct NamePerGpu {
+  static std::vector<TypedName> read(const Field& field);
+  static Value write(const std::optional<TypedName>& first, const std::vector<TypedName>& others);
+};
+
+/// Text that may be empty, or a list of words.
+struct CommandLine : Name {
   static TypedName read(const Field& field);
+};
+
+/// An object, text that spells one, or the name of a file that holds one.
+struct Config {
+  static EngineConfig read(const Field& field);
+  static Value write(const EngineConfig& config) { return config.value; }
+};
+
+struct Date {
+  static Month read(const Field& field);
+  static Value write(const Month& date);
 };
 
 struct Size {

@@ -51,6 +51,25 @@ constexpr ScenarioKey plan(std::string_view name) {
   return stored<&Scenario::plan, member, Type>(name, {});
 }
 
+template <auto member, class Type>
+constexpr ScenarioKey engine(std::string_view name, std::string_view flag = {}) {
+  return stored<&Scenario::engine, member, Type>(name, flag);
+}
+
+template <auto first, auto others>
+constexpr ScenarioKey per_gpu(std::string_view name, std::string_view flag) {
+  return {name,
+          [](const Field& field, Scenario& scenario) {
+            const std::vector<TypedName> names = NamePerGpu::read(field);
+            scenario.machine.*first = names.front();
+            (scenario.machine.*others).assign(names.begin() + 1, names.end());
+          },
+          [](const Scenario& scenario) {
+            return NamePerGpu::write(scenario.machine.*first, scenario.machine.*others);
+          },
+          flag};
+}
+
 /// A count that one kind of job has.
 template <auto member, JobKind kind, std::int64_t lowest>
 constexpr ScenarioKey tokens(std::string_view name, std::string_view flag = {}) {
@@ -72,10 +91,6 @@ bool says(const Field& field, std::string_view word) {
   return lower_case(text_of(field)) == word;
 }
 
-void one_gpu(const Field& field) {
-  if (Count<1, 1 << 20>::read(field) > 1) throw not_supported(field, "more than one GPU", "Set it to 1.");
-}
-
 void one_node(const Field& field) {
   if (Count<1, 1 << 20>::read(field) > 1) throw not_supported(field, "more than one machine", "Set it to 1.");
 }
@@ -87,11 +102,6 @@ void no_split(const Field& field) {
 void no_profile(const Field& field) {
   throw not_supported(field, "a calibrated profile",
                       "Give measured rates as machine.ram_bandwidth, disk_read and link_h2d.");
-}
-
-void no_engine(const Field& field) {
-  throw not_supported(field, "predicting another program's schedule",
-                      "Say where the data lives with the plan keys, such as plan.weights.");
 }
 
 void no_training(const Field& field) {
@@ -152,11 +162,11 @@ constexpr ScenarioKey plan_choice(std::string_view name) {
 using Spec = MachineSpec;
 
 constexpr std::array keys{
-    machine<&Spec::gpu, NamePerGpu>("machine.gpu", "--gpu"),
-    checked<one_gpu>("machine.gpu_count"),
+    per_gpu<&Spec::gpu, &Spec::more_gpus>("machine.gpu", "--gpu"),
+    machine<&Spec::gpu_count, Count<1, max_gpus>>("machine.gpu_count"),
     machine<&Spec::gpu_memory, MemorySize>("machine.gpu_memory"),
     machine<&Spec::gpu_used, Size>("machine.gpu_used"),
-    machine<&Spec::pcie, NamePerGpu>("machine.pcie", "--pcie"),
+    per_gpu<&Spec::pcie, &Spec::more_pcie>("machine.pcie", "--pcie"),
     machine<&Spec::peer_link, Choice<PeerLink>>("machine.peer_link"),
     machine<&Spec::link_h2d, Rate>("machine.link_h2d"),
     machine<&Spec::link_d2h, Rate>("machine.link_d2h"),
@@ -204,10 +214,10 @@ constexpr std::array keys{
     checked<no_training>("job.dataset_tier"),
     checked<no_training>("job.trainable"),
 
-    checked<no_engine>("engine.name", "--engine"),
-    checked<no_engine>("engine.args", "--args"),
-    checked<no_engine>("engine.config"),
-    checked<no_engine>("engine.date"),
+    engine<&EngineSpec::name, Name>("engine.name", "--engine"),
+    engine<&EngineSpec::args, CommandLine>("engine.args", "--args"),
+    engine<&EngineSpec::config, Config>("engine.config"),
+    engine<&EngineSpec::date, Date>("engine.date"),
 
     plan<&Plan::weights, TierShares>("plan.weights"),
     plan<&Plan::experts, TierShares>("plan.experts"),
@@ -242,6 +252,10 @@ std::optional<std::size_t> find_key(std::string_view name) {
 
 bool Scenario::given(std::string_view key) const {
   return given_keys[find_key(key).value()];
+}
+
+void Scenario::mark_given(std::string_view key) {
+  given_keys.set(find_key(key).value());
 }
 
 }  // namespace spillcast

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "sim/machine/machine.hpp"
 #include "sim/model/model_choice.hpp"
@@ -20,6 +21,8 @@ enum class PeerLink : std::uint8_t { pcie, pcie_p2p, nvlink };
 constexpr auto names_of(PeerLink /*tag*/) {
   return name_list("pcie", "pcie-p2p", "nvlink");
 }
+
+inline constexpr int max_gpus = 16;
 
 /// The `machine` table of a scenario: only what the user said. `build_machine` supplies the rest.
 struct MachineSpec {
@@ -49,6 +52,13 @@ struct MachineSpec {
   std::optional<Runtime> runtime;
   std::optional<Os> os;
   std::optional<double> price;
+  std::optional<int> gpu_count;
+  /// Where `gpu` or `pcie` is a list, its entries after the first.
+  std::vector<TypedName> more_gpus;
+  std::vector<TypedName> more_pcie;
+
+  /// How many GPUs it describes, unless it says there are none.
+  int gpus() const { return gpu_count.value_or(1 + static_cast<int>(more_gpus.size())); }
 
   bool says_no_gpu() const { return gpu && lower_case(gpu->text) == "none"; }
 

@@ -105,6 +105,39 @@ void check_gpu_is_there(const Scenario& scenario, const Entries& entries) {
   }
 }
 
+void check_gpu_lists(const MachineSpec& machine, const Entries& entries) {
+  for (const auto& [key, others] :
+       {std::pair{"machine.gpu", &machine.more_gpus}, {"machine.pcie", &machine.more_pcie}}) {
+    if (others->empty() || std::ssize(*others) + 1 == machine.gpus()) continue;
+    throw bad_input(entries.at(key)->where,
+                    fmt::format("the list has {} entries, but the machine has {} GPU{}", others->size() + 1,
+                                machine.gpus(), machine.gpus() == 1 ? "" : "s"),
+                    "Give one entry for each GPU, and the same number in machine.gpu_count.");
+  }
+  if (machine.says_no_gpu() && machine.gpus() > 1) {
+    throw bad_input(entries.at("machine.gpu")->where, "'none' cannot be one of several GPUs",
+                    "Name each card.");
+  }
+}
+
+/// A job is run either by an engine or to a plan.
+void check_runner(const Scenario& scenario, const Entries& entries) {
+  const bool has_engine = scenario.engine.name.has_value();
+  for (const ScenarioKey& key : scenario_keys()) {
+    const std::optional<Entry>& entry = entries.all()[&key - scenario_keys().data()];
+    if (entry && !has_engine && key.name.starts_with("engine.")) {
+      throw bad_input(entry->where, "no engine is named", "Give --engine NAME, or name under [engine].");
+    }
+    const bool for_plans =
+        key.name.starts_with("plan.") || key.name == "machine.device" || key.name == "machine.budget";
+    if (entry && has_engine && for_plans) {
+      throw bad_input(entry->where,
+                      fmt::format("an engine places the data itself, so it cannot follow {}", key.name),
+                      "Say it with the engine's own flags, or leave the engine out.");
+    }
+  }
+}
+
 }  // namespace
 
 Scenario read_scenario(const Field& document, const std::string& folder, std::span<const KeyValue> settings,
@@ -116,18 +149,24 @@ Scenario read_scenario(const Field& document, const std::string& folder, std::sp
   for (std::size_t index = 0; index < entries.all().size(); ++index) {
     const std::optional<Entry>& entry = entries.all()[index];
     if (!entry) continue;
-    scenario_keys()[index].read(Field(entry->value, entry->where), scenario);
+    const ScenarioKey& key = scenario_keys()[index];
+    const bool names_file = key.name == "engine.config" && entry->value.text().ends_with(".json");
+    key.read(Field(names_file ? Value(resolve_model(entry->value.text(), entry->folder)) : entry->value,
+                   entry->where),
+             scenario);
     scenario.given_keys.set(index);
   }
   if (const std::optional<Entry>& name = entries.at("model.name")) {
     scenario.model.name.text = resolve_model(scenario.model.name.text, name->folder);
-  } else if (model == ModelIs::required) {
+  } else if (model == ModelIs::required && !scenario.engine.name) {
     throw document.error("no model is named",
                          "Give --model NAME_OR_PATH, or name under [model] in a scenario file. "
                          "`spillcast list models` shows the names.");
   }
   complete_job(scenario, entries);
   check_gpu_is_there(scenario, entries);
+  check_gpu_lists(scenario.machine, entries);
+  check_runner(scenario, entries);
   if (scenario.plan.slice) scenario.plan.slice = std::min(*scenario.plan.slice, scenario.job.batch);
   return scenario;
 }

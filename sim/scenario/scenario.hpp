@@ -8,6 +8,7 @@
 
 #include "base/field.hpp"
 #include "sim/model/model_choice.hpp"
+#include "sim/scenario/engine_spec.hpp"
 #include "sim/scenario/job.hpp"
 #include "sim/scenario/machine_spec.hpp"
 #include "sim/scenario/plan.hpp"
@@ -23,6 +24,7 @@ struct Scenario {
   /// Defaults are filled in. The counts that its kind does not use are 0.
   Job job;
   Plan plan;
+  EngineSpec engine;
   /// About keys that were given and have no effect.
   std::vector<std::string> warnings;
   /// Indexed as `scenario_keys()`.
@@ -30,6 +32,8 @@ struct Scenario {
 
   /// Whether the user set a key such as "job.prompt".
   bool given(std::string_view key) const;
+  /// For a key that the user set through an engine's flags.
+  void mark_given(std::string_view key);
 };
 
 /// One key as typed on a command line. `source` is what an error should name; the key itself if empty.
@@ -39,6 +43,7 @@ struct KeyValue {
   std::string source = {};
 };
 
+/// An engine's flags may name the model, so with an engine it is always optional here.
 enum class ModelIs : std::uint8_t { required, optional };
 
 /// Reads a TOML or JSON file, if one is named, and then the settings. Later ones override earlier ones.

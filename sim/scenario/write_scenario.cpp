@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 
@@ -31,10 +32,20 @@ std::string absolute_if_path(const std::string& name) {
 }
 
 std::string toml_value(const Value& value) {
-  if (value.kind() != Value::Kind::object) return to_json(value, 0);
   std::vector<std::string> members;
-  members.reserve(value.keys().size());
-  for (const std::string& key : value.keys()) members.push_back(key + " = " + toml_value(*value.find(key)));
+  if (value.kind() == Value::Kind::list) {
+    for (const Value& item : value.items()) members.push_back(toml_value(item));
+    return "[" + join(members, ", ") + "]";
+  }
+  if (value.kind() != Value::Kind::object) return to_json(value, 0);
+  for (const std::string& key : value.keys()) {
+    const Value& member = *value.find(key);
+    const bool bare =
+        !key.empty() && key.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+    // TOML has no null, and a null says no more than an absent key.
+    if (member.kind() != Value::Kind::null)
+      members.push_back((bare ? key : json_string(key)) + " = " + toml_value(member));
+  }
   return "{ " + join(members, ", ") + " }";
 }
 
@@ -44,6 +55,8 @@ std::string setting_text(const Value& value) {
     // The reader takes one pair of quotes off.
     return text.starts_with('"') || text.starts_with('\'') ? '"' + text + '"' : text;
   }
+  const auto is_number = [](const Value& item) { return item.is_number(); };
+  if (!std::ranges::all_of(value.items(), is_number)) return toml_value(value);
   std::string text = toml_value(value);
   std::erase(text, ' ');
   return text;

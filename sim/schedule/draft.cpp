@@ -1,6 +1,7 @@
 #include "sim/schedule/draft.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/schedule/ordering.hpp"
 
@@ -41,7 +42,16 @@ void PhaseDraft::add(Step step, std::span<const Range> reads, std::span<const Ra
       if (Lease* held = lease_of(range)) held->last_step = static_cast<std::int32_t>(phase_.steps.size());
     }
   }
+  if (step.stream >= std::ssize(unawaited_)) unawaited_.resize(step.stream + 1, -1);
+  unawaited_[step.stream] = static_cast<std::int32_t>(phase_.steps.size());
   phase_.add(std::move(step), reads, writes);
+}
+
+void PhaseDraft::await(Step& step, bool (*awaited)(StreamKind)) {
+  for (StreamId stream = 0; stream < std::ssize(unawaited_); ++stream) {
+    if (stream == step.stream || unawaited_[stream] < 0 || !awaited(schedule_.streams[stream].kind)) continue;
+    step.waits.push_back({std::exchange(unawaited_[stream], -1), 0});
+  }
 }
 
 void PhaseDraft::set_ring(BufferId buffer, Bytes bytes) {
@@ -64,16 +74,18 @@ void PhaseDraft::add_waits(bool serial) {
   const int passes = phase_.iterations > 1 ? 2 : 1;
   HappensBefore order(schedule_.streams.size());
   Hazards hazards(schedule_, phase_);
+  Turn previous = -1;
   for (int pass = 0; pass < passes; ++pass) {
     for (Step& step : phase_.steps) {
       const Turn turn = order.begin(step.stream);
+      if (step.kind == StepKind::host) continue;
       const auto follow = [&](Turn earlier) {
         if (earlier < 0 || order.precedes_current(earlier)) return;
         order.wait_for(earlier);
         if (pass == passes - 1) step.waits.push_back({earlier % count, pass - earlier / count});
       };
       if (serial) {
-        follow(turn - 1);
+        follow(std::exchange(previous, turn));
       } else {
         for (const Turn earlier : hazards.visit(step, turn)) follow(earlier);
       }
@@ -81,7 +93,8 @@ void PhaseDraft::add_waits(bool serial) {
   }
 }
 
-void PhaseDraft::finish(bool serial) {
+void PhaseDraft::finish(bool serial, Launch launch) {
+  phase_.launch = launch;
   assign_offsets();
   add_waits(serial);
   schedule_.phases.push_back(std::move(phase_));

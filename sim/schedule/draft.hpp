@@ -16,11 +16,13 @@ class PhaseDraft {
   /// `content` in a fresh part of `buffer`, held from the next step until the last that uses it.
   Range lease(BufferId buffer, Range content);
   void add(Step step, std::span<const Range> reads, std::span<const Range> writes);
+  /// Makes `step` wait for all that this pass has so far put on the streams that `awaited` picks.
+  void await(Step& step, bool (*awaited)(StreamKind));
   /// The size of the ring in which a window's leases go round. It sets how far copies run ahead.
   void set_ring(BufferId buffer, Bytes bytes);
 
   /// Adds the phase to the schedule, and grows its buffers to suit. With `serial`, nothing overlaps.
-  void finish(bool serial);
+  void finish(bool serial, Launch launch = Launch::plain);
 
  private:
   struct Pool {
@@ -36,6 +38,8 @@ class PhaseDraft {
   Schedule& schedule_;
   Phase phase_;
   std::vector<Pool> pools_;
+  /// For each stream, its last step that the host has not waited for, or -1.
+  std::vector<std::int32_t> unawaited_;
 };
 
 }  // namespace spillcast

@@ -11,6 +11,13 @@ void add(Footprint& footprint, Role role, Bytes bytes) {
   held = checked_sum(held, bytes);
 }
 
+/// Ranks share the host. They divide the weights among them, and have the rest each for itself.
+std::int64_t copies_of(const Schedule& schedule, const Buffer& buffer) {
+  const bool divided =
+      buffer.use != BufferUse::reserved && (buffer.role == Role::weight || buffer.role == Role::expert);
+  return divided || schedule.memories[buffer.memory].tier == Tier::gpu ? 1 : schedule.execution.ranks;
+}
+
 /// Returns the bytes that found no room.
 Bytes add_pages(const Memory& memory, Footprint& footprint, const Buffer& buffer) {
   const Bytes held =
@@ -30,10 +37,11 @@ std::vector<Footprint> footprints(const Schedule& schedule) {
   for (const Buffer& buffer : schedule.buffers) {
     Footprint& footprint = held[buffer.memory];
     if (pages_to_disk(buffer.backing)) continue;
-    if (buffer.use == BufferUse::window) {
-      footprint.in_transit = checked_sum(footprint.in_transit, buffer.bytes);
+    const Bytes bytes = checked_product(buffer.bytes, copies_of(schedule, buffer));
+    if (buffer.use == BufferUse::window || buffer.role == Role::other) {
+      footprint.in_transit = checked_sum(footprint.in_transit, bytes);
     } else {
-      add(footprint, buffer.role, buffer.bytes);
+      add(footprint, buffer.role, bytes);
     }
   }
   for (std::size_t id = 0; id < held.size(); ++id) {

@@ -11,7 +11,7 @@ namespace spillcast {
 struct Footprint {
   /// Indexed by `Role`.
   std::array<Bytes, names_of(Role{}).size()> roles{};
-  /// Windows.
+  /// Windows, and buffers of no role.
   Bytes in_transit = 0;
   /// Room for pages that come and go: the page cache in RAM, managed pages on the GPU.
   Bytes page_room = 0;

@@ -13,6 +13,7 @@ void Phase::add(Step step, std::span<const Range> reads, std::span<const Range> 
 
 std::string step_name(const Schedule& schedule, const Phase& phase, const Step& step) {
   std::string name = schedule.operation_of(step).name;
+  if (step.kind == StepKind::host) return std::string(name_of(step.task)) + " at " + name;
   if (step.kind != StepKind::compute) {
     name = std::string(name_of(schedule.streams[step.stream].kind)) + " " +
            schedule.graph->tensors[phase.reads(step).front().tensor].name;

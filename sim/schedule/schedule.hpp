@@ -8,6 +8,7 @@
 
 #include "sim/model/graph.hpp"
 #include "sim/schedule/backing.hpp"
+#include "sim/schedule/execution.hpp"
 
 namespace spillcast {
 
@@ -23,20 +24,32 @@ inline constexpr Bytes disk_block = 4 * kib;
 inline constexpr std::int64_t max_steps = 2'000'000;
 
 /// Unified memory is one memory of tier `ram`, which the GPU's stream reads too.
+/// A schedule lists its GPUs in order, then RAM, then the disk.
 struct Memory {
   Tier tier = Tier::gpu;
   /// Empty is unlimited.
   std::optional<Bytes> capacity;
+  /// Which of the machine's GPUs; 0 in other tiers.
+  std::int32_t device = 0;
+};
+
+/// A memory, by name.
+struct Place {
+  Tier tier = Tier::gpu;
+  std::int32_t device = 0;
+
+  bool operator==(const Place&) const = default;
 };
 
 enum class BufferUse : std::uint8_t {
-  home,     // where weights, caches and token ids stay for the whole job
-  scratch,  // activations, each for as long as it is needed
-  window,   // data in transit, which goes round as in a ring
+  home,      // where weights, caches and token ids stay for the whole job
+  scratch,   // activations, each for as long as it is needed
+  window,    // data in transit, which goes round as in a ring
+  reserved,  // what an engine allocates beyond what the steps use
 };
 
 constexpr auto names_of(BufferUse /*tag*/) {
-  return name_list("home", "scratch", "window");
+  return name_list("home", "scratch", "window", "reserved");
 }
 
 /// One allocation, held from the start of the job to its end.
@@ -69,10 +82,11 @@ struct Range {
 };
 
 /// `load` and `store` cross the link, to and from the GPU. `read` and `write` use the disk.
-enum class StreamKind : std::uint8_t { gpu, cpu, load, store, read, write };
+/// `peer` brings data from other GPUs, and `host` is the issuing thread's own work.
+enum class StreamKind : std::uint8_t { gpu, cpu, load, store, read, write, peer, host };
 
 constexpr auto names_of(StreamKind /*tag*/) {
-  return name_list("gpu", "cpu", "load", "store", "read", "write");
+  return name_list("gpu", "cpu", "load", "store", "read", "write", "peer", "host");
 }
 
 constexpr bool computes(StreamKind kind) {
@@ -81,13 +95,16 @@ constexpr bool computes(StreamKind kind) {
 
 /// Whether the GPU's driver runs the stream, and not a host thread.
 constexpr bool on_gpu(StreamKind kind) {
-  return kind == StreamKind::gpu || kind == StreamKind::load || kind == StreamKind::store;
+  return kind == StreamKind::gpu || kind == StreamKind::load || kind == StreamKind::store ||
+         kind == StreamKind::peer;
 }
 
 /// Its steps run one after another.
 struct Stream {
   StreamKind kind = StreamKind::gpu;
   std::string name;
+  /// The GPU that runs it; 0 for a stream of the host.
+  std::int32_t device = 0;
 };
 
 enum class StepKind : std::uint8_t {
@@ -100,10 +117,14 @@ enum class StepKind : std::uint8_t {
   gather,
   /// Asks the driver to move managed pages to the GPU. The range that it writes stands for their room there.
   migrate,
+  /// The issuing thread waits, and then does its `task`. It has no ranges.
+  host,
+  /// Completes a range of which each rank has brought its own part. It reads and writes that range.
+  all_gather,
 };
 
 constexpr auto names_of(StepKind /*tag*/) {
-  return name_list("compute", "copy", "gather", "migrate");
+  return name_list("compute", "copy", "gather", "migrate", "host", "all_gather");
 }
 
 /// An earlier step of the same phase, which must end first. Iterations before the first count as ended.
@@ -122,6 +143,7 @@ struct Step {
   StepKind kind = StepKind::compute;
   std::uint8_t read_count = 0;
   std::uint8_t write_count = 0;
+  HostTask task = HostTask::synchronize;
   StreamId stream = 0;
   /// The operation that it computes or serves, as an index into the graph.
   std::int32_t operation = 0;
@@ -144,10 +166,12 @@ struct Loop {
   bool has_past() const { return past(iterations - 1) > 0; }
 };
 
+/// Neighbours may share a name, as the last and shorter micro-batch of a prompt does with the others.
 /// A phase starts when the one before has ended. Its steps are in the order that the host issues them.
 struct Phase : Loop {
   std::vector<Step> steps;
   std::vector<Range> ranges;
+  Launch launch = Launch::plain;
 
   std::span<const Range> reads(const Step& step) const {
     return {ranges.data() + step.first_range, step.read_count};
@@ -180,7 +204,12 @@ struct Schedule {
   /// What the home buffers hold before the first phase.
   std::vector<Range> homes;
   std::vector<Phase> phases;
+  Execution execution;
 
+  Place place_of(const Range& range) const {
+    const Memory& memory = memories[buffers[range.buffer].memory];
+    return {memory.tier, memory.device};
+  }
   Tier tier_of(const Range& range) const { return memories[buffers[range.buffer].memory].tier; }
   const Operation& operation_of(const Step& step) const { return graph->operations[step.operation]; }
 };

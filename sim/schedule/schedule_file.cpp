@@ -41,6 +41,12 @@ std::int32_t index_at(const Field& object, std::string_view key) {
   return static_cast<std::int32_t>(integer_or_zero(object, key, std::numeric_limits<std::int32_t>::max()));
 }
 
+template <class Enum>
+Enum choice_or_first(const Field& object, std::string_view key) {
+  const std::optional<Field> field = object.find(key);
+  return field ? field->choice<Enum>() : Enum{};
+}
+
 Value range_value(const Range& range) {
   Value value = Value::object();
   value.append("buffer", range.buffer).append("offset", range.offset).append("bytes", range.bytes);
@@ -63,6 +69,7 @@ Value step_value(const Schedule& schedule, const Phase& phase, const Step& step)
   Value value = Value::object();
   value.append("name", step_name(schedule, phase, step)).append("kind", name_of(step.kind));
   value.append("stream", step.stream).append("operation", step.operation);
+  if (step.kind == StepKind::host) value.append("task", name_of(step.task));
   set_unless_zero(value, "slice", step.slice);
   set_unless_zero(value, "first_row", step.tile.first_row);
   set_unless_zero(value, "rows", step.tile.rows);
@@ -82,6 +89,7 @@ void add_step(Phase& phase, const Field& field) {
     throw field.error("this step has more ranges than any operation takes", "Write the schedule again.");
   }
   phase.add({.kind = field.at("kind").choice<StepKind>(),
+             .task = choice_or_first<HostTask>(field, "task"),
              .stream = index_at(field, "stream"),
              .operation = index_at(field, "operation"),
              .slice = index_at(field, "slice"),
@@ -96,7 +104,7 @@ void add_step(Phase& phase, const Field& field) {
 Value phase_value(const Schedule& schedule, const Phase& phase) {
   Value value = Value::object();
   value.append("name", phase.name).append("iterations", phase.iterations).append("tokens", phase.tokens);
-  value.append("first_position", phase.first_position);
+  value.append("first_position", phase.first_position).append("launch", name_of(phase.launch));
   value.append("steps",
                list_of(phase.steps, [&](const Step& step) { return step_value(schedule, phase, step); }));
   return value;
@@ -106,6 +114,7 @@ Phase phase_from(const Field& field) {
   constexpr std::int64_t most = std::int64_t{1} << 28;
   Phase phase{{field.at("name").text(), field.at("iterations").integer(1, most),
                field.at("tokens").integer(1, most), field.at("first_position").integer(0, most)}};
+  phase.launch = choice_or_first<Launch>(field, "launch");
   for (const Field& step : field.at("steps").items()) add_step(phase, step);
   return phase;
 }
@@ -113,12 +122,14 @@ Phase phase_from(const Field& field) {
 Value memory_value(const Memory& memory) {
   return Value::object()
       .append("tier", name_of(memory.tier))
-      .append("capacity", memory.capacity ? *memory.capacity : Value());
+      .append("capacity", memory.capacity ? *memory.capacity : Value())
+      .append("device", memory.device);
 }
 
 Memory memory_from(const Field& field) {
   const std::optional<Field> capacity = field.find("capacity");
-  return {field.at("tier").choice<Tier>(), capacity ? std::optional(capacity->integer()) : std::nullopt};
+  return {field.at("tier").choice<Tier>(), capacity ? std::optional(capacity->integer()) : std::nullopt,
+          index_at(field, "device")};
 }
 
 Value buffer_value(const Buffer& buffer) {
@@ -137,6 +148,22 @@ Buffer buffer_from(const Field& field) {
           field.at("bytes").integer(),         integer_or_zero(field, "margin", mib)};
 }
 
+Value execution_value(const Execution& execution) {
+  Value value = Value::object();
+  value.append("library", name_of(execution.library)).append("one_issuer", execution.one_issuer);
+  return value.append("cpu_threads", execution.cpu_threads)
+      .append("ranks", execution.ranks)
+      .append("rounds", execution.rounds);
+}
+
+Execution execution_from(const std::optional<Field>& field) {
+  if (!field) return {};
+  constexpr std::int64_t most = std::int64_t{1} << 30;
+  return {field->at("library").choice<KernelLibrary>(), field->at("one_issuer").flag(),
+          index_at(*field, "cpu_threads"), static_cast<std::int32_t>(field->at("ranks").integer(1, most)),
+          field->at("rounds").integer(1, most)};
+}
+
 }  // namespace
 
 void write_schedule(const Schedule& schedule, const std::string& path) {
@@ -144,10 +171,14 @@ void write_schedule(const Schedule& schedule, const std::string& path) {
   value.append("format", format_name).append("version", schedule_format_version);
   value.append("batch", schedule.batch.sequences).append("slice_size", schedule.batch.slice_size);
   value.append("plain_attention", schedule.plain_attention);
+  if (schedule.execution != Execution{}) value.append("execution", execution_value(schedule.execution));
   value.append("memories", list_of(schedule.memories, memory_value));
   value.append("buffers", list_of(schedule.buffers, buffer_value));
   value.append("streams", list_of(schedule.streams, [](const Stream& stream) {
-                 return Value::object().append("kind", name_of(stream.kind)).append("name", stream.name);
+                 return Value::object()
+                     .append("kind", name_of(stream.kind))
+                     .append("name", stream.name)
+                     .append("device", stream.device);
                }));
   value.append("phases",
                list_of(schedule.phases, [&](const Phase& phase) { return phase_value(schedule, phase); }));
@@ -178,10 +209,12 @@ Schedule read_schedule(const std::string& path) {
           vector_of(root.at("buffers"), buffer_from),
           vector_of(root.at("streams"),
                     [](const Field& stream) {
-                      return Stream{stream.at("kind").choice<StreamKind>(), stream.at("name").text()};
+                      return Stream{stream.at("kind").choice<StreamKind>(), stream.at("name").text(),
+                                    index_at(stream, "device")};
                     }),
           vector_of(root.at("homes"), range_from),
-          vector_of(root.at("phases"), phase_from)};
+          vector_of(root.at("phases"), phase_from),
+          execution_from(root.find("execution"))};
 }
 
 }  // namespace spillcast

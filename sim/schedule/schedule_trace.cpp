@@ -10,13 +10,21 @@
 namespace spillcast {
 namespace {
 
-Lane lane_of(const Stream& stream, const Machine& machine) {
-  const Accelerator* card = machine.gpus.empty() ? nullptr : &machine.gpus.front();
+/// "GPU", or "GPU 1" where the schedule has several.
+std::string gpu_label(const Schedule& schedule, std::int32_t device) {
+  const bool several = schedule.memories.size() > 1 && schedule.memories[1].tier == Tier::gpu;
+  return several ? "GPU " + std::to_string(device) : "GPU";
+}
+
+Lane lane_of(const Stream& stream, const Machine& machine, const std::string& gpu) {
+  const Accelerator* card = machine.gpus.empty() ? nullptr : &machine.gpus.at(stream.device);
   switch (stream.kind) {
     case StreamKind::gpu:
-      return {stream.name, "GPU", LaneKind::compute, card->gpu.memory_bytes_per_s, card->gpu.fp16_flops};
-    case StreamKind::load: return {stream.name, "GPU", LaneKind::copy_to_device, card->link.h2d_bytes_per_s};
-    case StreamKind::store: return {stream.name, "GPU", LaneKind::copy_to_host, card->link.d2h_bytes_per_s};
+      return {stream.name, gpu, LaneKind::compute, card->gpu.memory_bytes_per_s, card->gpu.fp16_flops};
+    case StreamKind::load: return {stream.name, gpu, LaneKind::copy_to_device, card->link.h2d_bytes_per_s};
+    case StreamKind::store: return {stream.name, gpu, LaneKind::copy_to_host, card->link.d2h_bytes_per_s};
+    case StreamKind::peer: return {stream.name, gpu, LaneKind::copy_to_device, card->peer_bytes_per_s};
+    case StreamKind::host: return {stream.name, "Host", LaneKind::host_thread};
     case StreamKind::cpu: return {stream.name, "Host", LaneKind::cpu_compute, machine.cpu.read_bytes_per_s};
     case StreamKind::read: return {stream.name, "Host", LaneKind::disk_read, machine.disk.read_bytes_per_s};
     case StreamKind::write:
@@ -28,11 +36,12 @@ Lane lane_of(const Stream& stream, const Machine& machine) {
 /// Lanes follow the data outward from the GPU, whatever order the streams were made in.
 std::vector<LaneId> add_lanes(Trace& trace, const Schedule& schedule, const Machine& machine) {
   std::vector<LaneId> lanes(schedule.streams.size());
-  for (const StreamKind kind : {StreamKind::gpu, StreamKind::load, StreamKind::store, StreamKind::cpu,
-                                StreamKind::read, StreamKind::write}) {
+  for (const StreamKind kind : {StreamKind::gpu, StreamKind::load, StreamKind::store, StreamKind::peer,
+                                StreamKind::host, StreamKind::cpu, StreamKind::read, StreamKind::write}) {
     for (std::size_t id = lanes.size(); id-- > 0;) {
       if (schedule.streams[id].kind == kind)
-        lanes[id] = trace.add_lane(lane_of(schedule.streams[id], machine));
+        lanes[id] = trace.add_lane(
+            lane_of(schedule.streams[id], machine, gpu_label(schedule, schedule.streams[id].device)));
     }
   }
   return lanes;
@@ -41,6 +50,7 @@ std::vector<LaneId> add_lanes(Trace& trace, const Schedule& schedule, const Mach
 /// What a step moves, or for a computation what it mostly reads.
 Role role_of(const Schedule& schedule, const Phase& phase, const Step& step) {
   const Operation& operation = schedule.operation_of(step);
+  if (step.kind == StepKind::host) return Role::other;
   if (step.kind != StepKind::compute) return schedule.graph->tensors[phase.reads(step)[0].tensor].role;
   if (operation.kind == OperationKind::attention) return Role::kv;
   const bool multiplies =
@@ -83,11 +93,13 @@ void add_memory_curves(Trace& trace, const Schedule& schedule, std::span<const S
     if (memory.tier == Tier::disk || held[id].total() == 0) continue;
     Bytes in_use = held[id].total();
     for (const Buffer& buffer : schedule.buffers) {
-      if (buffer.memory == static_cast<MemoryId>(id) && buffer.use != BufferUse::home) in_use -= buffer.bytes;
+      const bool comes_and_goes = buffer.use == BufferUse::scratch || buffer.use == BufferUse::window;
+      if (buffer.memory == static_cast<MemoryId>(id) && comes_and_goes) in_use -= buffer.bytes;
     }
     const bool gpu = memory.tier == Tier::gpu;
+    const std::string owner = gpu ? gpu_label(schedule, memory.device) : "Host";
     const CounterId counter = trace.add_counter(
-        {gpu ? "GPU memory" : "RAM", gpu ? "GPU" : "Host", static_cast<double>(memory.capacity.value_or(0))});
+        {gpu ? owner + " memory" : "RAM", owner, static_cast<double>(memory.capacity.value_or(0))});
     trace.add_sample(counter, 0, static_cast<double>(in_use));
     std::ranges::stable_sort(changes[id], {}, &Change::time);
     for (const Change& change : changes[id]) {

@@ -71,7 +71,7 @@ Extent copied_extent(const Schedule& schedule, const Phase& phase, const Step& c
   if (tensor.per != Rows::position) return {0, source.bytes};
   const Bytes row_bytes = cache_row_bytes(tensor, schedule.batch.sequences_in(source.slice));
   const StreamKind kind = schedule.streams[copy.stream].kind;
-  if (kind == StreamKind::load || kind == StreamKind::read) {
+  if (kind != StreamKind::store && kind != StreamKind::write) {
     return past_extent(source, row_bytes, phase.past(iteration));
   }
   return fresh_extent(source, row_bytes, phase.past(iteration), phase.tokens);
@@ -82,7 +82,7 @@ double bytes_read(const Schedule& schedule, const Phase& phase, const Step& step
   const Tensor& tensor = schedule.graph->tensors[range.tensor];
   const Operation& operation = schedule.operation_of(step);
   const std::int64_t sequences = schedule.batch.sequences_in(step.slice);
-  const bool whole_copy = (step.kind == StepKind::copy || step.kind == StepKind::migrate) && !range.gathered;
+  const bool whole_copy = step.kind != StepKind::compute && step.kind != StepKind::gather && !range.gathered;
   if (whole_copy) return static_cast<double>(copied_extent(schedule, phase, step, iteration).bytes);
   if (tensor.per == Rows::position) {
     return static_cast<double>(

@@ -9,7 +9,7 @@
 namespace spillcast {
 namespace {
 
-constexpr std::size_t most_streams = 64;
+constexpr std::size_t most_streams = 128;
 
 bool within(std::int64_t index, std::size_t count) {
   return index >= 0 && static_cast<std::size_t>(index) < count;
@@ -60,6 +60,11 @@ class StepCheck {
     }
     if (step_.tile.rows > 0 && !tile_is_valid()) return "its tile is not part of its weight";
     if (computes(stream()) != (step_.kind == StepKind::compute)) return "it is on the wrong kind of stream";
+    if (step_.kind == StepKind::host) {
+      return stream() == StreamKind::host && reads().empty() && writes().empty()
+                 ? nullptr
+                 : "it is not the host's own work";
+    }
     return step_.kind == StepKind::compute ? compute_flaw() : transfer_flaw();
   }
 
@@ -105,7 +110,8 @@ class StepCheck {
   bool reachable(const Range& range) const {
     const Tier tier = schedule_.tier_of(range);
     if (stream() == StreamKind::cpu) return tier == Tier::ram;
-    return tier == schedule_.memories.front().tier || read_in_place(schedule_.buffers[range.buffer].backing);
+    const Place own{schedule_.memories.front().tier, schedule_.streams[step_.stream].device};
+    return schedule_.place_of(range) == own || read_in_place(schedule_.buffers[range.buffer].backing);
   }
 
   const char* compute_flaw() const {
@@ -145,18 +151,28 @@ class StepCheck {
     return nullptr;
   }
 
+  bool joins(const Place& from, const Place& to) const {
+    const Place gpu{Tier::gpu, schedule_.streams[step_.stream].device};
+    constexpr Place ram{Tier::ram};
+    constexpr Place disk{Tier::disk};
+    switch (stream()) {
+      case StreamKind::load: return from == ram && to == gpu;
+      case StreamKind::store: return from == gpu && to == ram;
+      case StreamKind::read: return from == disk && to != disk;
+      case StreamKind::write: return from == ram && to == disk;
+      case StreamKind::peer: return from.tier == Tier::gpu && to == gpu;
+      default: return from == ram && to == ram;
+    }
+  }
+
   const char* transfer_flaw() const {
     const bool indexed = step_.kind == StepKind::gather && operation().kind != OperationKind::add_positions;
     if (reads().size() != (indexed ? 2U : 1U) || writes().size() != 1)
       return "it has the wrong number of ranges";
     const Range& from = reads()[0];
     const Range& to = writes()[0];
-    const bool outward = stream() == StreamKind::load || stream() == StreamKind::write;
-    const Tier far = on_gpu(stream()) ? Tier::gpu : Tier::disk;
-    if (schedule_.tier_of(outward ? from : to) != Tier::ram ||
-        schedule_.tier_of(outward ? to : from) != far) {
+    if (!joins(schedule_.place_of(from), schedule_.place_of(to)))
       return "its stream does not join these two memories";
-    }
     if (step_.kind == StepKind::gather) {
       const bool agree = is_gathered_weight(to) && is_weight(from, to.tensor, {}) &&
                          (!indexed || is_activation(reads()[1], operation().inputs.back()));

@@ -128,11 +128,9 @@ TEST(Scenario, BadValuesAreRefused) {
 }
 
 TEST(Scenario, WhatIsNotModelledIsRefusedByName) {
-  for (const KeyValue& setting : {KeyValue{"engine.name", "vllm"},
+  for (const KeyValue& setting : {KeyValue{"job.image", "224"},
                                   {"job.kind", "train"},
                                   {"job.optimizer", "adam"},
-                                  {"machine.gpu_count", "2"},
-                                  {"machine.gpu", R"(["t4", "t4"])"},
                                   {"machine.nodes", "2"},
                                   {"plan.recompute", "layer"}}) {
     EXPECT_THAT(refusal(setting.key, setting.value),

@@ -1,0 +1,114 @@
+#include "sim/events/kernel_call.hpp"
+
+#include "sim/machine/gpu_time.hpp"
+#include "sim/schedule/sizes.hpp"
+
+namespace spillcast {
+
+KernelTime operator+(const KernelTime& a, const KernelTime& b) {
+  return {a.seconds + b.seconds, a.floor_seconds + b.floor_seconds, a.memory_seconds + b.memory_seconds,
+          a.bytes + b.bytes, a.flops + b.flops};
+}
+
+KernelCall::KernelCall(const Schedule& whole, const Machine& hardware, const Phase& loop,
+                       const Step& computed, std::int64_t index)
+    : schedule(whole),
+      machine(hardware),
+      phase(loop),
+      step(computed),
+      iteration(index),
+      operation(schedule.operation_of(step)),
+      result(schedule.graph->tensors[operation.outputs[0].tensor]),
+      sequences(schedule.batch.sequences_in(step.slice)),
+      rows(rows_of(result, sequences, phase.tokens)),
+      gpu(schedule.streams[step.stream].kind == StreamKind::cpu
+              ? nullptr
+              : &machine.gpus[schedule.streams[step.stream].device].gpu) {}
+
+GemmShape KernelCall::gemm() const {
+  const Tensor& weight = schedule.graph->tensors[operation.weight];
+  const bool transposed = operation.attributes.transposed;
+  const double values = static_cast<double>(weight.rows * weight.columns) * weight.experts;
+  GemmShape shape{.m = static_cast<double>(rows),
+                  .n = step.tile.rows > 0 ? step.tile.rows
+                       : transposed       ? weight.columns
+                                          : weight.rows,
+                  .k = transposed ? weight.rows : weight.columns,
+                  .weights = weight.type.encoding,
+                  .weight_bits = 8 * static_cast<double>(weight.bytes) / values,
+                  .activation_bits = result.type.bits()};
+  if (operation.kind == OperationKind::expert_matmul) {
+    shape.batch = choice_of(*schedule.graph, operation, weight, sequences, phase.tokens).expected;
+    shape.m *= operation.attributes.experts_used / shape.batch;
+  }
+  return shape;
+}
+
+AttentionShape KernelCall::attention() const {
+  const Attributes& set = operation.attributes;
+  const DataType& kv =
+      operation.cache == no_tensor ? result.type : schedule.graph->tensors[operation.cache].type;
+  AttentionShape shape{sequences,         set.heads,         set.kv_heads,      set.head_columns,
+                       set.value_columns, set.value_columns, phase.tokens,      phase.past(iteration + 1),
+                       set.window,        kv.bits(),         result.type.bits()};
+  // Decoding works on the cached latent rows as they are; a prompt is cheaper with them expanded.
+  if (set.latent_columns > 0 && phase.tokens == 1) {
+    shape.kv_heads = 1;
+    shape.value_columns = std::max(1, set.latent_columns - (set.head_columns - set.value_columns));
+    shape.head_columns = set.latent_columns;
+    shape.cached_value_columns = 0;
+  }
+  return shape;
+}
+
+ElementwiseShape KernelCall::score_passes() const {
+  const std::int64_t lines = rows * operation.attributes.heads;
+  const std::int64_t columns = phase.past(iteration + 1);
+  return {lines, columns, 4 * static_cast<double>(lines) * static_cast<double>(result.type.bytes_of(columns)),
+          true};
+}
+
+ElementwiseShape KernelCall::elementwise() const {
+  const OperationKind kind = operation.kind;
+  const bool last_rows_only = kind == OperationKind::last_token || kind == OperationKind::argmax;
+  ElementwiseShape shape{.rows = last_rows_only ? sequences : rows,
+                         .reduces = kind == OperationKind::layer_norm || kind == OperationKind::rms_norm ||
+                                    kind == OperationKind::route || kind == OperationKind::argmax};
+  for (const auto* operands : {&operation.inputs, &operation.outputs}) {
+    for (const Operand& operand : *operands) {
+      const DataType& type = schedule.graph->tensors[operand.tensor].type;
+      shape.bytes += static_cast<double>(shape.rows) * static_cast<double>(type.bytes_of(operand.columns));
+      shape.columns = std::max(shape.columns, operand.columns);
+    }
+  }
+  if (operation.weight != no_tensor) {
+    shape.bytes += bytes_read(schedule, phase, step, phase.reads(step)[operation.inputs.size()], iteration);
+  }
+  return shape;
+}
+
+KernelTime KernelCall::time_of(const GemmShape& shape) const {
+  return gpu != nullptr ? kernel_time(*gpu, shape) : kernel_time(machine.cpu, shape);
+}
+
+KernelTime KernelCall::time_of(const AttentionShape& shape) const {
+  return gpu != nullptr ? kernel_time(*gpu, shape) : kernel_time(machine.cpu, shape);
+}
+
+KernelTime KernelCall::time_of(const ElementwiseShape& shape) const {
+  return gpu != nullptr ? kernel_time(*gpu, shape) : kernel_time(machine.cpu, shape);
+}
+
+KernelTime KernelCall::tuned_time() const {
+  switch (operation.kind) {
+    case OperationKind::matmul:
+    case OperationKind::expert_matmul: return time_of(gemm());
+    case OperationKind::attention: {
+      const KernelTime fused = time_of(attention());
+      return schedule.plain_attention ? fused + time_of(score_passes()) : fused;
+    }
+    default: return time_of(elementwise());
+  }
+}
+
+}  // namespace spillcast

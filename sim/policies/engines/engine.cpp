@@ -1,0 +1,35 @@
+#include "sim/policies/engines/engine.hpp"
+
+#include <cctype>
+
+namespace spillcast {
+namespace {
+
+std::string letters_of(std::string_view name) {
+  std::string letters = lower_case(name);
+  std::erase_if(letters, [](unsigned char letter) { return std::isalnum(letter) == 0; });
+  return letters;
+}
+
+}  // namespace
+
+std::span<const NamedEngine> engines() {
+  static const std::vector<NamedEngine> list{
+      // Programs in C++.
+
+      // Programs in Python.
+  };
+  return list;
+}
+
+const NamedEngine& find_engine(const TypedName& name) {
+  std::vector<std::string> known;
+  for (const NamedEngine& engine : engines()) {
+    if (letters_of(engine.name) == letters_of(name.text)) return engine;
+    known.emplace_back(engine.name);
+  }
+  throw bad_input(name.where, "unknown engine " + in_quotes(name.text),
+                  "Use one of: " + join(known, ", ") + ".");
+}
+
+}  // namespace spillcast

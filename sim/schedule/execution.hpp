@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/names.hpp"
+
+namespace spillcast {
+
+/// Whose kernels compute the operations.
+enum class KernelLibrary : std::uint8_t {
+  own,           // one tuned kernel for each operation
+  transformers,  // PyTorch's operators, one by one, as that library's models call them
+  flexgen,       // the same operators, as FlexGen calls them
+  vllm,
+  ggml,
+  ik_ggml,
+};
+
+constexpr auto names_of(KernelLibrary /*tag*/) {
+  return name_list("spillcast", "transformers", "flexgen", "vllm", "ggml", "ik_ggml");
+}
+
+/// How the host thread starts a phase's GPU kernels.
+enum class Launch : std::uint8_t {
+  plain,   // one driver call for each
+  graph,   // a CUDA graph, whose kernels cost the host nothing
+  python,  // through the interpreter and PyTorch's dispatcher
+};
+
+constexpr auto names_of(Launch /*tag*/) {
+  return name_list("plain", "graph", "python");
+}
+
+/// What the issuing thread does in a step of kind `host`, once the step's waits have ended.
+enum class HostTask : std::uint8_t {
+  synchronize,  // nothing more
+  next_token,   // a Python generation loop chooses a token and prepares the next pass
+  module_hook,  // accelerate's hooks around one module
+  reallocate,   // one tensor's GPU memory goes back to the driver and is allocated again
+  partition,    // DeepSpeed's book-keeping to fetch and release one module's weights
+};
+
+constexpr auto names_of(HostTask /*tag*/) {
+  return name_list("synchronize", "next_token", "module_hook", "reallocate", "partition");
+}
+
+/// The program that runs a schedule. The defaults describe spillcast's executor.
+struct Execution {
+  KernelLibrary library = KernelLibrary::own;
+  /// One thread issues every step in order, and is held while the CPU computes. Otherwise the CPU's and the
+  /// disk's streams have threads of their own.
+  bool one_issuer = false;
+  /// Threads that compute on the CPU; 0 is one for each core.
+  std::int32_t cpu_threads = 0;
+  /// Processes that run this same schedule side by side, each on a GPU of its own. One is simulated, and
+  /// all draw on the host's DRAM, cores and disk. Each holds and moves an equal part of the spilled weights.
+  std::int32_t ranks = 1;
+  /// Times that the phases are run, where the job's batch is more than the program takes at once.
+  std::int64_t rounds = 1;
+
+  bool operator==(const Execution&) const = default;
+};
+
+}  // namespace spillcast
