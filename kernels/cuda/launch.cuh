@@ -40,7 +40,10 @@ void launch(const char* name, void (*kernel)(Parameters...), const Grid& grid, c
   if (grid.width == 0 || grid.height == 0) return;
   void* addresses[] = {&arguments...};
   const dim3 blocks(static_cast<unsigned>(grid.width), static_cast<unsigned>(grid.height));
-  check(cudaLaunchKernel(kernel, blocks, dim3(grid.threads), addresses, grid.shared_bytes, stream), name);
+  // CUDA 12 cannot deduce the type.
+  check(cudaLaunchKernel<void(Parameters...)>(kernel, blocks, dim3(grid.threads), addresses,
+                                              grid.shared_bytes, stream),
+        name);
 }
 
 }  // namespace spillcast::kernels::cuda

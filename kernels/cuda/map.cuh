@@ -5,9 +5,11 @@
 namespace spillcast::kernels::cuda {
 
 inline constexpr int map_threads = 256;
+/// Left to itself, ptxas spills registers to fit more blocks on a multiprocessor.
+inline constexpr int map_resident_blocks = 3;
 
 template <int count, class Operation>
-__global__ void __launch_bounds__(map_threads)
+__global__ void __launch_bounds__(map_threads, map_resident_blocks)
     map_kernel(Operation operation, std::int64_t rows, std::int64_t columns) {
   const std::int64_t column = (std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x) * count;
   if (column >= columns) return;

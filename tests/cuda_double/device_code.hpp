@@ -65,17 +65,27 @@ std::span<std::byte> bytes_without_padding(Argument& argument) {
   return std::as_writable_bytes(std::span(&argument, 1));
 }
 
-}  // namespace spillcast::cuda_double
-
-/// More specialised than the toolkit's template, and so chosen over it: the double needs the types.
 template <class... Parameters>
-cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, void** addresses,
-                             std::size_t shared_bytes, cudaStream_t stream) {
-  using namespace spillcast::cuda_double;
+KernelCall bind_arguments(void (*kernel)(Parameters...), void** addresses) {
   const auto copies = [&]<std::size_t... index>(std::index_sequence<index...>) {
     return std::make_shared<std::tuple<Parameters...>>(*static_cast<Parameters*>(addresses[index])...);
   }(std::index_sequence_for<Parameters...>{});
-  KernelCall call{[kernel, copies] { std::apply(kernel, *copies); }, {}, blocks, threads, shared_bytes};
+  KernelCall call{[kernel, copies] { std::apply(kernel, *copies); }};
   std::apply([&](auto&... copy) { (call.arguments.push_back(bytes_without_padding(copy)), ...); }, *copies);
+  return call;
+}
+
+template <class Function>
+cudaError_t launch_typed(Function* kernel, dim3 blocks, dim3 threads, void** addresses,
+                         std::size_t shared_bytes, cudaStream_t stream) {
+  KernelCall call = bind_arguments(kernel, addresses);
+  call.blocks = blocks;
+  call.threads = threads;
+  call.shared_bytes = shared_bytes;
   return launch_kernel(call, stream);
 }
+
+}  // namespace spillcast::cuda_double
+
+// The toolkit's template drops the kernel's type, which the double needs to call it.
+#define cudaLaunchKernel ::spillcast::cuda_double::launch_typed

@@ -5,6 +5,10 @@ if(SPILLCAST_HAS_CUDA)
   # This is loaded into other people's programs, so it shows them nothing but its entry points.
   add_library(spillcast_record MODULE injection.cpp)
   target_link_libraries(spillcast_record PRIVATE spillcast_recording spillcast_cupti)
-  target_link_options(spillcast_record PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed LINKER:-z,nodelete)
-  set_target_properties(spillcast_record PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_link_options(spillcast_record PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                      LINKER:--as-needed LINKER:-z,nodelete)
+  if(NOT SPILLCAST_SANITIZE)
+    # A program may have loaded an older C++ library of its own, as conda's Python does.
+    target_link_options(spillcast_record PRIVATE -static-libstdc++)
+  endif()
 endif()

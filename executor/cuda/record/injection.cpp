@@ -92,7 +92,6 @@ int forward_to_cupti(const char* entry_point, void* argument) {
 }  // namespace
 }  // namespace spillcast::record
 
-#pragma GCC visibility push(default)
 extern "C" {
 
 int InitializeInjection() {
@@ -110,4 +109,3 @@ int InitializeInjectionNvtxExtension(void* module) {
 }
 
 }  // extern "C"
-#pragma GCC visibility pop
