@@ -10,10 +10,14 @@
 
 namespace spillcast {
 
-Prediction predict(const Question& question, const PredictOutputs& outputs) {
+Prediction predict(const Question& question, const PredictOutputs& outputs,
+                   const std::vector<Measurement>& measurements) {
   const Situation situation = situation_of(scenario_of(question));
   const Forecast result = forecast(situation);
   Prediction prediction = describe(situation, result);
+  for (const Measurement& measurement : measurements) {
+    prediction.measured.push_back(judge(measurement, situation, result));
+  }
   if (!result.fits) {
     if (!outputs.trace.empty() || !outputs.schedule.empty()) {
       prediction.warnings.emplace_back("no trace or schedule was written, since the job does not fit");

@@ -37,6 +37,20 @@ Value memory_value(const std::vector<MemoryUse>& memories) {
   return tiers;
 }
 
+Value verdicts_value(const std::vector<MeasuredVerdict>& verdicts) {
+  Value list = Value::list();
+  for (const MeasuredVerdict& verdict : verdicts) {
+    Value causes = Value::list();
+    for (const LikelyCause& cause : verdict.causes) {
+      Value entry = Value::object().set("name", cause.name).set("description", cause.description);
+      causes.push(entry.set("predicted", cause.predicted).set("check", cause.check));
+    }
+    Value entry = Value::object().set("key", verdict.key).set("value", verdict.measured);
+    list.push(entry.set("normal", verdict.normal).set("verdict", verdict.sentence).set("causes", causes));
+  }
+  return list;
+}
+
 }  // namespace
 
 const Figure* Prediction::figure(const std::string& key) const {
@@ -55,6 +69,7 @@ Value to_value(const Prediction& prediction) {
     object.set(key, figure_value(key, value));
     ranges.set(key, Value::list().push(figure_value(key, low)).push(figure_value(key, high)));
   }
+  if (!prediction.measured.empty()) object.set("measured", verdicts_value(prediction.measured));
   Value remedies = Value::list();
   for (const Remedy& remedy : prediction.remedies) {
     remedies.push(Value::object().set("description", remedy.description).set("flags", remedy.flags));

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "api/measurement.hpp"
+
 namespace spillcast {
 
 /// A figure of docs/scenario.md, such as "total_s".
@@ -94,6 +96,8 @@ struct Prediction {
   std::vector<std::string> assumptions;
   std::vector<Remedy> remedies;
   std::vector<std::string> warnings;
+  /// One for each figure that the user measured.
+  std::vector<MeasuredVerdict> measured;
 
   /// Null where the figure does not apply.
   const Figure* figure(const std::string& key) const;

@@ -1,6 +1,7 @@
 #include "api/question.hpp"
 
 #include "api/detail/scenario_of.hpp"
+#include "sim/here/here.hpp"
 
 namespace spillcast {
 
@@ -10,7 +11,14 @@ Scenario scenario_of(const Question& question, ModelIs model) {
   for (const Setting& setting : question.settings) {
     settings.push_back({setting.key, setting.value, setting.source});
   }
-  return read_scenario(question.file, settings, model);
+  const Detection found = question.here ? detect_machine(this_system()) : Detection{};
+  settings.insert(settings.end(), found.settings.begin(), found.settings.end());
+  Scenario scenario = read_scenario(question.file, settings, model);
+  // They are all about GPUs that were passed over.
+  if (scenario.machine.says_no_gpu()) {
+    scenario.warnings.insert(scenario.warnings.end(), found.warnings.begin(), found.warnings.end());
+  }
+  return scenario;
 }
 
 Setting parse_setting(const std::string& assignment) {

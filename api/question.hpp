@@ -17,6 +17,8 @@ struct Setting {
 struct Question {
   std::string file;
   std::vector<Setting> settings = {};
+  /// The machine keys that neither gives are read from this computer.
+  bool here = false;
 };
 
 /// Splits "machine.ram=64GiB". Throws bad input if it has no key or no equals sign.

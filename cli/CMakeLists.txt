@@ -1,7 +1,7 @@
 find_package(CLI11 2.1 REQUIRED)
 
 # What is printed is a library, so that tests can call it.
-spillcast_library(text FOLDERS text USES spillcast_base)
+spillcast_library(text FOLDERS text USES spillcast_api)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(spillcast ${sources})

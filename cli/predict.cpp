@@ -8,8 +8,11 @@ namespace spillcast {
 namespace {
 
 int run_predict(const Arguments& arguments) {
-  const Prediction prediction =
-      predict(question_of(arguments), {arguments.value("--trace"), arguments.value("--schedule")});
+  std::vector<Measurement> measurements;
+  for (const std::string& text : arguments.values("--measured"))
+    measurements.push_back(parse_measurement(text));
+  const Prediction prediction = predict(
+      question_of(arguments), {arguments.value("--trace"), arguments.value("--schedule")}, measurements);
   for (const std::string& warning : prediction.warnings) print_warning(warning);
   print(arguments.json() ? to_json(prediction) + "\n" : prediction_text(prediction, standard_output()));
   return prediction.fits ? 0 : static_cast<int>(ErrorKind::does_not_fit);
@@ -20,8 +23,10 @@ int run_predict(const Arguments& arguments) {
 Command predict_command() {
   return {"predict", "Say whether a job fits, how fast it runs and what limits it",
           "spillcast predict --model opt-175b --gpu rtx-4090 --ram 512GiB --prompt 512 --output 32",
-          scenario_options({{"--trace", "OUT", "Write the predicted timeline, which Perfetto opens"},
-                            {"--schedule", "OUT", "Write the schedule as JSON"}}),
+          scenario_options(
+              {{"--trace", "OUT", "Write the predicted timeline, which Perfetto opens"},
+               {"--schedule", "OUT", "Write the schedule as JSON"},
+               {"--measured", "FIGURE=VALUE", "Say whether your own figure is normal, and if not why"}}),
           run_predict};
 }
 

@@ -43,13 +43,14 @@ bool names_a_unit(const std::string& word) {
 std::vector<Option> scenario_options(const std::vector<Option>& own) {
   std::vector<Option> options{{"SCENARIO", "", "A TOML or JSON file. Flags override it"}};
   for (const ShortFlag& flag : short_flags) options.push_back({flag.flag, flag.value_name, flag.help});
+  options.push_back({"--here", "", "Read the GPU, link, CPU, RAM and disk from this computer"});
   options.push_back({"--set", "KEY=VALUE", "Set any key of a scenario, such as plan.prefetch=2"});
   options.insert(options.end(), own.begin(), own.end());
   return options;
 }
 
 Question question_of(const Arguments& arguments) {
-  Question question{arguments.value("SCENARIO")};
+  Question question{.file = arguments.value("SCENARIO"), .here = arguments.has("--here")};
   if (arguments.has("SCENARIO") && question.file.empty()) {
     throw bad_input("SCENARIO", "the file name is empty", "Name a file, or leave the argument out.");
   }

@@ -64,6 +64,9 @@ void add_plan_assumptions(const Situation& situation, const Forecast& forecast,
 
 std::vector<std::string> assumptions_of(const Situation& situation, const Forecast& forecast) {
   std::vector<std::string> sentences;
+  if (const std::vector<std::string>& detected = situation.scenario.detected; !detected.empty()) {
+    sentences.push_back("Read from this machine: " + join(detected, ", ") + ".");
+  }
   for (const MachineDefault& taken : situation.built.defaults) {
     if (mattered(taken.aspect, situation, forecast)) sentences.push_back(taken.sentence);
   }

@@ -17,6 +17,9 @@ std::string processor_name(const Machine& machine);
 /// The first iterations of a forecast that fits, up to `step_limit` steps.
 Trace predicted_trace(const Situation& situation, const Forecast& forecast, std::int64_t step_limit);
 
+/// Whether a measurement is normal for the situation and, if not, why it might be so.
+MeasuredVerdict judge(const Measurement& measurement, const Situation& situation, const Forecast& forecast);
+
 // The parts of `describe`.
 
 std::vector<MemoryUse> memory_uses(const Situation& situation, const Forecast& forecast);

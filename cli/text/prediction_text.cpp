@@ -96,6 +96,20 @@ std::string speed_text(const Prediction& prediction, const Terminal& terminal) {
   return table(rows, "lr", 2);
 }
 
+std::string measured_text(const Prediction& prediction, const Terminal& terminal) {
+  std::string text;
+  for (const MeasuredVerdict& verdict : prediction.measured) {
+    text += wrapped(printable(verdict.sentence), terminal.width, "  ");
+    if (!verdict.causes.empty()) text += "  The likeliest causes, each simulated:\n";
+    for (const LikelyCause& cause : verdict.causes) {
+      text += wrapped(cause.description + ": that gives " + figure_text(verdict.key, cause.predicted) + ". " +
+                          cause.check,
+                      terminal.width, "  • ");
+    }
+  }
+  return text;
+}
+
 std::string ranges_text(const Prediction& prediction, const Terminal& terminal) {
   if (prediction.range_basis.empty()) return "";
   const std::string fact =
@@ -151,6 +165,7 @@ std::string prediction_text(const Prediction& prediction, const Terminal& termin
   const std::string reason =
       prediction.reason.empty() ? "" : wrapped(printable(prediction.reason), terminal.width, "  ");
   return headline(prediction, terminal) + section("Speed", speed_text(prediction, terminal), terminal) +
+         section("Your figure", measured_text(prediction, terminal), terminal) +
          section(prediction.fits ? "What limits it:" : "Why", reason, terminal,
                  resource_label(prediction.bottleneck)) +
          section("Memory", memory_text(prediction, terminal), terminal) +

@@ -4,6 +4,8 @@
 
 #include "base/files.hpp"
 #include "base/parallel.hpp"
+#include "sim/forecast/ranges.hpp"
+#include "sim/model/model_shelf.hpp"
 
 namespace spillcast {
 namespace {
@@ -31,7 +33,7 @@ std::vector<MeasuredFigure> read_figures(const Field& measured) {
   return figures;
 }
 
-void read_row(std::string_view text, PublishedRun& run) {
+void read_row(std::string_view text, ModelShelf& models, PublishedRun& run) {
   const std::string where = fmt::format("{}, line {}", run.file, run.line);
   const Value document = parse_json(text, where);
   const Field row(document, where);
@@ -43,7 +45,9 @@ void read_row(std::string_view text, PublishedRun& run) {
   const Field scenario = row.at("scenario");
   run.engine = lower_case(name_in(scenario, "engine", "plan"));
   run.model = name_in(scenario, "model", "");
-  run.situation = situation_of(read_scenario(scenario, run.file.substr(0, run.file.rfind('/') + 1), {}));
+  run.situation =
+      situation_of(read_scenario(scenario, run.file.substr(0, run.file.rfind('/') + 1), {}), models);
+  if (run.situation->engine()) run.engine = engine_name(run.situation->scenario);
 }
 
 }  // namespace
@@ -63,9 +67,10 @@ std::vector<PublishedRun> read_published_runs(const std::vector<std::string>& pa
     }
     if (runs.size() == before) throw bad_input(path, "the file has no rows", "Add one run per line.");
   }
+  ModelShelf models;
   for_each_index(runs.size(), [&](std::size_t index) {
     try {
-      read_row(texts[index], runs[index]);
+      read_row(texts[index], models, runs[index]);
     } catch (const Error& error) {
       runs[index].problem = error.what();
     }

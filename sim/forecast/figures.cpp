@@ -122,10 +122,13 @@ const Estimate& find_figure(const std::vector<Estimate>& figures, std::string_vi
 
 Account account_behind(std::string_view key, const Forecast& forecast) {
   const bool of_prefill = key.starts_with("prefill") || key == "first_token_s";
-  const PhaseTiming* timing = forecast.timing_of(of_prefill                  ? "prefill"
-                                                 : key.starts_with("decode") ? "decode"
-                                                                             : "");
-  return timing == nullptr ? forecast.total() : timing->total;
+  if (!of_prefill && !key.starts_with("decode")) return forecast.total();
+  Account sum;
+  for (std::size_t index = 0; index < forecast.timings.size(); ++index) {
+    if (forecast.schedule.phases[index].name == (of_prefill ? "prefill" : "decode"))
+      sum.add(forecast.timings[index].total);
+  }
+  return sum;
 }
 
 Resource bottleneck_of(const Account& account) {

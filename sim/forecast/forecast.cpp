@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/model/model_shelf.hpp"
 #include "sim/policies/layout.hpp"
 #include "sim/policies/plan_policy.hpp"
 #include "sim/schedule/footprint.hpp"
@@ -134,11 +135,16 @@ std::int64_t context_in_free_room(const Schedule& schedule, std::int64_t limit) 
 }  // namespace
 
 Situation situation_of(Scenario scenario) {
+  ModelShelf models;
+  return situation_of(std::move(scenario), models);
+}
+
+Situation situation_of(Scenario scenario, ModelShelf& models) {
   GraphOptions options{.generating = scenario.job.kind == JobKind::generate,
                        .for_executor = scenario.machine.effective_device().has_value()};
   if (scenario.engine.name) prepare_engine(scenario, options);
   Situation situation{.built = build_machine(scenario.machine)};
-  situation.model = std::make_shared<const Model>(load_model(scenario.model, options));
+  situation.model = models.load(scenario.model, options);
   situation.scenario = std::move(scenario);
   return situation;
 }

@@ -22,7 +22,11 @@ struct Situation {
   EngineRequest engine_request() const { return {scenario, model, built.machine}; }
 };
 
+class ModelShelf;
+
 Situation situation_of(Scenario scenario);
+/// For many scenarios that share models.
+Situation situation_of(Scenario scenario, ModelShelf& models);
 
 /// A schedule for a situation, and how it would run.
 struct Forecast {

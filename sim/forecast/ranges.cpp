@@ -79,8 +79,8 @@ std::string_view fact_for(const MachineDefault& taken) {
 
 }  // namespace
 
-std::string_view engine_name(const Scenario& /*scenario*/) {
-  return {};
+std::string_view engine_name(const Scenario& scenario) {
+  return scenario.engine.name ? scenario.engine.name->text : std::string_view();
 }
 
 Evidence evidence_for(const Scenario& scenario) {

@@ -99,7 +99,7 @@ double ram_rate(const MachineSpec& spec, const TypicalHost& host, BuiltMachine& 
     }
     return built.machine.gpus.front().gpu.memory_bytes_per_s;
   }
-  const int channels = spec.ram_channels.value_or(host.channels * sockets_of(spec));
+  const int channels = built.machine.ram_channels;
   const double rate = ram_read_rate(kind, channels);
   const bool kind_known = spec.ram_kind && !kind.speed_assumed;
   if (!kind_known || !spec.ram_channels) {
@@ -187,6 +187,7 @@ void build_host(const MachineSpec& spec, BuiltMachine& built) {
   machine.ram.runtime = std::min(system_ram, machine.ram.total / 8);
   const std::optional<CpuSheet> sheet = spec.cpu ? find_cpu(spec.cpu->text) : std::nullopt;
   const TypicalHost host = typical_host(spec, machine, sheet);
+  machine.ram_channels = spec.ram_channels.value_or(host.channels * sockets_of(spec));
   machine.ram_bytes_per_s = ram_rate(spec, host, built);
   machine.cpu = build_cpu(spec, host, sheet, built);
   machine.disk = build_disk(spec, built);

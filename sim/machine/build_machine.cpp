@@ -163,6 +163,7 @@ BuiltMachine build_machine(const MachineSpec& spec) {
   machine.os = spec.os.value_or(Os::gnu_linux);
   machine.device = spec.effective_device();
   machine.driver = driver_costs;
+  machine.engine = fitted_engine_constants();
   if (spec.uses_gpu()) {
     add_accelerators(spec, built);
   } else {

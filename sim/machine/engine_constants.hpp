@@ -16,6 +16,9 @@ struct EngineConstants {
   double partition_s = 400e-6;
 };
 
+/// What a machine is built with.
+EngineConstants fitted_engine_constants();
+
 struct EngineConstant {
   std::string_view name;
   double EngineConstants::*member;

@@ -85,6 +85,8 @@ struct Machine {
   Capacity ram;
   /// The DRAM's rate, which the cores, the copy engines and the disk share.
   double ram_bytes_per_s = 0;
+  /// 64 bits wide. Its rate already accounts for them.
+  int ram_channels = 0;
   /// The most RAM that the system lets a program pin.
   Bytes pin_limit = 0;
   Disk disk;

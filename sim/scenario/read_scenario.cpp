@@ -59,6 +59,22 @@ std::string resolve_model(const std::string& name, const std::string& folder) {
   return is_path ? path : name;
 }
 
+/// Returns those that were read from the system and kept.
+std::vector<std::string> add_settings(std::span<const KeyValue> settings, Entries& entries) {
+  for (const KeyValue& setting : settings) {
+    if (setting.yields_to.empty()) entries.add_setting(setting);
+  }
+  const Entries given = entries;
+  const auto is_given = [&](const std::string& key) { return given.at(key).has_value(); };
+  std::vector<std::string> detected;
+  for (const KeyValue& setting : settings) {
+    if (setting.yields_to.empty() || std::ranges::any_of(setting.yields_to, is_given)) continue;
+    entries.add_setting(setting);
+    detected.push_back(setting.key.substr(setting.key.find('.') + 1) + " = " + setting.value);
+  }
+  return detected;
+}
+
 void complete_job(Scenario& scenario, const Entries& entries) {
   Job& job = scenario.job;
   const auto drop = [&](std::string_view key, std::int64_t& count) {
@@ -144,8 +160,8 @@ Scenario read_scenario(const Field& document, const std::string& folder, std::sp
                        ModelIs model) {
   Entries entries;
   entries.add_document(document, folder);
-  for (const KeyValue& setting : settings) entries.add_setting(setting);
   Scenario scenario;
+  scenario.detected = add_settings(settings, entries);
   for (std::size_t index = 0; index < entries.all().size(); ++index) {
     const std::optional<Entry>& entry = entries.all()[index];
     if (!entry) continue;

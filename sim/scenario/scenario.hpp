@@ -27,6 +27,8 @@ struct Scenario {
   EngineSpec engine;
   /// About keys that were given and have no effect.
   std::vector<std::string> warnings;
+  /// What was read from the system and kept: "cpu_cores = 16".
+  std::vector<std::string> detected;
   /// Indexed as `scenario_keys()`.
   std::bitset<128> given_keys;
 
@@ -41,6 +43,8 @@ struct KeyValue {
   std::string key;
   std::string value;
   std::string source = {};
+  /// For a setting read from the system: it is dropped if the user gave any of these keys.
+  std::vector<std::string> yields_to = {};
 };
 
 /// An engine's flags may name the model, so with an engine it is always optional here.
