@@ -14,7 +14,7 @@ struct Kernels {
 Kernels kernels_of(const KernelCall& call);
 
 /// The issuing thread's own time for a step of kind `host`.
-double host_task_seconds(HostTask task, const Machine& machine);
+double host_task_seconds(HostTask task, const Graph& graph, const Machine& machine);
 /// The issuing thread's time to start one kernel or copy.
 double launch_seconds(Launch launch, StepKind kind, const Machine& machine);
 

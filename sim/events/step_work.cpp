@@ -39,7 +39,9 @@ bool StepCosts::varies(const Step& step) const {
 
 StepWork StepCosts::work_of(const Step& step, std::int64_t iteration) const {
   if (step.kind == StepKind::host) {
-    return {.main = {host_task_seconds(step.task, machine_)}, .blocks_host = true, .issue_seconds = 0};
+    return {.main = {host_task_seconds(step.task, *schedule_.graph, machine_)},
+            .blocks_host = true,
+            .issue_seconds = 0};
   }
   StepWork work = step.kind == StepKind::compute ? compute(step, iteration) : transfer(step, iteration);
   const StreamKind stream = schedule_.streams[step.stream].kind;
@@ -66,7 +68,9 @@ Work StepCosts::link_copy(const Link& link, double bytes, bool to_gpu, HostMemor
   work.meters[to_gpu ? Meter::to_gpu : Meter::from_gpu] = work.meters[Meter::ram] = bytes;
   if (is_staged(backing)) {
     const double staging_seconds = bytes / machine_.cpu.memcpy_bytes_per_s;
-    work.seconds = std::max(work.seconds / staged_link_share, staging_seconds);
+    // Windows' driver sends a chunk only once it is staged, and stages the next only once that is sent.
+    work.seconds = machine_.os == Os::gnu_linux ? std::max(work.seconds / staged_link_share, staging_seconds)
+                                                : work.seconds + staging_seconds;
     work.cpu_seconds = staging_seconds / machine_.cpu.cores;
     work.meters[Meter::ram] *= staged_ram_passes;
   }

@@ -112,6 +112,7 @@ double ram_rate(const MachineSpec& spec, const TypicalHost& host, BuiltMachine& 
 
 void apply_sheet(const MachineSpec& spec, const CpuSheet& sheet, Cpu& cpu) {
   cpu.vector_share = sheet.vector_share(cpu.isa);
+  if (cpu.cores == sheet.cores) cpu.small_cores = sheet.small_cores;
   if (spec.ram_bandwidth || !sheet.read_limit_bytes_per_s) return;
   cpu.read_bytes_per_s = std::min(cpu.read_bytes_per_s, cpu.sockets * *sheet.read_limit_bytes_per_s);
 }

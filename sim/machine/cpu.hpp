@@ -18,6 +18,8 @@ struct Cpu {
   int sockets = 1;
   /// Physical, all sockets together.
   int cores = 0;
+  /// Those of `cores` that are efficiency cores.
+  int small_cores = 0;
   Isa isa = Isa::avx2;
   double clock_hz = 0;
   /// What the average core delivers of the nominal arithmetic of `isa`: less with half-width pipes or small

@@ -8,6 +8,30 @@ namespace spillcast {
 /// What outside engines cost beyond the data sheets. The values here are priors, from what the work consists
 /// of. A machine carries its own copy, so a fit can vary them.
 struct EngineConstants {
+  // llama.cpp and ik_llama.cpp.
+  double ggml_kernel_clocks = 4000;
+  double ggml_sm_bytes_per_clock = 9;
+  double ggml_gpu_codebook_factor = 1.4;
+  double ggml_tile_operations_per_clock = 760;
+  double ggml_dp4a_share = 0.35;
+  double ggml_attention_operations_per_clock = 400;
+  double ggml_key_clocks = 0.12;
+  double ggml_cache_read_share = 0.85;
+  double ggml_launch_clocks = 10000;
+  double ggml_build_clocks = 5000;
+  double ggml_split_s = 25e-6;
+  double ggml_windows_driver_factor = 2;
+  double ggml_ram_share = 0.95;
+  double ggml_core_read_factor = 1.1;
+  double ggml_barrier_s = 0.8e-6;
+  double ggml_dot_products_per_clock = 10;
+  double ggml_cpu_codebook_factor = 2.5;
+  double ggml_tile_products_per_clock = 10;
+  double ik_tile_products_per_clock = 16;
+  double ggml_avx512_gain = 1.6;
+  double routing_evenness = 1.5;
+  double gpt_oss_routing_evenness = 0.25;
+
   // Programs written in Python, on PyTorch.
   double python_operator_s = 10e-6;
   double next_token_s = 1e-3;
@@ -31,6 +55,53 @@ struct EngineConstant {
 };
 
 inline constexpr std::array engine_constant_table{
+    // llama.cpp and ik_llama.cpp.
+    EngineConstant{"ggml_kernel_clocks", &EngineConstants::ggml_kernel_clocks, 2000, 8000,
+                   "A GPU's clocks to start and end one of ggml's kernels"},
+    EngineConstant{"ggml_sm_bytes_per_clock", &EngineConstants::ggml_sm_bytes_per_clock, 5, 20,
+                   "What one SM loads and unpacks in ggml's vector and elementwise kernels"},
+    EngineConstant{"ggml_gpu_codebook_factor", &EngineConstants::ggml_gpu_codebook_factor, 1, 3,
+                   "A GPU's time to unpack a weight from a codebook, against a 4-bit one"},
+    EngineConstant{"ggml_tile_operations_per_clock", &EngineConstants::ggml_tile_operations_per_clock, 400,
+                   1400, "One SM's operations in ggml's int8 tensor-core kernels"},
+    EngineConstant{"ggml_dp4a_share", &EngineConstants::ggml_dp4a_share, 0.15, 0.6,
+                   "The share of the dp4a peak that ggml's tiles reach without tensor cores"},
+    EngineConstant{"ggml_attention_operations_per_clock",
+                   &EngineConstants::ggml_attention_operations_per_clock, 200, 800,
+                   "One SM's operations in ggml's tensor-core attention"},
+    EngineConstant{"ggml_key_clocks", &EngineConstants::ggml_key_clocks, 0.04, 0.25,
+                   "An SM's time for one cached value and one head in vector attention"},
+    EngineConstant{"ggml_cache_read_share", &EngineConstants::ggml_cache_read_share, 0.6, 1,
+                   "The share of a GPU's streaming rate that reading a KV cache reaches"},
+    EngineConstant{"ggml_launch_clocks", &EngineConstants::ggml_launch_clocks, 5000, 25000,
+                   "The host's time to dispatch and launch one kernel"},
+    EngineConstant{"ggml_build_clocks", &EngineConstants::ggml_build_clocks, 1500, 15000,
+                   "The host's time to build, split and allocate the nodes of one operation"},
+    EngineConstant{"ggml_split_s", &EngineConstants::ggml_split_s, 5e-6, 100e-6,
+                   "Handing a graph's next split to another processor"},
+    EngineConstant{"ggml_windows_driver_factor", &EngineConstants::ggml_windows_driver_factor, 1, 4,
+                   "Launches and splits under Windows' display driver, against Linux"},
+    EngineConstant{"ggml_ram_share", &EngineConstants::ggml_ram_share, 0.75, 1,
+                   "The share of a read loop's rate that ggml's threads draw from RAM"},
+    EngineConstant{"ggml_core_read_factor", &EngineConstants::ggml_core_read_factor, 0.7, 2,
+                   "One core's read rate, against its memcpy rate"},
+    EngineConstant{"ggml_barrier_s", &EngineConstants::ggml_barrier_s, 0.2e-6, 2.5e-6,
+                   "One level of a barrier between CPU threads, with its imbalance"},
+    EngineConstant{"ggml_dot_products_per_clock", &EngineConstants::ggml_dot_products_per_clock, 5, 18,
+                   "Quantised weights that an AVX2 core multiplies with one token"},
+    EngineConstant{"ggml_cpu_codebook_factor", &EngineConstants::ggml_cpu_codebook_factor, 1.3, 5,
+                   "A CPU's time for a weight from a codebook, against a 4-bit one"},
+    EngineConstant{"ggml_tile_products_per_clock", &EngineConstants::ggml_tile_products_per_clock, 5, 20,
+                   "Multiplications of an AVX2 core in llama.cpp's matrix kernels"},
+    EngineConstant{"ik_tile_products_per_clock", &EngineConstants::ik_tile_products_per_clock, 9, 28,
+                   "Multiplications of an AVX2 core in ik_llama.cpp's matrix kernels"},
+    EngineConstant{"ggml_avx512_gain", &EngineConstants::ggml_avx512_gain, 1.1, 2.2,
+                   "Those kernels with AVX-512, against AVX2"},
+    EngineConstant{"routing_evenness", &EngineConstants::routing_evenness, 0.3, 10,
+                   "The gamma shape of the experts' popularity, in models trained to balance them"},
+    EngineConstant{"gpt_oss_routing_evenness", &EngineConstants::gpt_oss_routing_evenness, 0.1, 1,
+                   "The same in gpt-oss, where 512 tokens use 72 to 95 of 128 experts"},
+
     // Programs written in Python, on PyTorch.
     EngineConstant{"python_operator_s", &EngineConstants::python_operator_s, 4e-6, 30e-6,
                    "Calling one PyTorch operator from Python, its launch included"},

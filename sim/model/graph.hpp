@@ -107,6 +107,8 @@ struct Attributes {
   std::int32_t window = 0;
   /// Latent attention: the width of the compressed row that is cached in place of k and v, or 0.
   std::int32_t latent_columns = 0;
+  /// expert_matmul: the shape of the gamma distribution of the experts' popularity, or 0 if all are equal.
+  float routing_evenness = 0;
 
   bool operator==(const Attributes&) const = default;
 };

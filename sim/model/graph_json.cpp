@@ -45,6 +45,7 @@ void members(const Attributes* /*tag*/, auto visit) {
   visit("value_columns", &Attributes::value_columns);
   visit("window", &Attributes::window);
   visit("latent_columns", &Attributes::latent_columns);
+  visit("routing_evenness", &Attributes::routing_evenness);
 }
 
 void members(const Operation* /*tag*/, auto visit) {

@@ -46,6 +46,8 @@ class PassHooks {
 
   /// Which processor runs a task.
   virtual Side side(Task task) = 0;
+  /// Whether a pass leaves out a task, whose results nothing in it may need.
+  virtual bool skips(Task /*task*/) { return false; }
   /// Whether an operation that uses only some rows or experts of a spilled weight is sent all of it.
   virtual bool sends_whole(std::int32_t /*operation*/) { return true; }
   /// Whether an operation starts a stage. Every slice passes through a stage before the next starts, and

@@ -134,6 +134,7 @@ class PassWriter final : public Pass {
   void write_piece(const Piece& piece, std::int32_t slice) {
     const Operation& operation = graph_.operations[piece.operation];
     const Task task{piece.operation, slice};
+    if (hooks_ != nullptr && hooks_->skips(task)) return;
     step_ = {.operation = piece.operation, .slice = slice, .tile = piece.tile};
     const Side side = hooks_ != nullptr ? hooks_->side(task) : Side{runs_on_cpu(operation)};
     place_ = side.cpu ? Place{Tier::ram} : layout_.existing({Tier::gpu, side.device});

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "base/names.hpp"
+#include "sim/machine/ggml/build.hpp"
 
 namespace spillcast {
 
@@ -25,15 +26,19 @@ enum class Launch : std::uint8_t {
   plain,   // one driver call for each
   graph,   // a CUDA graph, whose kernels cost the host nothing
   python,  // through the interpreter and PyTorch's dispatcher
+  ggml,    // through ggml's dispatch of each node
 };
 
 constexpr auto names_of(Launch /*tag*/) {
-  return name_list("plain", "graph", "python");
+  return name_list("plain", "graph", "python", "ggml");
 }
 
 /// What the issuing thread does in a step of kind `host`, once the step's waits have ended.
 enum class HostTask : std::uint8_t {
   synchronize,  // nothing more
+  build_graph,  // ggml builds a pass's graph, splits it and allocates its tensors
+  reuse_graph,  // or keeps that of the pass before
+  start_split,  // ggml hands the next part of its graph to a processor
   next_token,   // a Python generation loop chooses a token and prepares the next pass
   module_hook,  // accelerate's hooks around one module
   reallocate,   // one tensor's GPU memory goes back to the driver and is allocated again
@@ -41,7 +46,8 @@ enum class HostTask : std::uint8_t {
 };
 
 constexpr auto names_of(HostTask /*tag*/) {
-  return name_list("synchronize", "next_token", "module_hook", "reallocate", "partition");
+  return name_list("synchronize", "build_graph", "reuse_graph", "start_split", "next_token", "module_hook",
+                   "reallocate", "partition");
 }
 
 /// The program that runs a schedule. The defaults describe spillcast's executor.
@@ -57,6 +63,7 @@ struct Execution {
   std::int32_t ranks = 1;
   /// Times that the phases are run, where the job's batch is more than the program takes at once.
   std::int64_t rounds = 1;
+  ggml::Settings ggml;
 
   bool operator==(const Execution&) const = default;
 };

@@ -148,9 +148,36 @@ Buffer buffer_from(const Field& field) {
           field.at("bytes").integer(),         integer_or_zero(field, "margin", mib)};
 }
 
+void switches_of(auto& settings, auto visit) {
+  visit("shares_heads", settings.shares_heads);
+  visit("flash_attention", settings.flash_attention);
+  visit("fused_experts", settings.fused_experts);
+  visit("expands_latents", settings.expands_latents);
+  visit("numa", settings.numa);
+}
+
+Value ggml_value(const ggml::Settings& settings) {
+  Value value = Value::object();
+  value.append("ik", settings.build.is_ik()).append("month", settings.build.month);
+  value.append("batch_threads", settings.batch_threads).append("sharing_gpus", settings.sharing_gpus);
+  switches_of(settings, [&](const char* key, bool on) { value.append(key, on); });
+  return value;
+}
+
+ggml::Settings ggml_from(const std::optional<Field>& field) {
+  if (!field) return {};
+  ggml::Settings settings{
+      {field->at("ik").flag() ? ggml::Fork::ik : ggml::Fork::mainline, index_at(*field, "month")},
+      index_at(*field, "batch_threads"),
+      std::max(1, index_at(*field, "sharing_gpus"))};
+  switches_of(settings, [&](const char* key, bool& on) { on = field->at(key).flag(); });
+  return settings;
+}
+
 Value execution_value(const Execution& execution) {
   Value value = Value::object();
   value.append("library", name_of(execution.library)).append("one_issuer", execution.one_issuer);
+  if (execution.ggml != ggml::Settings{}) value.append("ggml", ggml_value(execution.ggml));
   return value.append("cpu_threads", execution.cpu_threads)
       .append("ranks", execution.ranks)
       .append("rounds", execution.rounds);
@@ -159,9 +186,12 @@ Value execution_value(const Execution& execution) {
 Execution execution_from(const std::optional<Field>& field) {
   if (!field) return {};
   constexpr std::int64_t most = std::int64_t{1} << 30;
-  return {field->at("library").choice<KernelLibrary>(), field->at("one_issuer").flag(),
-          index_at(*field, "cpu_threads"), static_cast<std::int32_t>(field->at("ranks").integer(1, most)),
-          field->at("rounds").integer(1, most)};
+  return {field->at("library").choice<KernelLibrary>(),
+          field->at("one_issuer").flag(),
+          index_at(*field, "cpu_threads"),
+          static_cast<std::int32_t>(field->at("ranks").integer(1, most)),
+          field->at("rounds").integer(1, most),
+          ggml_from(field->find("ggml"))};
 }
 
 }  // namespace

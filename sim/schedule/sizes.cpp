@@ -16,6 +16,13 @@ Extent fresh_extent(const Range& cache, Bytes row_bytes, std::int64_t past, std:
   return wraps ? Extent{0, cache.bytes} : Extent{past % slots * row_bytes, tokens * row_bytes};
 }
 
+/// Of the experts, where each token takes `share` of them. After the first token, an expert's visits are
+/// Poisson at its own rate, and the rates follow a gamma distribution.
+double share_never_chosen(double share, double tokens, double evenness) {
+  if (evenness <= 0 || share >= 1) return std::pow(1 - share, tokens);
+  return (1 - share) * std::pow(1 - (tokens - 1) * std::log1p(-share) / evenness, -evenness);
+}
+
 }  // namespace
 
 std::int64_t rows_of(const Tensor& activation, std::int64_t sequences, std::int64_t tokens) {
@@ -60,7 +67,8 @@ Choice choice_of(const Graph& graph, const Operation& operation, const Tensor& w
   }
   const double experts = weight.experts;
   const std::int64_t used = operation.attributes.experts_used;
-  const double never_chosen = std::pow(1 - static_cast<double>(used) / experts, static_cast<double>(rows));
+  const double never_chosen = share_never_chosen(
+      static_cast<double>(used) / experts, static_cast<double>(rows), operation.attributes.routing_evenness);
   return {ceil_div(weight.bytes, weight.experts),
           std::min<std::int64_t>(weight.experts, checked_product(rows, used)), experts * (1 - never_chosen)};
 }

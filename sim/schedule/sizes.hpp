@@ -28,7 +28,7 @@ struct Choice {
   /// One row, or one expert.
   Bytes slot_bytes = 0;
   std::int64_t most = 0;
-  /// With each token routed evenly and on its own.
+  /// With each token routed on its own.
   double expected = 0;
 };
 

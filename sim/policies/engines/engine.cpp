@@ -2,6 +2,8 @@
 
 #include <cctype>
 
+#include "sim/policies/engines/llama_cpp/llama_cpp.hpp"
+
 namespace spillcast {
 namespace {
 
@@ -16,6 +18,8 @@ std::string letters_of(std::string_view name) {
 std::span<const NamedEngine> engines() {
   static const std::vector<NamedEngine> list{
       // Programs in C++.
+      {"llama.cpp", llama_cpp_engine},
+      {"ik_llama.cpp", ik_llama_cpp_engine},
 
       // Programs in Python.
   };
