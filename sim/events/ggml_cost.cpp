@@ -63,12 +63,18 @@ class Nodes {
     return processor_.passes(kernels, count * result_bytes_);
   }
 
+  bool fuses_vector_kernels() const {
+    constexpr int volta = 70;
+    return fuses(feature::fused_gates) && call_.rows == 1 &&
+           (call_.gpu == nullptr || call_.gpu->compute_capability >= volta);
+  }
+
   /// Whether the gate, the up product and the activation are one kernel.
   bool fused_into_product() const {
     const bool routed = operation_.name.ends_with("_exps");
     if (settings_.build.is_ik() && routed)
       return settings_.fused_experts && (call_.gpu == nullptr || call_.rows == 1);
-    return fuses(feature::fused_gates) && call_.rows == 1;
+    return fuses_vector_kernels();
   }
 
   Work product() const {
@@ -81,8 +87,7 @@ class Nodes {
       work.time.seconds -= work.time.floor_seconds;
       work.time.floor_seconds = work.kernels = 0;
     }
-    if (operation_.bias != no_tensor && !(fuses(feature::fused_gates) && call_.rows == 1))
-      work = work + passes(1, 2);
+    if (operation_.bias != no_tensor && !fuses_vector_kernels()) work = work + passes(1, 2);
     if (sharers_ == 1) return work;
     if (!settings_.shares_heads) return work + exchange(4 * product.inputs() + result_bytes / sharers_);
     const bool ends_half_layer = operation_.name == "attn_output" || operation_.name == "ffn_down" ||

@@ -114,7 +114,8 @@ void apply_sheet(const MachineSpec& spec, const CpuSheet& sheet, Cpu& cpu) {
   cpu.vector_share = sheet.vector_share(cpu.isa);
   if (cpu.cores == sheet.cores) cpu.small_cores = sheet.small_cores;
   if (spec.ram_bandwidth || !sheet.read_limit_bytes_per_s) return;
-  cpu.read_bytes_per_s = std::min(cpu.read_bytes_per_s, cpu.sockets * *sheet.read_limit_bytes_per_s);
+  cpu.fabric_bytes_per_s = std::min(cpu.fabric_bytes_per_s, cpu.sockets * *sheet.read_limit_bytes_per_s);
+  cpu.read_bytes_per_s = std::min(cpu.read_bytes_per_s, cpu.fabric_bytes_per_s);
 }
 
 Cpu build_cpu(const MachineSpec& spec, const TypicalHost& host, const std::optional<CpuSheet>& sheet,
@@ -128,6 +129,9 @@ Cpu build_cpu(const MachineSpec& spec, const TypicalHost& host, const std::optio
   cpu.isa = spec.cpu_isa.value_or(host.isa);
   cpu.clock_hz = spec.cpu_clock.value_or(host.clock_hz);
   cpu.read_bytes_per_s = std::min(ram_bytes_per_s, cpu.cores * core_read_bytes_per_s);
+  cpu.fabric_bytes_per_s = ram_bytes_per_s;
+  if (!spec.ram_bandwidth && !built.machine.unified())
+    cpu.channel_bytes_per_s = ram_bytes_per_s / read_efficiency(built.machine.ram_channels);
   // A copy reads and writes each byte.
   cpu.memcpy_bytes_per_s =
       std::min(ram_bytes_per_s / 2, sheet.value_or(CpuSheet{}).copy_bytes_per_s.value_or(memcpy_bytes_per_s));

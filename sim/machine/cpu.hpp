@@ -27,6 +27,10 @@ struct Cpu {
   double vector_share = 1;
   /// What all cores together can read from RAM: the DRAM's rate, or less if the cores are few.
   double read_bytes_per_s = 0;
+  /// The same if the cores were enough: the DRAM's rate, or that of the links between chiplets.
+  double fabric_bytes_per_s = 0;
+  /// What the RAM's channels carry on paper, or 0 where its rate was measured.
+  double channel_bytes_per_s = 0;
   /// One thread's memcpy, in bytes copied.
   double memcpy_bytes_per_s = 0;
 };

@@ -10,7 +10,8 @@ namespace spillcast {
 struct EngineConstants {
   // llama.cpp and ik_llama.cpp.
   double ggml_kernel_clocks = 4000;
-  double ggml_sm_bytes_per_clock = 9;
+  double ggml_sm_bytes_per_clock = 10;
+  double ggml_row_clocks = 50;
   double ggml_gpu_codebook_factor = 1.4;
   double ggml_tile_operations_per_clock = 760;
   double ggml_dp4a_share = 0.35;
@@ -21,14 +22,15 @@ struct EngineConstants {
   double ggml_build_clocks = 5000;
   double ggml_split_s = 25e-6;
   double ggml_windows_driver_factor = 2;
-  double ggml_ram_share = 0.95;
+  double ggml_ram_share = 0.8;
   double ggml_core_read_factor = 1.1;
   double ggml_barrier_s = 0.8e-6;
   double ggml_dot_products_per_clock = 10;
   double ggml_cpu_codebook_factor = 2.5;
   double ggml_tile_products_per_clock = 10;
+  double ggml_amx_products_per_clock = 14;
   double ik_tile_products_per_clock = 16;
-  double ggml_avx512_gain = 1.6;
+  double ggml_avx512_gain = 1.5;
   double routing_evenness = 1.5;
   double gpt_oss_routing_evenness = 0.25;
 
@@ -60,6 +62,8 @@ inline constexpr std::array engine_constant_table{
                    "A GPU's clocks to start and end one of ggml's kernels"},
     EngineConstant{"ggml_sm_bytes_per_clock", &EngineConstants::ggml_sm_bytes_per_clock, 5, 20,
                    "What one SM loads and unpacks in ggml's vector and elementwise kernels"},
+    EngineConstant{"ggml_row_clocks", &EngineConstants::ggml_row_clocks, 15, 150,
+                   "An SM's time to start one row's block in a vector kernel and sum its threads' parts"},
     EngineConstant{"ggml_gpu_codebook_factor", &EngineConstants::ggml_gpu_codebook_factor, 1, 3,
                    "A GPU's time to unpack a weight from a codebook, against a 4-bit one"},
     EngineConstant{"ggml_tile_operations_per_clock", &EngineConstants::ggml_tile_operations_per_clock, 400,
@@ -81,8 +85,8 @@ inline constexpr std::array engine_constant_table{
                    "Handing a graph's next split to another processor"},
     EngineConstant{"ggml_windows_driver_factor", &EngineConstants::ggml_windows_driver_factor, 1, 4,
                    "Launches and splits under Windows' display driver, against Linux"},
-    EngineConstant{"ggml_ram_share", &EngineConstants::ggml_ram_share, 0.75, 1,
-                   "The share of a read loop's rate that ggml's threads draw from RAM"},
+    EngineConstant{"ggml_ram_share", &EngineConstants::ggml_ram_share, 0.6, 0.9,
+                   "The most that ggml's threads draw of the RAM channels' peak"},
     EngineConstant{"ggml_core_read_factor", &EngineConstants::ggml_core_read_factor, 0.7, 2,
                    "One core's read rate, against its memcpy rate"},
     EngineConstant{"ggml_barrier_s", &EngineConstants::ggml_barrier_s, 0.2e-6, 2.5e-6,
@@ -93,6 +97,8 @@ inline constexpr std::array engine_constant_table{
                    "A CPU's time for a weight from a codebook, against a 4-bit one"},
     EngineConstant{"ggml_tile_products_per_clock", &EngineConstants::ggml_tile_products_per_clock, 5, 20,
                    "Multiplications of an AVX2 core in llama.cpp's matrix kernels"},
+    EngineConstant{"ggml_amx_products_per_clock", &EngineConstants::ggml_amx_products_per_clock, 8, 40,
+                   "Multiplications of a core in llama.cpp's AMX kernels, which unpacking bounds"},
     EngineConstant{"ik_tile_products_per_clock", &EngineConstants::ik_tile_products_per_clock, 9, 28,
                    "Multiplications of an AVX2 core in ik_llama.cpp's matrix kernels"},
     EngineConstant{"ggml_avx512_gain", &EngineConstants::ggml_avx512_gain, 1.1, 2.2,

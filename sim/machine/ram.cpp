@@ -29,14 +29,6 @@ constexpr std::array<Family, 8> families{{{"DDR3", 800, 1600, 3200},
                                           {"LPDDR5X", 4266, 8533, 12800},
                                           {"LPDDR5", 3200, 6400, 9600}}};
 
-/// Published read rates over the channels' peak. Two channels: 0.88 (Core i7-1260P, dendibakh/perf-book) and
-/// 0.89 (Xeon Silver 4510, JustVugg/colibri#537). Four: 0.79 (two of the latter). Eight and more: 0.73
-/// (Threadripper PRO 7965WX, ikawrakow/ik_llama.cpp#258) and 0.66 (EPYC 7452, kvcache-ai/ktransformers#2175).
-double read_efficiency(int channels) {
-  if (channels <= 2) return 0.88;
-  return channels <= 4 ? 0.79 : 0.70;
-}
-
 }  // namespace
 
 RamKind parse_ram_kind(std::string_view text, const std::string& where) {
@@ -59,6 +51,14 @@ RamKind parse_ram_kind(std::string_view text, const std::string& where) {
   throw bad_input(
       where, "unknown kind of RAM " + in_quotes(text),
       "Write it as \"DDR4-3200\", \"DDR5-5600\" or \"LPDDR5X-8533\", or give machine.ram_bandwidth.");
+}
+
+// Published read rates over the channels' peak. Two channels: 0.88 (Core i7-1260P, dendibakh/perf-book) and
+// 0.89 (Xeon Silver 4510, JustVugg/colibri#537). Four: 0.79 (two of the latter). Eight and more: 0.73
+// (Threadripper PRO 7965WX, ikawrakow/ik_llama.cpp#258) and 0.66 (EPYC 7452, kvcache-ai/ktransformers#2175).
+double read_efficiency(int channels) {
+  if (channels <= 2) return 0.88;
+  return channels <= 4 ? 0.79 : 0.70;
 }
 
 double ram_read_rate(const RamKind& kind, int channels) {

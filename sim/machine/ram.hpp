@@ -16,6 +16,9 @@ struct RamKind {
 /// Takes "DDR4-3200", "ddr5 6000 MT/s" and "LPDDR5X". Throws bad input that names `where`.
 RamKind parse_ram_kind(std::string_view text, const std::string& where);
 
+/// The share of their peak that a read loop gets from that many channels.
+double read_efficiency(int channels);
+
 /// What a read loop gets from that many 64-bit channels.
 double ram_read_rate(const RamKind& kind, int channels);
 

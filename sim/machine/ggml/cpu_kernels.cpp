@@ -3,8 +3,6 @@
 namespace spillcast::ggml {
 namespace {
 
-/// Two 256-bit pipes that run AVX-512 still have its dot products and its 32 registers.
-constexpr double least_avx512_share = 0.85;
 /// Four 128-bit pipes with dot products, or two in a smaller core, against AVX2.
 constexpr double neon_gain = 0.8;
 /// A core's misses take half as long again where half of them go to the other socket.
@@ -30,7 +28,14 @@ constexpr double cache_bytes_per_core = 2 << 20;
 double gain_of(const Cpu& cpu, const EngineConstants& constants) {
   if (cpu.isa == Isa::avx2) return cpu.vector_share;
   if (cpu.isa == Isa::neon) return neon_gain * std::min(cpu.vector_share, 1.0);
-  return constants.ggml_avx512_gain * std::max(cpu.vector_share, least_avx512_share);
+  // The gain is from the dot-product instructions and the 32 registers, so 256-bit pipes have it too.
+  return constants.ggml_avx512_gain;
+}
+
+double dram_rate(const Cpu& cpu, const EngineConstants& constants, bool numa) {
+  double rate = std::max(cpu.fabric_bytes_per_s, cpu.read_bytes_per_s);
+  if (cpu.channel_bytes_per_s > 0) rate = std::min(rate, constants.ggml_ram_share * cpu.channel_bytes_per_s);
+  return rate / cpu.sockets * (1 + (numa ? further_socket_share * (cpu.sockets - 1) : 0));
 }
 
 bool has_sgemm_kernel(const DataType& type) {
@@ -46,8 +51,7 @@ CpuKernels::CpuKernels(const Cpu& cpu, int threads, const EngineConstants& const
       constants_(constants),
       settings_(settings),
       threads_(threads > 0 ? threads : cpu.cores),
-      dram_bytes_per_s_(constants.ggml_ram_share * cpu.read_bytes_per_s / cpu.sockets *
-                        (1 + (settings.numa ? further_socket_share * (cpu.sockets - 1) : 0))),
+      dram_bytes_per_s_(dram_rate(cpu, constants, settings.numa)),
       // The misses that a core can have outstanding limit its reads as they do its copies.
       core_bytes_per_s_(constants.ggml_core_read_factor * cpu.memcpy_bytes_per_s *
                         (cpu.sockets > 1 && !settings.numa ? remote_core_share : 1)),
@@ -79,8 +83,12 @@ double CpuKernels::rows_per_unpacking(const Product& product) const {
   if (is_interleaved(product.type)) return interleaving_rows;
   if (settings_.build.is_ik()) return has(feature::interleaves_on_the_fly) ? interleaving_rows : tile_rows;
   if (product.routed || !has(feature::tiled_cpu_kernels)) return 1;
-  const bool amx = cpu_.isa == Isa::amx && has(feature::amx) && product.type.encoding == Encoding::scaled;
-  return amx || has_sgemm_kernel(product.type) ? tile_rows : 1;
+  return has_sgemm_kernel(product.type) ? tile_rows : 1;
+}
+
+bool CpuKernels::uses_amx(const Product& product) const {
+  return cpu_.isa == Isa::amx && has(feature::amx) && !product.routed &&
+         product.type.encoding == Encoding::scaled;
 }
 
 Work CpuKernels::product(const Product& product) const {
@@ -93,7 +101,10 @@ Work CpuKernels::product(const Product& product) const {
       narrow * (codebook ? constants_.ggml_cpu_codebook_factor : 1) / constants_.ggml_dot_products_per_clock;
   const double multiply = std::min(dot, 1 / tile_rate_);
   const double unpackings = std::max(1.0, product.m / rows_per_unpacking(product));
-  const double clocks = product.values() * (product.m * multiply + unpackings * (dot - multiply));
+  double clocks = product.values() * (product.m * multiply + unpackings * (dot - multiply));
+  if (uses_amx(product))
+    clocks =
+        product.values() * product.m * clocks_per_s_ / cpu_.clock_hz / constants_.ggml_amx_products_per_clock;
   // The input is first converted to the type that goes with the weights'.
   return passes(1, 5 * product.inputs() + 4 * product.outputs()) +
          run(1, product.weight_bytes(), clocks, 2 * product.m * product.values());

@@ -20,6 +20,7 @@ class CpuKernels {
 
  private:
   bool has(Feature feature) const { return settings_.build.has(feature); }
+  bool uses_amx(const Product& product) const;
   double rows_per_unpacking(const Product& product) const;
 
   /// `clocks` are summed over all cores, and are those of a core with AVX2.

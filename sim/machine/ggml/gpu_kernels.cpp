@@ -23,6 +23,8 @@ constexpr double float_unpacking_factor = 2.5;
 constexpr double kernels_per_looped_expert = 4;
 /// Scores that are not fused are written, converted, passed through the softmax, converted and read.
 constexpr double bytes_per_plain_score = 22;
+/// The rest of L2 holds the weights that passed through it last.
+constexpr double activation_l2_share = 0.5;
 /// Attention without tensor cores keeps its tiles in shared memory, whose loads take most issue slots.
 constexpr double fp32_attention_share = 0.35;
 
@@ -42,7 +44,7 @@ Work GpuKernels::run(double kernels, double dram_bytes, double sm_clocks, double
 }
 
 Work GpuKernels::passes(double kernels, double bytes) const {
-  const double missed = limits_.l2_miss_share(bytes / std::max(kernels, 1.0));
+  const double missed = limits_.l2_miss_share(bytes / std::max(kernels, 1.0) / activation_l2_share);
   return run(kernels, bytes * missed, bytes / constants_.ggml_sm_bytes_per_clock, 0);
 }
 
@@ -59,7 +61,8 @@ Work GpuKernels::vector_product(const Product& product) const {
   // A quantised product is preceded by a kernel that quantises its input.
   const double kernels = product.type.is_plain() ? 1 : 2;
   const double clocks =
-      product.values() * unpacking_clocks(product) * (1 + further_row_share * (product.m - 1));
+      product.values() * unpacking_clocks(product) * (1 + further_row_share * (product.m - 1)) +
+      product.batch * static_cast<double>(product.n) * constants_.ggml_row_clocks;
   return run(kernels, product.weight_bytes(), clocks, 2 * product.m * product.values());
 }
 

@@ -70,6 +70,7 @@ void set_expert_reduction(F flags, V value) {
   if (value.text.starts_with("-1")) return;
   const std::vector<double> numbers = value.numbers();
   if (numbers.size() != 2 || numbers[0] < 1) throw value.invalid("Give a count and a threshold, as in 6,1.");
+  flags.marks_dropped_experts = true;
   if (numbers[1] > 0) flags.experts_used = static_cast<std::int64_t>(numbers[0]);
   if (numbers[1] > 0 && numbers[1] < 1) not_modelled(flags, {value.flag + " with a threshold under 1", ""});
 }

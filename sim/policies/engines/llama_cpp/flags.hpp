@@ -82,6 +82,8 @@ struct Flags {
   std::optional<std::int64_t> offload_threshold;
   std::optional<bool> only_used_experts, fused_experts;
   std::optional<std::int64_t> experts_used;
+  /// -ser leaves the router's result as wide as it was, and marks the experts that it drops.
+  bool marks_dropped_experts = false;
   bool cuda_graphs = true;
 
   std::vector<std::string> warnings;

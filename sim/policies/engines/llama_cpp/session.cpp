@@ -145,6 +145,9 @@ Session open_session(const EngineRequest& request, ggml::Fork fork) {
   choose_attention(session, *request.model);
   check_types(session, *request.model);
   session.graph = engine_graph(session, *request.model);
+  for (const Operation& operation :
+       (flags.marks_dropped_experts ? request.model->graph : session.graph).operations)
+    session.routed_width = std::max<std::int64_t>(session.routed_width, operation.attributes.experts_used);
   return session;
 }
 

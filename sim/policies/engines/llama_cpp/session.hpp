@@ -29,6 +29,8 @@ struct Session {
   DataType value_type = types::fp16;
   /// ik_llama.cpp's -mla. Mainline's latent cache is its 1.
   std::int64_t latent_mode = 0;
+  /// The experts for each token, as the rule for streaming counts them.
+  std::int64_t routed_width = 0;
 
   std::string refusal;
   std::vector<std::string> assumptions;

@@ -36,7 +36,7 @@ bool is_streamed(const Session& session, const Operation& operation, std::int64_
   if (!has_cuda_kernel(session, weight.type)) return false;
   if (operation.kind == OperationKind::matmul) return flags.offload_dense;
   return flags.offload_experts && (!session.has(feature::expert_threshold) ||
-                                   rows * operation.attributes.experts_used >= threshold * weight.experts);
+                                   rows * session.routed_width >= threshold * weight.experts);
 }
 
 /// Empty for an operation that goes with its neighbours.
