@@ -7,21 +7,10 @@
 namespace spillcast {
 namespace {
 
-Value figure_value(const std::string& key, double value) {
-  const bool whole = key.ends_with("_bytes") || key == "max_context";
-  return whole && std::abs(value) < 0x1p63 ? Value(std::llround(value)) : Value(value);
-}
-
 Value shares_value(const std::vector<Share>& shares) {
   Value object = Value::object();
   for (const Share& share : shares) object.set(share.name, share.value);
   return object;
-}
-
-Value sentences_value(const std::vector<std::string>& sentences) {
-  Value list = Value::list();
-  for (const std::string& sentence : sentences) list.push(sentence);
-  return list;
 }
 
 Value memory_value(const std::vector<MemoryUse>& memories) {
@@ -52,6 +41,17 @@ Value verdicts_value(const std::vector<MeasuredVerdict>& verdicts) {
 }
 
 }  // namespace
+
+Value figure_value(const std::string& key, double value) {
+  const bool whole = key.ends_with("_bytes") || key == "max_context";
+  return whole && std::abs(value) < 0x1p63 ? Value(std::llround(value)) : Value(value);
+}
+
+Value sentences_value(const std::vector<std::string>& sentences) {
+  Value list = Value::list();
+  for (const std::string& sentence : sentences) list.push(sentence);
+  return list;
+}
 
 const Figure* Prediction::figure(const std::string& key) const {
   for (const Figure& candidate : figures) {

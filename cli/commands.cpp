@@ -5,6 +5,8 @@ namespace spillcast {
 // Each is defined in the file of its name.
 Command predict_command();
 Command list_gpus_command();
+Command run_command();
+Command calibrate_command();
 Command record_command();
 Command validate_command();
 Command compare_command();
@@ -13,8 +15,10 @@ Command list_models_command();
 
 std::vector<Command> all_commands() {
   return {
-      predict_command(),     record_command(),    compare_command(),
-      validate_command(),    model_command(),     {"list", "Show the catalogue", "spillcast list gpus"},
+      predict_command(),     run_command(),
+      calibrate_command(),   record_command(),
+      compare_command(),     validate_command(),
+      model_command(),       {"list", "Show the catalogue", "spillcast list gpus"},
       list_models_command(), list_gpus_command(),
   };
 }

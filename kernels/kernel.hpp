@@ -27,7 +27,8 @@ struct Matrix {
 using Input = Matrix<const float>;
 using Output = Matrix<float>;
 
-/// Densely packed weights, aligned to their element size at least. Null where a bias is absent.
+/// Densely packed weights, at any address for the CPU and aligned to their element size for a GPU.
+/// Null where a bias is absent.
 struct Weights {
   const void* data = nullptr;
   Precision precision = Precision::fp32;

@@ -6,6 +6,7 @@
 
 #include "sim/machine/build_host.hpp"
 #include "sim/machine/link.hpp"
+#include "sim/machine/profile.hpp"
 
 namespace spillcast {
 namespace {
@@ -155,6 +156,16 @@ void check_unused_gpu(const MachineSpec& spec, BuiltMachine& built) {
                                        find_gpu(spec.gpu->text, spec.gpu->where).name));
 }
 
+void apply_profile(const std::shared_ptr<const Profile>& profile, BuiltMachine& built) {
+  built.machine.profile = profile;
+  apply_costs(*profile, built.machine);
+  if (profile->threads == 0) return;
+  std::erase_if(built.defaults, [](const MachineDefault& taken) { return taken.aspect == Aspect::cpu; });
+  if (profile->threads == built.machine.cpu.cores) return;
+  built.warnings.push_back(fmt::format("The profile timed {} threads, so its kernel times are scaled to {}.",
+                                       profile->threads, built.machine.cpu.cores));
+}
+
 }  // namespace
 
 BuiltMachine build_machine(const MachineSpec& spec) {
@@ -170,6 +181,7 @@ BuiltMachine build_machine(const MachineSpec& spec) {
     check_unused_gpu(spec, built);
   }
   build_host(spec, built);
+  if (spec.measured) apply_profile(spec.measured, built);
   if (machine.unified()) merge_pools(spec, built);
 
   const bool one_memory = machine.gpus.empty() || machine.unified();

@@ -33,6 +33,8 @@ struct Cpu {
   double channel_bytes_per_s = 0;
   /// One thread's memcpy, in bytes copied.
   double memcpy_bytes_per_s = 0;
+  /// Until a thread that sleeps on another's work goes on. Only calibration gives it.
+  double wake_s = 0;
 };
 
 KernelTime kernel_time(const Cpu& cpu, const GemmShape& shape);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -64,6 +65,8 @@ struct Disk {
   double latency_s = 0;
   /// Room for offloading or swap. Empty is unlimited.
   std::optional<Bytes> size;
+  /// The share of all the cores that a transfer takes while it runs.
+  double cpu_share = 0;
 };
 
 /// What the driver costs, in seconds.
@@ -77,6 +80,8 @@ struct DriverCosts {
   /// Pinning memory, per byte.
   double pin_s_per_byte = 0;
 };
+
+struct Profile;
 
 struct Machine {
   /// Empty where there is none, or where the device is `cpu`.
@@ -95,6 +100,8 @@ struct Machine {
   /// Set where the scenario describes a run of spillcast's own executor.
   std::optional<DeviceKind> device;
   EngineConstants engine;
+  /// Null unless the machine was calibrated.
+  std::shared_ptr<const Profile> profile;
 
   bool unified() const { return !gpus.empty() && gpus.front().link.unified; }
 };

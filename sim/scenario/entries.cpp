@@ -72,6 +72,12 @@ void Entries::add_setting(const KeyValue& setting) {
   add(key, Field(value, where), "");
 }
 
+void Entries::fill_from(const Entries& lesser) {
+  for (std::size_t index = 0; index < entries_.size(); ++index) {
+    if (!entries_[index]) entries_[index] = lesser.entries_[index];
+  }
+}
+
 void Entries::add_members(const std::string& prefix, const Field& table, const std::string& folder) {
   std::vector<std::string> seen;
   for (const auto& [typed, member] : table.members()) {

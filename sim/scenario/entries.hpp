@@ -23,6 +23,8 @@ class Entries {
 
   void add_document(const Field& document, const std::string& folder);
   void add_setting(const KeyValue& setting);
+  /// Takes from `lesser` the keys that have no value yet.
+  void fill_from(const Entries& lesser);
 
   /// Indexed as `scenario_keys()`.
   const std::vector<std::optional<Entry>>& all() const { return entries_; }

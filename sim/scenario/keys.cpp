@@ -99,11 +99,6 @@ void no_split(const Field& field) {
   throw not_supported(field, "a split over several GPUs", "Leave this key out.");
 }
 
-void no_profile(const Field& field) {
-  throw not_supported(field, "a calibrated profile",
-                      "Give measured rates as machine.ram_bandwidth, disk_read and link_h2d.");
-}
-
 void no_training(const Field& field) {
   throw not_supported(field, "training", "Use job.kind generate or forward, and leave training's keys out.");
 }
@@ -190,7 +185,7 @@ constexpr std::array keys{
     machine<&Spec::runtime, Choice<Runtime>>("machine.runtime"),
     machine<&Spec::os, Choice<Os>>("machine.os"),
     machine<&Spec::price, Price>("machine.price"),
-    checked<no_profile>("machine.profile"),
+    machine<&Spec::profile, Name>("machine.profile"),
 
     model<&ModelChoice::name, Name>("model.name", "--model"),
     model<&ModelChoice::weights, Name>("model.weights", "--weights"),

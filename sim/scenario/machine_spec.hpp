@@ -52,6 +52,9 @@ struct MachineSpec {
   std::optional<Runtime> runtime;
   std::optional<Os> os;
   std::optional<double> price;
+  /// The path of a profile, and what it holds. Its scenario keys are already among those above.
+  std::optional<TypedName> profile;
+  std::shared_ptr<const Profile> measured;
   std::optional<int> gpu_count;
   /// Where `gpu` or `pcie` is a list, its entries after the first.
   std::vector<TypedName> more_gpus;

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <utility>
 
 #include "base/files.hpp"
+#include "sim/machine/profile.hpp"
 #include "sim/scenario/entries.hpp"
 #include "sim/scenario/keys.hpp"
 
@@ -46,15 +48,19 @@ std::string folder_of(const std::string& file) {
   return file.substr(0, file.rfind('/') + 1);
 }
 
-/// A catalogue name stays as it is.
-std::string resolve_model(const std::string& name, const std::string& folder) {
+std::string resolve_path(const std::string& name, const std::string& folder) {
   const char* home = std::getenv("HOME");
   if (name.starts_with("~/") && home != nullptr) return home + name.substr(1);
   if (name.starts_with('/') || folder.empty()) return name;
-  const std::string path = folder + (folder.ends_with('/') ? "" : "/") + name;
+  return folder + (folder.ends_with('/') ? "" : "/") + name;
+}
+
+/// A catalogue name stays as it is.
+std::string resolve_model(const std::string& name, const std::string& folder) {
+  const std::string path = resolve_path(name, folder);
   const std::string lowered = lower_case(name);
   const auto ends_with = [&](std::string_view suffix) { return lowered.ends_with(suffix); };
-  const bool is_path = name.starts_with('.') || access(path.c_str(), F_OK) == 0 ||
+  const bool is_path = name.starts_with('.') || name.starts_with('~') || access(path.c_str(), F_OK) == 0 ||
                        std::ranges::any_of(name_list(".gguf", ".json", ".safetensors", ".onnx"), ends_with);
   return is_path ? path : name;
 }
@@ -73,6 +79,15 @@ std::vector<std::string> add_settings(std::span<const KeyValue> settings, Entrie
     detected.push_back(setting.key.substr(setting.key.find('.') + 1) + " = " + setting.value);
   }
   return detected;
+/// Returns the profile's absolute path, and lets its keys stand wherever the scenario is silent.
+std::string add_profile(const Entry& entry, Entries& entries, MachineSpec& machine) {
+  const std::string path = resolve_path(Field(entry.value, entry.where).text(), entry.folder);
+  machine.measured = std::make_shared<const Profile>(read_profile(path));
+  const Value document = Value::object().set("machine", machine.measured->machine);
+  Entries measured;
+  measured.add_document(Field(document, path), "");
+  entries.fill_from(measured);
+  return std::filesystem::absolute(path);
 }
 
 void complete_job(Scenario& scenario, const Entries& entries) {
@@ -162,6 +177,8 @@ Scenario read_scenario(const Field& document, const std::string& folder, std::sp
   entries.add_document(document, folder);
   Scenario scenario;
   scenario.detected = add_settings(settings, entries);
+  const std::optional<Entry> profile = entries.at("machine.profile");
+  const std::string profile_path = profile ? add_profile(*profile, entries, scenario.machine) : "";
   for (std::size_t index = 0; index < entries.all().size(); ++index) {
     const std::optional<Entry>& entry = entries.all()[index];
     if (!entry) continue;
@@ -179,6 +196,7 @@ Scenario read_scenario(const Field& document, const std::string& folder, std::sp
                          "Give --model NAME_OR_PATH, or name under [model] in a scenario file. "
                          "`spillcast list models` shows the names.");
   }
+  if (profile) scenario.machine.profile->text = profile_path;
   complete_job(scenario, entries);
   check_gpu_is_there(scenario, entries);
   check_gpu_lists(scenario.machine, entries);

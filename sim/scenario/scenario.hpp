@@ -34,7 +34,7 @@ struct Scenario {
 
   /// Whether the user set a key such as "job.prompt".
   bool given(std::string_view key) const;
-  /// For a key that the user set through an engine's flags.
+  /// For a value that follows from what the user said, so that no report calls it a default.
   void mark_given(std::string_view key);
 };
 

@@ -22,6 +22,7 @@ inline constexpr Bytes range_alignment = 256;
 inline constexpr Bytes disk_block = 4 * kib;
 /// The most steps in one iteration of a phase.
 inline constexpr std::int64_t max_steps = 2'000'000;
+inline constexpr std::int64_t most_ranges_of_a_step = 32;
 
 /// Unified memory is one memory of tier `ram`, which the GPU's stream reads too.
 /// A schedule lists its GPUs in order, then RAM, then the disk.

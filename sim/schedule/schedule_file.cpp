@@ -11,7 +11,6 @@ namespace {
 
 constexpr std::string_view format_name = "spillcast-schedule";
 constexpr Bytes size_limit = 64 * mib;
-constexpr std::int64_t most_ranges_of_a_step = 32;
 
 template <class Items, class Convert>
 Value list_of(const Items& items, Convert convert) {

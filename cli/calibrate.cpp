@@ -1,0 +1,67 @@
+#include "api/calibrate.hpp"
+
+#include <fmt/core.h>
+
+#include "base/field.hpp"
+#include "cli/command.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/text/layout.hpp"
+
+namespace spillcast {
+namespace {
+
+int whole_number(const Arguments& arguments, const std::string& name, int fallback, int highest) {
+  if (!arguments.has(name)) return fallback;
+  const std::string text = arguments.value(name);
+  const bool digits =
+      !text.empty() && text.size() < 9 && text.find_first_not_of("0123456789") == std::string::npos;
+  return static_cast<int>(Field(digits ? Value(std::stoi(text)) : Value(text), name).integer(1, highest));
+}
+
+int run_calibrate(const Arguments& arguments) {
+  ProgressBar bar;
+  const CalibrateOptions options{
+      .output = arguments.value("--out"),
+      .device = arguments.value("--device"),
+      .folder = arguments.value("--dir"),
+      .from = arguments.value("--from"),
+      .base = arguments.value("--base"),
+      .only_disk = arguments.has("--only-disk"),
+      .threads = whole_number(arguments, "--threads", 0, 1024),
+      .seconds = static_cast<double>(whole_number(arguments, "--seconds", 20, 600)),
+      .progress = interruptible_progress(bar)};
+  const Calibration calibration = calibrate(options);
+  bar.clear();
+  for (const std::string& warning : calibration.warnings) print_warning(warning);
+  if (arguments.json()) {
+    print(to_json(calibration) + "\n");
+    return 0;
+  }
+  std::vector<TableRow> rows;
+  rows.reserve(calibration.readings.size() + 1);
+  for (const auto& [key, value] : calibration.readings) rows.push_back({printable(key), printable(value)});
+  rows.push_back({"kernel times", std::to_string(calibration.kernels)});
+  print(fmt::format("{}\n{}\nUse it with --set {}\n",
+                    standard_output().paint(Ink::bold, printable(calibration.description)),
+                    table(rows, "lr", 2), printable(shell_quoted("machine.profile=" + options.output))));
+  return 0;
+}
+
+}  // namespace
+
+Command calibrate_command() {
+  return {"calibrate",
+          "Measure this machine, so that predictions use its real rates",
+          "spillcast calibrate -o box.toml",
+          {{"-o,--out", "PROFILE", "The profile to write", true},
+           {"--device", "NAME", "cpu or cuda"},
+           {"--dir", "DIR", "Measure the disk that holds this folder (default: $TMPDIR or /var/tmp)"},
+           {"--from", "TRACE", "Fit to a measured trace instead of probing"},
+           {"--base", "PROFILE", "Keep this profile's figures where they are not measured again"},
+           {"--only-disk", "", "Probe only the disk"},
+           {"--threads", "N", "Threads for the CPU's kernels (default: every core)"},
+           {"--seconds", "N", "About how long to probe (default: 20)"}},
+          run_calibrate};
+}
+
+}  // namespace spillcast

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "api/run.hpp"
+#include "cli/text/terminal.hpp"
+
+namespace spillcast {
+
+/// The report of a run that fitted: the continuation, then measured beside predicted, then the causes.
+std::string run_text(const RunResult& result, const std::vector<std::string>& prompts,
+                     const Terminal& terminal);
+
+}  // namespace spillcast

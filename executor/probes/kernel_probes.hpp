@@ -1,0 +1,40 @@
+#pragma once
+
+#include "executor/probes/bench.hpp"
+#include "sim/machine/measured_kernels.hpp"
+
+namespace spillcast {
+
+/// Kernels of known shapes over one buffer of a device. Weights and caches come from a pool far larger than
+/// a processor's caches, each time from a new place, since a real pass finds them cold.
+class KernelProbes {
+ public:
+  static constexpr Bytes buffer_bytes = 448 * mib;
+
+  KernelProbes(Device& device, BufferId buffer, StreamKind reader);
+
+  struct Probe {
+    KernelPoint point;
+    Bench::Tasks tasks;
+  };
+  Probe matmul(const DataType& type, bool transposed, std::int64_t m, std::int64_t n, std::int64_t k);
+
+  /// Times every probe several times over, spread out so that a passing disturbance spoils only one round.
+  /// It starts no round that would end later than `seconds` from now, bar the first.
+  MeasuredKernels measure(Bench& bench, StreamId stream, double seconds, Status& status);
+
+ private:
+  Probe attention(const DataType& cache, bool grouped, std::int64_t tokens, std::int64_t past);
+  Probe elementwise(OperationKind kind, Activation activation, std::int64_t rows, std::int64_t columns);
+  std::vector<Probe> all();
+  std::byte* cold(Bytes bytes);
+  kernels::Input input(std::int64_t rows, std::int64_t columns, int which = 0) const;
+  kernels::Output output(std::int64_t rows, std::int64_t columns, int which = 0) const;
+
+  Device& device_;
+  std::byte* base_;
+  const float* frequencies_;
+  Bytes cursor_ = 0;
+};
+
+}  // namespace spillcast

@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+
+#include "executor/run/execute.hpp"
+#include "sim/schedule/verify.hpp"
+
+namespace spillcast {
+
+void check_runnable_model(const Graph& graph, const std::string& where) {
+  if (!graph.not_executable.empty()) {
+    throw bad_input(where, "this model can be predicted but not run: " + printable(graph.not_executable),
+                    "`run` takes GPT-2, OPT, Llama, Mistral, Mixtral and Qwen 2 and 3, as fp32, fp16 or bf16 "
+                    "safetensors.");
+  }
+}
+
+void check_executable(const Schedule& schedule, const std::string& where) {
+  const Graph& graph = *schedule.graph;
+  check_runnable_model(graph, where);
+  if (const std::optional<std::string> flaw = verify(schedule)) {
+    throw bad_input(where, "the schedule fails verification: " + printable(*flaw),
+                    "Write it again with `spillcast predict --schedule FILE`.");
+  }
+  for (const Phase& phase : schedule.phases) {
+    const bool fed_back = &phase != &schedule.phases.front() || phase.iterations > 1;
+    if (fed_back && phase.tokens != 1) {
+      throw bad_input(where, "the schedule reads its prompt in several passes",
+                      "Run a plan, not an engine's schedule.");
+    }
+  }
+  const Phase& last = schedule.phases.back();
+  for (const Operation& operation : graph.operations) {
+    if (operation.kind != OperationKind::add_positions) continue;
+    const std::int64_t positions =
+        graph.tensors[operation.weight].rows - operation.attributes.position_offset;
+    if (last.past(last.iterations) <= positions) continue;
+    throw bad_input(where,
+                    fmt::format("the job needs {} positions, past the model's context of {}",
+                                last.past(last.iterations), positions),
+                    "Shorten the prompt or the output.");
+  }
+}
+
+void check_prompts(const Schedule& schedule, const std::vector<Tokens>& prompts, const std::string& where) {
+  const Graph& graph = *schedule.graph;
+  const std::int64_t length = schedule.phases.front().tokens;
+  const std::int64_t vocabulary = graph.tensors[graph.logits].columns;
+  if (std::ssize(prompts) != schedule.batch.sequences) {
+    throw bad_input(
+        where,
+        fmt::format("there are {} prompts for a batch of {}", prompts.size(), schedule.batch.sequences),
+        "Give one prompt, which every sequence then reads, or one for each.");
+  }
+  for (const Tokens& prompt : prompts) {
+    if (std::ssize(prompt) != length) {
+      throw bad_input(where,
+                      fmt::format("a prompt has {} tokens, where the job reads {}", prompt.size(), length),
+                      "Give prompts of one length, and leave out --prompt.");
+    }
+    for (const std::int32_t id : prompt) {
+      if (id >= 0 && id < vocabulary) continue;
+      throw bad_input(where, fmt::format("the token id {} is out of range", id),
+                      fmt::format("This model's ids run from 0 to {}.", vocabulary - 1));
+    }
+  }
+}
+
+}  // namespace spillcast
