@@ -6,23 +6,15 @@
 #include "api/compare.hpp"
 #include "api/detail/comparison_value.hpp"
 #include "api/detail/describe.hpp"
+#include "api/detail/measured_trace.hpp"
 #include "api/detail/prediction_value.hpp"
 #include "api/detail/run_plan.hpp"
 #include "api/detail/watch.hpp"
 #include "executor/devices/open_device.hpp"
 #include "executor/storage/npy.hpp"
-#include "sim/events/step_work.hpp"
-#include "sim/schedule/schedule_trace.hpp"
 
 namespace spillcast {
 namespace {
-
-Bytes arena_bytes(const Schedule& schedule, Tier tier) {
-  Bytes bytes = 0;
-  for (const Buffer& buffer : schedule.buffers)
-    bytes += schedule.memories[buffer.memory].tier == tier ? buffer.bytes : 0;
-  return bytes;
-}
 
 /// A path that cannot be written is found before the run, and the model's own files are never written.
 void check_output_path(const std::string& path, const Checkpoint& checkpoint) {
@@ -34,28 +26,7 @@ void check_output_path(const std::string& path, const Checkpoint& checkpoint) {
   if (std::error_code absent; !std::filesystem::is_fifo(path, absent)) const AtomicFile trial(path);
 }
 
-/// The clock gives only times. Bytes and arithmetic follow from the step, except for what a gather chose.
-void add_amounts(const Schedule& schedule, const Machine& machine, std::vector<StepRecord>& steps) {
-  std::vector<StepCosts> costs;
-  costs.reserve(schedule.phases.size());
-  for (const Phase& phase : schedule.phases) costs.emplace_back(schedule, machine, phase);
-  for (StepRecord& record : steps) {
-    const StepWork work =
-        costs[record.phase].work_of(schedule.phases[record.phase].steps[record.step], record.iteration);
-    if (record.bytes == 0) record.bytes = work.bytes;
-    record.flops = work.main.meters[Meter::gpu_flops] + work.main.meters[Meter::cpu_flops];
-  }
-}
-
-/// Both traces are built once the arena is gone, and must not take the process past its budget either.
-std::int64_t record_limit(const Schedule& schedule) {
-  constexpr Bytes bytes_per_traced_step = 900;
-  constexpr std::int64_t most_steps = 250'000;
-  const Bytes arena = arena_bytes(schedule, Tier::gpu) + arena_bytes(schedule, Tier::ram);
-  return std::min(most_steps, (arena + 24 * mib) / bytes_per_traced_step);
-}
-
-Execution execute_plan(const RunPlan& plan, const RunOptions& options, RunResult& result, Status& status) {
+Measurement execute_plan(const RunPlan& plan, const RunOptions& options, RunResult& result, Status& status) {
   const Schedule& schedule = plan.forecast.schedule;
   const Machine& machine = plan.situation.machine();
   const Checkpoint& checkpoint = plan.situation.model->checkpoint;
@@ -66,35 +37,21 @@ Execution execute_plan(const RunPlan& plan, const RunOptions& options, RunResult
   status.begin("Allocating memory", 1);
   const std::unique_ptr<Device> device =
       open_device(*machine.device, device_plan(schedule, machine.cpu.cores), status);
-  result.device = device->name();
   return execute(schedule, *device, weights,
                  {plan.prompts, !options.logits.empty(), record_limit(schedule), folder}, status);
 }
 
-std::vector<Figure> measured_figures(const RunPlan& plan, const Execution& execution) {
-  const std::vector<double> exact(execution.phase_seconds.size(), 1);
+std::vector<Figure> measured_figures(const RunPlan& plan, const Measurement& measurement) {
+  const std::vector<double> exact(measurement.phase_seconds.size(), 1);
   std::vector<Figure> figures = to_figures(
-      speed_figures(plan.situation.scenario.job, plan.forecast.schedule, execution.phase_seconds, exact));
-  figures.push_back({"load_s", execution.load_seconds, execution.load_seconds, execution.load_seconds});
+      speed_figures(plan.situation.scenario.job, plan.forecast.schedule, measurement.phase_seconds, exact));
+  figures.push_back({"load_s", measurement.load_seconds, measurement.load_seconds, measurement.load_seconds});
   // Each arena is allocated whole, so its size is its peak.
   for (const auto& [key, tier] : {std::pair{"peak_gpu_bytes", Tier::gpu}, {"peak_ram_bytes", Tier::ram}}) {
     const auto bytes = static_cast<double>(arena_bytes(plan.forecast.schedule, tier));
     figures.push_back({key, bytes, bytes, bytes});
   }
   return figures;
-}
-
-Trace measured_trace(const RunPlan& plan, Execution& execution, const std::string& device) {
-  const Schedule& schedule = plan.forecast.schedule;
-  const Machine& machine = plan.situation.machine();
-  add_amounts(schedule, machine, execution.steps);
-  Trace trace = trace_of(schedule, machine, execution.steps);
-  trace.info() = {.title = subject_of(plan.situation),
-                  .origin = TraceOrigin::measured,
-                  .device = device,
-                  .notes = execution.warnings,
-                  .truncated = execution.cancelled || !execution.all_recorded};
-  return trace;
 }
 
 Value tokens_value(const std::vector<Tokens>& sequences) {
@@ -119,21 +76,23 @@ RunResult run(const Question& question, const RunOptions& options) {
     if (!path->empty()) check_output_path(*path, plan.situation.model->checkpoint);
   }
 
-  Execution execution;
-  watch([&](Status& status) { execution = execute_plan(plan, options, result, status); }, options.progress);
-  result.cancelled = execution.cancelled;
-  result.warnings.insert(result.warnings.end(), execution.warnings.begin(), execution.warnings.end());
-  if (!result.cancelled) result.figures = measured_figures(plan, execution);
+  Measurement measurement;
+  watch([&](Status& status) { measurement = execute_plan(plan, options, result, status); }, options.progress);
+  result.cancelled = measurement.cancelled;
+  result.device = measurement.device;
+  result.warnings.insert(result.warnings.end(), measurement.warnings.begin(), measurement.warnings.end());
+  if (!result.cancelled) result.figures = measured_figures(plan, measurement);
   const Job& job = plan.situation.scenario.job;
-  result.tokens = std::move(execution.tokens);
+  result.tokens = std::move(measurement.tokens);
   for (Tokens& sequence : result.tokens) {
     if (job.kind == JobKind::generate && job.output == 0) sequence.clear();
     if (plan.tokenizer) result.texts.push_back(plan.tokenizer->decode(sequence));
   }
-  if (!options.logits.empty() && !execution.phase_seconds.empty())
-    write_npy(options.logits, execution.logits, job.batch);
+  if (!options.logits.empty() && !measurement.phase_seconds.empty())
+    write_npy(options.logits, measurement.logits, job.batch);
 
-  result.measured_trace = measured_trace(plan, execution, result.device);
+  result.measured_trace =
+      measured_trace(plan.forecast.schedule, plan.situation.machine(), measurement, result.predicted.subject);
   if (!options.trace.empty()) write_trace(result.measured_trace, options.trace);
   result.predicted_trace =
       predicted_trace(plan.situation, plan.forecast, record_limit(plan.forecast.schedule));

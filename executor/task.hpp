@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string_view>
 #include <variant>
@@ -58,7 +59,11 @@ struct Migrate {
   Bytes bytes = 0;
 };
 
-using Task = std::variant<Compute, Copy, FileRead, FileWrite, Gather, Migrate>;
+/// A caller's own kernel, which a device calls with its native stream: null on the CPU, where the call does
+/// the work, and a `cudaStream_t` on a GPU, where it queues the work.
+using Call = std::function<void(void* native_stream)>;
+
+using Task = std::variant<Compute, Call, Copy, FileRead, FileWrite, Gather, Migrate>;
 
 /// The first `count` tasks that were given to a stream.
 struct Ticket {

@@ -121,6 +121,10 @@ void describe_this_machine(Scenario& scenario) {
 
 RunPlan plan_run(const Question& question, const RunOptions& options) {
   Scenario scenario = scenario_of(question);
+  if (scenario.given("engine.name")) {
+    throw bad_input("engine.name", "an engine's schedule can be predicted but not run",
+                    "Leave out the engine.");
+  }
   describe_this_machine(scenario);
   RunPlan plan{.prompts = options.tokens};
   const char* where = options.texts.empty() ? "--tokens" : "--text";

@@ -43,6 +43,8 @@ void HostTasks::run(const Order& order) {
   if (const auto* compute = std::get_if<Compute>(&order.task)) {
     processor_.run(compute->kernel);
     for (const Copy& result : compute->results) std::memcpy(result.to, result.from, result.bytes);
+  } else if (const auto* call = std::get_if<Call>(&order.task)) {
+    (*call)(nullptr);
   } else if (const auto* read = std::get_if<FileRead>(&order.task)) {
     read->whole_blocks ? mover->read_blocks(read->pieces.front(), read->to)
                        : mover->read(read->pieces, read->to);

@@ -1,9 +1,18 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "executor/run/execute.hpp"
 #include "sim/schedule/verify.hpp"
 
 namespace spillcast {
+namespace {
+
+bool is_foreign(const Stream& stream) {
+  return stream.kind == StreamKind::peer || stream.kind == StreamKind::host || stream.device != 0;
+}
+
+}  // namespace
 
 void check_runnable_model(const Graph& graph, const std::string& where) {
   if (!graph.not_executable.empty()) {
@@ -19,6 +28,10 @@ void check_executable(const Schedule& schedule, const std::string& where) {
   if (const std::optional<std::string> flaw = verify(schedule)) {
     throw bad_input(where, "the schedule fails verification: " + printable(*flaw),
                     "Write it again with `spillcast predict --schedule FILE`.");
+  }
+  if (schedule.execution != Execution{} || std::ranges::any_of(schedule.streams, is_foreign)) {
+    throw bad_input(where, "this is another engine's schedule, which can be predicted but not run",
+                    "Leave out the engine, and say where the data lives with the plan keys.");
   }
   for (const Phase& phase : schedule.phases) {
     const bool fed_back = &phase != &schedule.phases.front() || phase.iterations > 1;
@@ -42,6 +55,7 @@ void check_executable(const Schedule& schedule, const std::string& where) {
 
 void check_prompts(const Schedule& schedule, const std::vector<Tokens>& prompts, const std::string& where) {
   const Graph& graph = *schedule.graph;
+  if (graph.input == no_tensor) return;
   const std::int64_t length = schedule.phases.front().tokens;
   const std::int64_t vocabulary = graph.tensors[graph.logits].columns;
   if (std::ssize(prompts) != schedule.batch.sequences) {

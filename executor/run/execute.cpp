@@ -36,7 +36,7 @@ class Walk {
       run_phase(phase, 1, nullptr, 0);
   }
 
-  void run(Execution& result, Status& status) {
+  void run(Measurement& result, Status& status) {
     start_over();
     const std::vector<std::int64_t> recorded = recorded_iterations(result);
     std::int64_t steps = 0;
@@ -53,7 +53,7 @@ class Walk {
     }
   }
 
-  void collect(Execution& result) const {
+  void collect(Measurement& result) const {
     std::erase_if(result.steps, [](const StepRecord& step) { return step.end == 0; });
     for (StepRecord& step : result.steps) {
       step.start -= origin_;
@@ -84,7 +84,7 @@ class Walk {
 
  private:
   /// Makes room for the records, and says how many iterations of each phase get them.
-  std::vector<std::int64_t> recorded_iterations(Execution& result) const {
+  std::vector<std::int64_t> recorded_iterations(Measurement& result) const {
     std::vector<std::int64_t> counts;
     std::int64_t steps = 0;
     for (const Phase& phase : schedule_.phases) {
@@ -110,6 +110,9 @@ class Walk {
                     .task = binding_.task_of(phase, step, iteration),
                     .name = names_[index][number],
                     .layer = schedule_.operation_of(step).layer};
+        if (step.kind == StepKind::compute && schedule_.operation_of(step).kind == OperationKind::custom) {
+          order.task = custom_call(phase, step);
+        }
         if (auto* compute = std::get_if<Compute>(&order.task)) keep_results(*compute, step);
         for (const Wait& wait : step.waits) {
           if (wait.iterations_back <= iteration)
@@ -124,6 +127,12 @@ class Walk {
       }
     }
     device_.drain();
+  }
+
+  Call custom_call(const Phase& phase, const Step& step) const {
+    return [this, data = binding_.address(phase.reads(step)[0]), &step](void* native_stream) {
+      options_.custom(data, step.tile, native_stream);
+    };
   }
 
   void keep_results(Compute& compute, const Step& step) const {
@@ -158,11 +167,11 @@ class Walk {
 
 }  // namespace
 
-Execution execute(const Schedule& schedule, Device& device, const WeightFiles& weights,
-                  const ExecutionOptions& options, Status& status) {
+Measurement execute(const Schedule& schedule, Device& device, const WeightFiles& weights,
+                    const ExecutionOptions& options, Status& status) {
   check_executable(schedule, "");
   check_prompts(schedule, options.prompts, "");
-  Execution result;
+  Measurement result{device.name()};
   const Binding binding(schedule, device, weights, options.scratch_folder);
   Walk walk(schedule, device, binding, options);
   walk.start_over();

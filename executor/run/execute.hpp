@@ -16,9 +16,12 @@ struct ExecutionOptions {
   /// Whole iterations are recorded, up to this many steps but at least one in each phase reached.
   std::int64_t record_limit = 0;
   std::string scratch_folder;
+  /// Does the operations of kind `custom`, given the address of the tile.
+  std::function<void(const std::byte* data, const Tile& tile, void* native_stream)> custom;
 };
 
-struct Execution {
+struct Measurement {
+  std::string device;
   double load_seconds = 0;
   /// Of the phases that finished.
   std::vector<double> phase_seconds;
@@ -42,7 +45,7 @@ void check_prompts(const Schedule& schedule, const std::vector<Tokens>& prompts,
 
 /// Runs exactly the schedule's steps, after those checks. The device was opened with the schedule's memories,
 /// buffers and streams. Stopping is not an error: what ran is returned.
-Execution execute(const Schedule& schedule, Device& device, const WeightFiles& weights,
-                  const ExecutionOptions& options, Status& status);
+Measurement execute(const Schedule& schedule, Device& device, const WeightFiles& weights,
+                    const ExecutionOptions& options, Status& status);
 
 }  // namespace spillcast

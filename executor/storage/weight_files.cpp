@@ -38,6 +38,12 @@ const StoredTensor& stored_weight(const Checkpoint& checkpoint, const Checkpoint
 
 }  // namespace
 
+WeightFiles WeightFiles::of_file(const Graph& graph, const std::string& path, Bytes bytes) {
+  WeightFiles weights(graph);
+  weights.pieces_[0] = {{&weights.files_.emplace_back(DirectFile::open(path)), 0, bytes}};
+  return weights;
+}
+
 WeightFiles WeightFiles::of_checkpoint(const Graph& graph, const Checkpoint& checkpoint) {
   WeightFiles weights(graph);
   for (const std::string& path : checkpoint.files) weights.files_.push_back(DirectFile::open(path));

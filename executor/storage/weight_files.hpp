@@ -15,6 +15,8 @@ class WeightFiles {
   /// The user's own files, opened read-only. Throws bad input for a tensor that is missing, or whose shape or
   /// type is not the graph's.
   static WeightFiles of_checkpoint(const Graph& graph, const Checkpoint& checkpoint);
+  /// A graph whose first tensor, and only weight, is the whole of a file.
+  static WeightFiles of_file(const Graph& graph, const std::string& path, Bytes bytes);
   /// Seeded random weights in a scratch file. A tensor's values depend only on its name, shape and type.
   static WeightFiles random(const Graph& graph, const std::string& folder, Status& status);
 

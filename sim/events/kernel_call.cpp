@@ -1,9 +1,26 @@
 #include "sim/events/kernel_call.hpp"
 
 #include "sim/machine/gpu_time.hpp"
+#include "sim/machine/profile.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast {
+namespace {
+
+/// A profile times spillcast's own kernels, which say nothing of another library's.
+template <class Shape>
+KernelTime time_on_processor(const KernelCall& call, const Shape& shape) {
+  const Cpu& cpu = call.machine.cpu;
+  const KernelTime modelled = call.gpu != nullptr ? kernel_time(*call.gpu, shape) : kernel_time(cpu, shape);
+  const Profile* profile = call.machine.profile.get();
+  if (profile == nullptr || call.schedule.execution.library != KernelLibrary::own) return modelled;
+  const KernelPoint point = point_of(shape, call.operation);
+  if (call.gpu != nullptr) return profile->gpu_kernels.apply(modelled, point, call.operation.kind, 1);
+  const double slowdown = profile->threads > 0 ? static_cast<double>(profile->threads) / cpu.cores : 1;
+  return profile->cpu_kernels.apply(modelled, point, call.operation.kind, slowdown);
+}
+
+}  // namespace
 
 KernelTime operator+(const KernelTime& a, const KernelTime& b) {
   return {a.seconds + b.seconds, a.floor_seconds + b.floor_seconds, a.memory_seconds + b.memory_seconds,
@@ -88,15 +105,15 @@ ElementwiseShape KernelCall::elementwise() const {
 }
 
 KernelTime KernelCall::time_of(const GemmShape& shape) const {
-  return gpu != nullptr ? kernel_time(*gpu, shape) : kernel_time(machine.cpu, shape);
+  return time_on_processor(*this, shape);
 }
 
 KernelTime KernelCall::time_of(const AttentionShape& shape) const {
-  return gpu != nullptr ? kernel_time(*gpu, shape) : kernel_time(machine.cpu, shape);
+  return time_on_processor(*this, shape);
 }
 
 KernelTime KernelCall::time_of(const ElementwiseShape& shape) const {
-  return gpu != nullptr ? kernel_time(*gpu, shape) : kernel_time(machine.cpu, shape);
+  return time_on_processor(*this, shape);
 }
 
 KernelTime KernelCall::tuned_time() const {

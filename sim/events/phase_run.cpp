@@ -179,7 +179,10 @@ class PhaseSimulation {
     for (const Wait& wait : step.waits) {
       const std::int64_t turn = iteration_start - wait.iterations_back * std::ssize(steps_) + wait.step;
       if (turn < 0) continue;
-      after_.push_back(turns_[turn].last);
+      // Waking delays the step only where it really had to wait, so it is an activity of its own.
+      const bool wakes = !driver_runs_it && machine_.cpu.wake_s > 0;
+      const ActivityId ended = turns_[turn].last;
+      after_.push_back(wakes ? add_activity(launch_price, {&ended, 1}, machine_.cpu.wake_s) : ended);
       crosses_driver |= on_gpu(schedule_.streams[phase_.steps[wait.step].stream].kind) != driver_runs_it;
     }
     const ActivityId first = add_activity(priced.paging.value_or(priced.main), after_,

@@ -101,6 +101,7 @@ Work StepCosts::disk_copy(double bytes, bool reading, double requests) const {
   const Disk& disk = machine_.disk;
   Work work{requests * disk.latency_s, bytes / (reading ? disk.read_bytes_per_s : disk.write_bytes_per_s),
             Resource::disk};
+  work.cpu_seconds = disk.cpu_share * work.seconds;
   work.meters[reading ? Meter::disk_read : Meter::disk_write] = work.meters[Meter::ram] = bytes;
   return within_ram_rate(work);
 }

@@ -168,6 +168,7 @@ class GraphChecker {
     require(std::isfinite(settings.scale) && std::isfinite(settings.epsilon) && settings.epsilon >= 0,
             "its scale or epsilon is out of range");
     switch (op_->kind) {
+      case Kind::custom: return require(false, "a caller's own kernel cannot be saved");
       case Kind::embed:
       case Kind::add_positions: return check_table();
       case Kind::layer_norm:

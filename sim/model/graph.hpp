@@ -76,11 +76,13 @@ enum class OperationKind : std::uint8_t {
   mix_experts,    // x, shares -> y: the sum of x's parts, weighted by shares
   last_token,     // x -> y: the last row of each sequence
   argmax,         // logits -> ids: of each sequence's last row; written as the next pass's one new token
+  custom,         // -> y: a caller's own kernel reads the weight, a tile at a time; y is a placeholder
 };
 
 constexpr auto names_of(OperationKind /*tag*/) {
   return name_list("embed", "add_positions", "layer_norm", "rms_norm", "matmul", "rotary", "attention",
-                   "activate", "add", "route", "expert_matmul", "mix_experts", "last_token", "argmax");
+                   "activate", "add", "route", "expert_matmul", "mix_experts", "last_token", "argmax",
+                   "custom");
 }
 
 enum class Activation : std::uint8_t { relu, gelu, gelu_tanh, silu };

@@ -26,11 +26,15 @@ void choose(std::vector<Item>& waiting, Bytes quota, Arrangement arrangement, Ta
     while (!waiting.empty() && take_within(waiting.back(), quota)) waiting.pop_back();
     return;
   }
-  const double share = static_cast<double>(quota) / static_cast<double>(total);
+  // Norms and biases go first: they take next to no room, and each would cost a whole request.
+  const Bytes small = total / std::ssize(waiting) / 50;
+  std::erase_if(waiting, [&](const Item& item) { return item.bytes <= small && take_within(item, quota); });
+  const Bytes first = taken;
+  const double share = static_cast<double>(quota - first) / static_cast<double>(total - first);
   double seen = 0;
   std::erase_if(waiting, [&](const Item& item) {
     seen += static_cast<double>(item.bytes);
-    return take_within(item, std::min(quota, static_cast<Bytes>(share * seen)));
+    return take_within(item, std::min(quota, first + static_cast<Bytes>(share * seen)));
   });
   std::erase_if(waiting, [&](const Item& item) { return take_within(item, quota); });
 }

@@ -76,7 +76,9 @@ class StepCheck {
   std::int64_t sequences() const { return schedule_.batch.sequences_in(step_.slice); }
 
   bool tile_is_valid() const {
-    return operation().kind == OperationKind::matmul && !operation().attributes.transposed &&
+    const OperationKind kind = operation().kind;
+    return (kind == OperationKind::matmul || kind == OperationKind::custom) &&
+           !operation().attributes.transposed &&
            std::int64_t{step_.tile.first_row} + step_.tile.rows <= graph_.tensors[operation().weight].rows;
   }
 

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "executor/run/execute.hpp"
+#include "sim/machine/machine.hpp"
+#include "traces/trace.hpp"
+
+namespace spillcast {
+
+Bytes arena_bytes(const Schedule& schedule, Tier tier);
+
+/// The steps that a run may trace. Traces are built once the arena is gone, and must not take the process
+/// past its budget either.
+std::int64_t record_limit(const Schedule& schedule);
+
+Trace measured_trace(const Schedule& schedule, const Machine& machine, Measurement& measurement,
+                     const std::string& title);
+
+}  // namespace spillcast

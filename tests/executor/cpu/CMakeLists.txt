@@ -1,0 +1,1 @@
+spillcast_test(cpu_device USES spillcast_device_contract)

@@ -1,0 +1,1 @@
+spillcast_test(storage USES spillcast_executor)
