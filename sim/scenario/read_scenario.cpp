@@ -65,11 +65,8 @@ std::string resolve_model(const std::string& name, const std::string& folder) {
   return is_path ? path : name;
 }
 
-/// Returns those that were read from the system and kept.
-std::vector<std::string> add_settings(std::span<const KeyValue> settings, Entries& entries) {
-  for (const KeyValue& setting : settings) {
-    if (setting.yields_to.empty()) entries.add_setting(setting);
-  }
+/// Adds the settings that were read from the system, where nothing better is known, and returns those.
+std::vector<std::string> add_detected(std::span<const KeyValue> settings, Entries& entries) {
   const Entries given = entries;
   const auto is_given = [&](const std::string& key) { return given.at(key).has_value(); };
   std::vector<std::string> detected;
@@ -79,6 +76,8 @@ std::vector<std::string> add_settings(std::span<const KeyValue> settings, Entrie
     detected.push_back(setting.key.substr(setting.key.find('.') + 1) + " = " + setting.value);
   }
   return detected;
+}
+
 /// Returns the profile's absolute path, and lets its keys stand wherever the scenario is silent.
 std::string add_profile(const Entry& entry, Entries& entries, MachineSpec& machine) {
   const std::string path = resolve_path(Field(entry.value, entry.where).text(), entry.folder);
@@ -175,10 +174,13 @@ Scenario read_scenario(const Field& document, const std::string& folder, std::sp
                        ModelIs model) {
   Entries entries;
   entries.add_document(document, folder);
+  for (const KeyValue& setting : settings) {
+    if (setting.yields_to.empty()) entries.add_setting(setting);
+  }
   Scenario scenario;
-  scenario.detected = add_settings(settings, entries);
   const std::optional<Entry> profile = entries.at("machine.profile");
   const std::string profile_path = profile ? add_profile(*profile, entries, scenario.machine) : "";
+  scenario.detected = add_detected(settings, entries);
   for (std::size_t index = 0; index < entries.all().size(); ++index) {
     const std::optional<Entry>& entry = entries.all()[index];
     if (!entry) continue;
