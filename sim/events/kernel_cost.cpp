@@ -1,8 +1,21 @@
 #include "sim/events/kernel_cost.hpp"
 
+#include "sim/events/eager_cost.hpp"
 #include "sim/events/ggml_cost.hpp"
 
 namespace spillcast {
+namespace {
+
+/// FlexGen wraps, looks up and frees about this many tensors around each slot's kernels.
+constexpr double flexgen_slot_operators = 8;
+
+/// An interpreter's time follows the clock. The constants are for this one.
+double in_python(double seconds, const Machine& machine) {
+  constexpr double reference_clock_hz = 3e9;
+  return seconds * reference_clock_hz / machine.cpu.clock_hz;
+}
+
+}  // namespace
 
 Kernels kernels_of(const KernelCall& call) {
   switch (call.schedule.execution.library) {
@@ -12,7 +25,7 @@ Kernels kernels_of(const KernelCall& call) {
     case KernelLibrary::own:
     case KernelLibrary::vllm: break;
     case KernelLibrary::transformers:
-    case KernelLibrary::flexgen: break;
+    case KernelLibrary::flexgen: return eager_kernels(call);
   }
   return {call.tuned_time()};
 }
@@ -24,17 +37,19 @@ double host_task_seconds(HostTask task, const Graph& graph, const Machine& machi
     case HostTask::build_graph:
     case HostTask::reuse_graph:
     case HostTask::start_split: return ggml_host_seconds(task, graph, machine);
-    case HostTask::next_token: return constants.next_token_s;
-    case HostTask::module_hook: return constants.module_hook_s;
+    case HostTask::next_token: return in_python(constants.next_token_s, machine);
+    case HostTask::module_hook: return in_python(constants.module_hook_s, machine);
     case HostTask::reallocate: return constants.reallocate_s;
-    case HostTask::partition: return constants.partition_s;
+    case HostTask::partition: return in_python(constants.partition_s, machine);
+    case HostTask::swap_in: return in_python(constants.swap_in_s, machine);
+    case HostTask::slot: return in_python(flexgen_slot_operators * constants.python_operator_s, machine);
   }
   return 0;
 }
 
 double launch_seconds(Launch launch, StepKind kind, const Machine& machine) {
   if (launch == Launch::ggml) return ggml_launch_seconds(machine);
-  if (launch == Launch::python) return machine.engine.python_operator_s;
+  if (launch == Launch::python) return in_python(machine.engine.python_operator_s, machine);
   return launch == Launch::graph && kind == StepKind::compute ? 0 : machine.driver.launch_s;
 }
 

@@ -33,6 +33,7 @@ struct Priced {
 struct PricedStep {
   std::optional<std::int32_t> paging;
   std::int32_t main = 0;
+  std::optional<std::int32_t> alongside;
   bool blocks_host = false;
   std::optional<double> issue_seconds;
   double bytes = 0;
@@ -118,6 +119,7 @@ class PhaseSimulation {
                       .bytes = work.bytes,
                       .flops = work.main.meters[Meter::gpu_flops] + work.main.meters[Meter::cpu_flops]};
     if (work.paging) priced.paging = price(*work.paging, device, account);
+    if (work.alongside) priced.alongside = price(*work.alongside, device, account);
     return priced;
   }
 
@@ -189,6 +191,7 @@ class PhaseSimulation {
                                           crosses_driver ? machine_.driver.synchronize_s : 0);
     const ActivityId last = priced.paging ? add_activity(priced.main, {&first, 1}) : first;
     stream_ends_[step.stream] = last;
+    if (priced.alongside) host_ = add_activity(*priced.alongside, {&host_, 1});
     if (priced.blocks_host) host_ = last;
     turns_.push_back({first, last, priced.bytes, priced.flops});
   }

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "sim/events/kernel_cost.hpp"
+#include "sim/machine/gpu_time.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast {
@@ -84,6 +86,12 @@ Work StepCosts::peer_copy(double bytes, const Step& step) const {
   const double direct = machine_.gpus[schedule_.streams[step.stream].device].peer_bytes_per_s;
   const double rate = direct > 0 ? direct : link.h2d_bytes_per_s * link.duplex_share;
   Work work{hops * link.latency_s, hops * bytes / rate, Resource::link};
+  if (step.kind == StepKind::all_gather) {
+    // A rank first joins its parts in one buffer, and then copies that into its place in the whole.
+    const Gpu& gpu = machine_.gpus.front().gpu;
+    work.seconds += 2 * kernel_time(gpu, ElementwiseShape{1, 1, 2 * bytes}).seconds;
+    if (hops == 0) work.limit = Resource::gpu_memory;
+  }
   if (direct > link.h2d_bytes_per_s) return work;
   work.meters[Meter::to_gpu] = hops * bytes;
   if (step.kind == StepKind::all_gather) work.meters[Meter::from_gpu] = hops * bytes;
@@ -91,8 +99,18 @@ Work StepCosts::peer_copy(double bytes, const Step& step) const {
   return within_ram_rate(work);
 }
 
+bool StepCosts::is_pinned_in_halves(const Step& step) const {
+  const auto pins = [&](const Step& copy) {
+    return copy.kind == StepKind::copy && schedule_.streams[copy.stream].kind == StreamKind::host &&
+           schedule_.graph->tensors[phase_.reads(copy)[0].tensor].role == Role::kv;
+  };
+  return pins(step) || (&step != phase_.steps.data() && pins((&step)[-1]) &&
+                        phase_.writes((&step)[-1])[0] == phase_.reads(step)[0]);
+}
+
 Work StepCosts::host_copy(double bytes) const {
-  Work work{.seconds = bytes / machine_.cpu.memcpy_bytes_per_s, .limit = Resource::ram};
+  Work work{.seconds = bytes / (machine_.engine.parallel_copy_gain * machine_.cpu.memcpy_bytes_per_s),
+            .limit = Resource::ram};
   work.meters[Meter::ram] = 2 * bytes;
   return within_ram_rate(work);
 }
@@ -136,13 +154,18 @@ StepWork StepCosts::transfer(const Step& step, std::int64_t iteration) const {
   } else if (stream == StreamKind::peer) {
     work.main = peer_copy(work.bytes, step);
   } else if (stream == StreamKind::host) {
-    work.main = host_copy(work.bytes);
+    work.main = host_copy(is_pinned_in_halves(step) ? work.bytes / 2 : work.bytes);
     if (absent > 0) work.paging = page_in(absent, schedule_.buffers[source.buffer].backing, 1);
   } else if (on_gpu(stream)) {
     const Range& in_ram = stream == StreamKind::load ? source : phase_.writes(step)[0];
     const HostMemory backing = schedule_.buffers[in_ram.buffer].backing;
     work.main = link_copy(link_of(step), work.bytes, stream == StreamKind::load, backing);
-    work.blocks_host = is_staged(backing);
+    work.blocks_host =
+        is_staged(backing) && !(stream == StreamKind::store && schedule_.execution.eager.copy_threads);
+    if (is_pinned_in_halves(step)) {
+      work.alongside = host_copy(work.bytes / 2);
+      work.main.seconds = std::max(work.main.seconds, work.alongside->seconds + work.main.seconds / 2);
+    }
     if (absent > 0) work.paging = page_in(absent, backing, 1);
   } else {
     const Tensor& tensor = schedule_.graph->tensors[source.tensor];
@@ -152,6 +175,14 @@ StepWork StepCosts::transfer(const Step& step, std::int64_t iteration) const {
                                             schedule_.batch.sequences_in(step.slice), phase_.tokens)
                                       .expected;
     work.main = disk_copy(work.bytes, stream == StreamKind::read, requests);
+    if (const Bytes in_flight = schedule_.execution.eager.disk_bytes_in_flight) {
+      work.main.seconds =
+          std::max(work.main.seconds, work.bytes / static_cast<double>(in_flight) * machine_.disk.latency_s);
+    }
+    if (schedule_.tier_of(phase_.writes(step)[0]) == Tier::gpu) {
+      work.main.meters[Meter::to_gpu] = std::exchange(work.main.meters[Meter::ram], 0);
+      work.main.seconds = std::max(work.main.seconds, work.bytes / link_of(step).h2d_bytes_per_s);
+    }
   }
   return work;
 }
@@ -200,7 +231,10 @@ StepWork StepCosts::compute(const Step& step, std::int64_t iteration) const {
       remote *= std::ceil(rows / rows_per_weight_read);
     }
     main.meters[Meter::to_gpu] = main.meters[Meter::ram] = remote;
-    const double link_seconds = remote / (zero_copy_link_share * link_of(step).h2d_bytes_per_s);
+    const bool tiled = schedule_.execution.library == KernelLibrary::vllm;
+    const double link_seconds =
+        remote / (zero_copy_link_share * (tiled ? machine_.engine.mapped_weight_share : 1) *
+                  link_of(step).h2d_bytes_per_s);
     if (link_seconds > main.seconds) main = {main.latency, link_seconds, Resource::link, 0, 0, main.meters};
     main = within_ram_rate(main);
   }

@@ -24,6 +24,8 @@ struct Work {
 struct StepWork {
   std::optional<Work> paging;
   Work main;
+  /// What the issuing thread does once it has started the step.
+  std::optional<Work> alongside;
   /// The issuing thread is held until it ends, as by a copy from pageable memory.
   bool blocks_host = false;
   /// What a trace shows for it.
@@ -47,6 +49,8 @@ class StepCosts {
   StepWork compute(const Step& step, std::int64_t iteration) const;
   StepWork transfer(const Step& step, std::int64_t iteration) const;
   Work peer_copy(double bytes, const Step& step) const;
+  /// Keys and values are two tensors to an engine, which pins the second while the first crosses the link.
+  bool is_pinned_in_halves(const Step& step) const;
   Work host_copy(double bytes) const;
   Work link_copy(const Link& link, double bytes, bool to_gpu, HostMemory backing) const;
   Work disk_copy(double bytes, bool reading, double requests) const;

@@ -118,6 +118,15 @@ void apply_sheet(const MachineSpec& spec, const CpuSheet& sheet, Cpu& cpu) {
   cpu.read_bytes_per_s = std::min(cpu.read_bytes_per_s, cpu.fabric_bytes_per_s);
 }
 
+/// AVX-512 on six or more channels of DDR4 can only be a Xeon whose cores sit on a mesh. Its long trips to
+/// memory slow a single thread, as for those in the catalogue.
+double unnamed_memcpy_rate(const MachineSpec& spec) {
+  constexpr double mesh_xeon_bytes_per_s = 6e9;
+  const bool ddr4 = spec.ram_kind && lower_case(spec.ram_kind->text).starts_with("ddr4");
+  return spec.cpu_isa == Isa::avx512 && ddr4 && spec.ram_channels >= 6 ? mesh_xeon_bytes_per_s
+                                                                       : memcpy_bytes_per_s;
+}
+
 Cpu build_cpu(const MachineSpec& spec, const TypicalHost& host, const std::optional<CpuSheet>& sheet,
               BuiltMachine& built) {
   const double ram_bytes_per_s = built.machine.ram_bytes_per_s;
@@ -133,8 +142,8 @@ Cpu build_cpu(const MachineSpec& spec, const TypicalHost& host, const std::optio
   if (!spec.ram_bandwidth && !built.machine.unified())
     cpu.channel_bytes_per_s = ram_bytes_per_s / read_efficiency(built.machine.ram_channels);
   // A copy reads and writes each byte.
-  cpu.memcpy_bytes_per_s =
-      std::min(ram_bytes_per_s / 2, sheet.value_or(CpuSheet{}).copy_bytes_per_s.value_or(memcpy_bytes_per_s));
+  cpu.memcpy_bytes_per_s = std::min(
+      ram_bytes_per_s / 2, sheet.value_or(CpuSheet{}).copy_bytes_per_s.value_or(unnamed_memcpy_rate(spec)));
   if (sheet) apply_sheet(spec, *sheet, cpu);
   if (sheet || (spec.cpu_cores && spec.cpu_isa && spec.cpu_clock)) return cpu;
 

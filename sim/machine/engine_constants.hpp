@@ -35,10 +35,16 @@ struct EngineConstants {
   double gpt_oss_routing_evenness = 0.25;
 
   // Programs written in Python, on PyTorch.
-  double python_operator_s = 10e-6;
+  double python_operator_s = 14e-6;
   double next_token_s = 1e-3;
   double module_hook_s = 100e-6;
   double reallocate_s = 300e-6;
+  double gpu_idle_watts = 30;
+  double mapped_weight_share = 0.86;
+  double swap_in_s = 500e-6;
+  double strided_kernel_share = 0.65;
+  double cpu_operator_share = 0.5;
+  double parallel_copy_gain = 2;
   double partition_s = 400e-6;
 };
 
@@ -117,6 +123,19 @@ inline constexpr std::array engine_constant_table{
                    "accelerate's hooks around one module"},
     EngineConstant{"reallocate_s", &EngineConstants::reallocate_s, 50e-6, 2e-3,
                    "Freeing and allocating one tensor through the driver"},
+    EngineConstant{"gpu_idle_watts", &EngineConstants::gpu_idle_watts, 10, 45,
+                   "What a hot card at full clock draws for no work, which long runs of products cannot use"},
+    // 64 bytes of data in 88 on the line, against 128 in 152.
+    EngineConstant{"mapped_weight_share", &EngineConstants::mapped_weight_share, 0.5, 1,
+                   "The share of the link's rate that is left when a product reads rows of a tile in place"},
+    EngineConstant{"swap_in_s", &EngineConstants::swap_in_s, 100e-6, 3e-3,
+                   "DeepSpeed's work between the end of one disk read and the start of the next"},
+    EngineConstant{"strided_kernel_share", &EngineConstants::strided_kernel_share, 0.4, 1,
+                   "The share of GPU memory's rate that PyTorch's strided and broadcasting kernels reach"},
+    EngineConstant{"cpu_operator_share", &EngineConstants::cpu_operator_share, 0.25, 1,
+                   "The share of RAM's rate that PyTorch's casts and batched products reach on the CPU"},
+    EngineConstant{"parallel_copy_gain", &EngineConstants::parallel_copy_gain, 1, 4,
+                   "PyTorch's copy into fresh pinned memory, as a multiple of one thread's memcpy"},
     EngineConstant{"partition_s", &EngineConstants::partition_s, 100e-6, 2e-3,
                    "DeepSpeed's book-keeping to fetch and release one module"},
 };

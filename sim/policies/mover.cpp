@@ -34,7 +34,9 @@ Place Mover::next_place(const Range& source, Place to) const {
 }
 
 Range Mover::stage(const Range& content, Place place) {
-  return draft_.lease(layout_.window(place, schedule_.graph->tensors[content.tensor].role), content);
+  const Tensor& tensor = schedule_.graph->tensors[content.tensor];
+  const bool pooled = routes_.one_pool && place.tier == Tier::gpu && !tensor.is_weight();
+  return draft_.lease(pooled ? layout_.scratch(place) : layout_.window(place, tensor.role), content);
 }
 
 void Mover::add(StepKind kind, std::span<const Range> reads, const Range& destination, Step step) {
@@ -45,7 +47,7 @@ void Mover::add(StepKind kind, std::span<const Range> reads, const Range& destin
   step.stream = layout_.stream(stream_between(from.tier, to.tier), traffic_of(tensor, destination),
                                to.tier == Tier::gpu ? to.device : from.device);
   draft_.add(step, reads, {&destination, 1});
-  if (schedule_.execution.ranks > 1 && tensor.is_weight() && to.tier == Tier::gpu)
+  if (routes_.all_gathers && tensor.is_weight() && to.tier == Tier::gpu)
     complete(destination, std::move(step));
 }
 

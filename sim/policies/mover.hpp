@@ -11,6 +11,10 @@ struct Routes {
   bool pins_first = false;
   /// Weights are read from the disk straight into GPU memory.
   bool disk_to_gpu = false;
+  /// Each weight that reaches the GPU is completed by an all-gather among the ranks, even if there is one.
+  bool all_gathers = false;
+  /// A GPU's caches and activations in transit share its scratch space, as under a caching allocator.
+  bool one_pool = false;
 };
 
 /// Writes the steps that carry data between memories, one hop at a time, through their windows.

@@ -15,7 +15,7 @@ struct Side {
 };
 
 /// What a synchronisation waits for.
-enum class Await : std::uint8_t { nothing, compute, loads, disk, everything };
+enum class Await : std::uint8_t { nothing, compute, loads, disk, transfers, everything };
 
 /// One operation of the graph, on one slice of the batch.
 struct Task {
@@ -35,8 +35,8 @@ class Pass {
   virtual void fetch_weights(std::int32_t operation, Place place) = 0;
   /// The same for the past positions of a task's cache, which stay until the task has run.
   virtual void fetch_cache(Task task, Place place) = 0;
-  /// The same for the activations that a slice has waiting in a slower tier.
-  virtual void fetch_hidden(std::int32_t slice, Place place) = 0;
+  /// Starts the stores that `delays_cache_stores` has held back.
+  virtual void send_caches_home() = 0;
 };
 
 /// Where an engine differs from a plan. The pass writer calls these in the order that the host works.
@@ -53,6 +53,8 @@ class PassHooks {
   /// Whether an operation starts a stage. Every slice passes through a stage before the next starts, and
   /// the weights that it was sent are then dropped.
   virtual bool starts_stage(std::int32_t /*operation*/) { return true; }
+  /// Whether new positions of a spilled cache stay where they were written until `send_caches_home`.
+  virtual bool delays_cache_stores() { return false; }
   /// Memory that a task's kernels hold while they run, beyond their operands.
   virtual Bytes workspace(Task /*task*/) { return 0; }
 

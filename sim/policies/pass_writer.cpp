@@ -31,6 +31,7 @@ StreamFilter streams_of(Await awaited) {
       return [](StreamKind kind) { return kind == StreamKind::load || kind == StreamKind::peer; };
     case Await::disk:
       return [](StreamKind kind) { return kind == StreamKind::read || kind == StreamKind::write; };
+    case Await::transfers: return [](StreamKind kind) { return !computes(kind); };
     case Await::everything: break;
   }
   return [](StreamKind /*kind*/) { return true; };
@@ -64,6 +65,7 @@ class PassWriter final : public Pass {
       }
     }
     write_stage(stage);
+    send_caches_home();
     for (BufferId id = 0; id < std::ssize(schedule_.buffers); ++id) set_ring(id);
     draft_.finish(rules_.on_demand, rules_.launch);
   }
@@ -95,11 +97,10 @@ class PassWriter final : public Pass {
     fetched_caches_.push_back(mover_.bring(home, place, {.operation = task.operation, .slice = task.slice}));
   }
 
-  void fetch_hidden(std::int32_t slice, Place place) override {
-    for (Range& held : activations_[slice]) {
-      if (schedule_.tier_of(held) <= place.tier) continue;
-      held = mover_.bring(held, layout_.existing(place), {.operation = step_.operation, .slice = slice});
-    }
+  void send_caches_home() override {
+    for (const auto& [written, task] : unsent_caches_)
+      send_home(written, {.operation = task.operation, .slice = task.slice});
+    unsent_caches_.clear();
   }
 
  private:
@@ -148,7 +149,8 @@ class PassWriter final : public Pass {
                               : layout_.stream(StreamKind::gpu, Traffic::data, side.device);
     draft_.add(std::move(compute), reads_, writes_);
 
-    if (cache_) send_home(*cache_);
+    if (cache_) unsent_caches_.emplace_back(*cache_, task);
+    if (hooks_ == nullptr || !hooks_->delays_cache_stores()) send_caches_home();
     if (!piece.last_tile) return;
     for (std::size_t index = 0; index < operation.outputs.size(); ++index)
       put_away(writes_[index], operation);
@@ -299,13 +301,13 @@ class PassWriter final : public Pass {
                                                       : draft_.lease(layout_.scratch(place_), content));
   }
 
-  void send_home(const Range& written) {
-    const Range& home = layout_.home(written.tensor, step_.slice);
-    if (written != home) mover_.copy(written, home, step_);
+  void send_home(const Range& written, const Step& served) {
+    const Range& home = layout_.home(written.tensor, served.slice);
+    if (written != home) mover_.copy(written, home, served);
   }
 
   void put_away(const Range& written, const Operation& operation) {
-    if (written.tensor == graph_.input) return send_home(written);
+    if (written.tensor == graph_.input) return send_home(written, step_);
     if (!waits_elsewhere(written.tensor, operation)) return;
     const Range kept = draft_.lease(layout_.scratch({placement_.hidden[step_.slice]}), written);
     mover_.copy(written, kept, step_);
@@ -326,6 +328,7 @@ class PassWriter final : public Pass {
   std::vector<std::vector<Range>> activations_;
   std::vector<StagedWeight> staged_weights_;
   std::vector<Range> fetched_caches_;
+  std::vector<std::pair<Range, Task>> unsent_caches_;
   /// The last operation of the stage being written.
   std::int32_t stage_end_ = 0;
 

@@ -43,12 +43,28 @@ enum class HostTask : std::uint8_t {
   module_hook,  // accelerate's hooks around one module
   reallocate,   // one tensor's GPU memory goes back to the driver and is allocated again
   partition,    // DeepSpeed's book-keeping to fetch and release one module's weights
+  swap_in,      // and to take weights from its disk buffers and queue the next reads
+  slot,         // FlexGen's book-keeping for one layer and one GPU batch
 };
 
 constexpr auto names_of(HostTask /*tag*/) {
   return name_list("synchronize", "build_graph", "reuse_graph", "start_split", "next_token", "module_hook",
-                   "reallocate", "partition");
+                   "reallocate", "partition", "swap_in", "slot");
 }
+
+/// How programs on PyTorch's operators differ from one another.
+struct EagerTraits {
+  /// Quantised weights are expanded to 16 bits before each use.
+  bool expands_weights = false;
+  /// Grouped keys and values are copied out to the full number of heads before attention.
+  bool repeats_kv_heads = false;
+  /// Other threads carry out copies into pageable RAM, so the issuing thread is not held.
+  bool copy_threads = false;
+  /// The most that is asked of the disk at once; 0 is no limit.
+  std::int64_t disk_bytes_in_flight = 0;
+
+  bool operator==(const EagerTraits&) const = default;
+};
 
 /// The program that runs a schedule. The defaults describe spillcast's executor.
 struct Execution {
@@ -64,6 +80,7 @@ struct Execution {
   /// Times that the phases are run, where the job's batch is more than the program takes at once.
   std::int64_t rounds = 1;
   ggml::Settings ggml;
+  EagerTraits eager;
 
   bool operator==(const Execution&) const = default;
 };

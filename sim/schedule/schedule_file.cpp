@@ -173,10 +173,23 @@ ggml::Settings ggml_from(const std::optional<Field>& field) {
   return settings;
 }
 
+Value eager_value(const EagerTraits& traits) {
+  Value value = Value::object();
+  value.append("expands_weights", traits.expands_weights).append("repeats_kv_heads", traits.repeats_kv_heads);
+  return value.append("copy_threads", traits.copy_threads)
+      .append("disk_bytes_in_flight", traits.disk_bytes_in_flight);
+}
+
+EagerTraits eager_from(const Field& field) {
+  return {field.at("expands_weights").flag(), field.at("repeats_kv_heads").flag(),
+          field.at("copy_threads").flag(), field.at("disk_bytes_in_flight").integer()};
+}
+
 Value execution_value(const Execution& execution) {
   Value value = Value::object();
   value.append("library", name_of(execution.library)).append("one_issuer", execution.one_issuer);
   if (execution.ggml != ggml::Settings{}) value.append("ggml", ggml_value(execution.ggml));
+  value.append("eager", eager_value(execution.eager));
   return value.append("cpu_threads", execution.cpu_threads)
       .append("ranks", execution.ranks)
       .append("rounds", execution.rounds);
@@ -190,7 +203,8 @@ Execution execution_from(const std::optional<Field>& field) {
           index_at(*field, "cpu_threads"),
           static_cast<std::int32_t>(field->at("ranks").integer(1, most)),
           field->at("rounds").integer(1, most),
-          ggml_from(field->find("ggml"))};
+          ggml_from(field->find("ggml")),
+          eager_from(field->at("eager"))};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "sim/policies/engines/llama_cpp/llama_cpp.hpp"
+#include "sim/policies/engines/pytorch.hpp"
 
 namespace spillcast {
 namespace {
@@ -22,6 +23,10 @@ std::span<const NamedEngine> engines() {
       {"ik_llama.cpp", ik_llama_cpp_engine},
 
       // Programs in Python.
+      {"flexgen", pytorch::flexgen},
+      {"accelerate", pytorch::accelerate},
+      {"deepspeed", pytorch::deepspeed},
+      {"vllm", pytorch::vllm},
   };
   return list;
 }

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "sim/policies/engines/pytorch.hpp"
+
+namespace spillcast::pytorch {
+
+/// ZeRO-Inference, as its JSON and the flags of the example `run_model.py` set it up. Sizes count values.
+struct ZeroSettings {
+  /// `gpu` where nothing is offloaded.
+  Tier offload = Tier::gpu;
+  /// Below stage 3, weights are left alone.
+  bool partitions = false;
+  bool pin_memory = false;
+  std::int64_t prefetch_bucket = 50'000'000;
+  std::int64_t most_live = 1'000'000'000;
+  std::int64_t reuse_distance = 1'000'000'000;
+  std::int64_t tensor_persistence = 100'000;
+  std::int64_t model_persistence = max_bytes;
+
+  std::int64_t buffer_count = 5;
+  /// Empty is left at its default.
+  std::optional<std::int64_t> buffer_size;
+  std::int64_t most_in_ram = 1'000'000'000;
+  /// Block size, times queue depth, times threads.
+  Bytes bytes_in_flight = 8 * mib;
+  bool direct_to_gpu = false;
+
+  bool cache_in_ram = false;
+  bool pin_cache = false;
+  std::int32_t ranks = 1;
+  std::vector<std::string> warnings;
+};
+
+ZeroSettings zero_settings(const EngineRequest& request);
+void prepare_deepspeed(Scenario& scenario, GraphOptions& options);
+std::vector<std::vector<EngineChange>> deepspeed_changes(const EngineRequest& request);
+
+}  // namespace spillcast::pytorch

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "sim/policies/engines/argparse.hpp"
+#include "sim/policies/engines/engine.hpp"
+#include "sim/policies/pass_writer.hpp"
+
+/// The engines that are written on PyTorch, and what they have in common.
+namespace spillcast::pytorch {
+
+Engine flexgen();
+Engine accelerate();
+Engine deepspeed();
+Engine vllm();
+
+// Preparing. A flag wins over the scenario's own key, with a warning where the two differ.
+
+/// Charges the GPU what PyTorch held at start-up on the engine's date.
+void choose_runtime(Scenario& scenario);
+/// The scenario's own model wins, since a flag may name it by an alias or by a path on another machine.
+void take_model(Scenario& scenario, const std::optional<TypedName>& name);
+void take_count(Scenario& scenario, std::string_view key, std::int64_t& count,
+                std::optional<std::int64_t> flag);
+void take_type(Scenario& scenario, std::string_view key, std::optional<TypedName>& type,
+               const TypedName& flag);
+/// For "float16", "torch.bfloat16" or "auto". It leaves quantised weights as they are.
+void take_dtype(Scenario& scenario, const TypedName& dtype);
+
+// Scheduling.
+
+/// Throws bad input on a machine without one.
+void require_gpu(const EngineRequest& request);
+/// Warns of each key of `table` that is not among `known`, which has spaces between them.
+void warn_of_other_keys(const Field& table, std::string_view known, std::vector<std::string>& warnings);
+
+/// Makes the head score every token of a prompt, and not only the last.
+void score_every_token(Graph& graph);
+/// The product that gives the logits.
+std::int32_t head_of(const Graph& graph);
+
+/// An empty schedule for a model of the transformers library, as that was on the engine's date.
+Schedule transformers_schedule(const EngineRequest& request, Workload& work,
+                               std::optional<bool> fused_attention = {});
+/// What such a model's operators hold beside their operands.
+Bytes transformers_workspace(const Schedule& schedule, const Loop& loop, Task task);
+
+/// PyTorch rounds each pinned allocation up to a power of two. Reserves what that adds to the weights.
+void reserve_pinned_slack(const Schedule& schedule, Layout& layout);
+/// Files that are mapped stay in the page cache if all of them fit in what `other_bytes` and the homes in
+/// RAM leave. They then count as pageable RAM.
+void use_page_cache(const Graph& graph, const Workload& work, const Machine& machine, Bytes other_bytes,
+                    Placement& placement, EngineRun& run);
+
+}  // namespace spillcast::pytorch

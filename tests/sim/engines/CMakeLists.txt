@@ -1,0 +1,1 @@
+spillcast_test(engines USES spillcast_sim)
