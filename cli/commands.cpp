@@ -10,15 +10,15 @@ Command calibrate_command();
 Command record_command();
 Command validate_command();
 Command compare_command();
+Command view_command();
 Command model_command();
 Command list_models_command();
 
 std::vector<Command> all_commands() {
   return {
-      predict_command(),     run_command(),
-      calibrate_command(),   record_command(),
-      compare_command(),     validate_command(),
-      model_command(),       {"list", "Show the catalogue", "spillcast list gpus"},
+      predict_command(),     run_command(),       calibrate_command(),
+      record_command(),      compare_command(),   view_command(),
+      validate_command(),    model_command(),     {"list", "Show the catalogue", "spillcast list gpus"},
       list_models_command(), list_gpus_command(),
   };
 }

@@ -1,0 +1,3 @@
+if(TARGET spillcast-gui)
+  spillcast_benchmark(gui USES spillcast_window)
+endif()
