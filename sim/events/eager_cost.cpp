@@ -44,8 +44,8 @@ class Eager {
     const TensorId weight = call_.operation.weight;
     if (weight == no_tensor) return total_;
     if (expands(tensor(weight))) expand(static_cast<double>(tensor(weight).values()));
-    // Calling a module costs about what an operator does.
-    total_.launches += flexgen_ ? 0 : 1;
+    // Calling a module and looking up its weights cost about what two operators do.
+    total_.launches += flexgen_ ? 0 : 2;
     return total_;
   }
 
@@ -99,7 +99,7 @@ class Eager {
     // Experts are modules, called one by one, each with its own selection and scatter of rows.
     const double modules = std::exchange(shape.batch, 1);
     add(sustained(shape), modules);
-    total_.launches += call_.operation.kind == OperationKind::expert_matmul ? 4 * modules : 1;
+    if (call_.operation.kind == OperationKind::expert_matmul) total_.launches += 4 * modules;
   }
 
   static double cached_values(const AttentionShape& shape) {
@@ -124,8 +124,8 @@ class Eager {
       strided_passes(cached * value_bytes * (1 + static_cast<double>(shape.heads) / shape.kv_heads), 2);
       shape.kv_heads = shape.heads;
     }
-    constexpr double views = 10;
-    total_.launches += views;
+    // Four views cost the host about what an operator does. transformers also has masks and a cache to tend.
+    total_.launches += flexgen_ ? 4 : 10;
     call_.schedule.plain_attention ? plain_attention(shape) : add(call_.time_of(shape));
   }
 

@@ -6,8 +6,8 @@
 namespace spillcast {
 namespace {
 
-/// FlexGen wraps, looks up and frees about this many tensors around each slot's kernels.
-constexpr double flexgen_slot_operators = 8;
+/// Wrapping, looking up and freeing a slot's tensors takes FlexGen about as long as this many operators.
+constexpr double flexgen_slot_operators = 4;
 
 /// An interpreter's time follows the clock. The constants are for this one.
 double in_python(double seconds, const Machine& machine) {
