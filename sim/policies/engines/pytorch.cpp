@@ -72,6 +72,12 @@ void require_gpu(const EngineRequest& request) {
                   "Name a GPU, or choose an engine that runs on the CPU, such as llama.cpp.");
 }
 
+void require_gpus(const ArgParse& args, std::string_view flag, std::int64_t asked, std::int64_t present) {
+  if (asked <= present) return;
+  throw args.error(flag, fmt::format("it needs {} GPUs, and the machine has {}", asked, present),
+                   "Set machine.gpu_count, or ask for fewer.");
+}
+
 void warn_of_other_keys(const Field& table, std::string_view known, std::vector<std::string>& warnings) {
   const std::vector<std::string_view> names = split(known, ' ');
   for (const auto& [key, member] : table.members()) {

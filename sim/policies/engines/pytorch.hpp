@@ -29,6 +29,8 @@ void take_dtype(Scenario& scenario, const TypedName& dtype);
 
 /// Throws bad input on a machine without one.
 void require_gpu(const EngineRequest& request);
+/// For a flag that asks for GPUs. Throws bad input if the machine has fewer.
+void require_gpus(const ArgParse& args, std::string_view flag, std::int64_t asked, std::int64_t present);
 /// Warns of each key of `table` that is not among `known`, which has spaces between them.
 void warn_of_other_keys(const Field& table, std::string_view known, std::vector<std::string>& warnings);
 

@@ -37,6 +37,7 @@ TEST(Arguments, MistakesAreNamed) {
               HasSubstr("--compress-weight or --compress-cache"));
   EXPECT_THAT(mistake_in("vllm", "opt-125m", "--dtype 'half"), HasSubstr("quote is not closed"));
   EXPECT_THAT(mistake_in("vllm", "", "vllm serve"), HasSubstr("no model is named"));
+  EXPECT_THAT(mistake_in("vllm", "opt-125m", "-tp 2"), HasSubstr("machine.gpu_count"));
   EXPECT_THAT(mistake_in("tgi", "opt-125m", ""), HasSubstr("unknown engine"));
   EXPECT_THAT(mistake_in("vllm", "opt-125m", "", {{"engine.date", "2025-13"}}), HasSubstr("YYYY-MM"));
   EXPECT_THAT(mistake_in("vllm", "opt-125m", "", {{"plan.prefetch", "2"}}), HasSubstr("plan.prefetch"));

@@ -117,8 +117,9 @@ void read_script_flags(const ArgParse& args, std::int64_t hidden, ZeroSettings& 
 }
 
 std::int32_t ranks_of(const Scenario& scenario, const ArgParse& args) {
-  return static_cast<std::int32_t>(
-      args.integer("--num-gpus", 1, scenario.machine.gpus()).value_or(scenario.machine.gpus()));
+  const std::int64_t ranks = args.integer("--num-gpus", 1, max_gpus).value_or(scenario.machine.gpus());
+  require_gpus(args, "--num-gpus", ranks, scenario.machine.gpus());
+  return static_cast<std::int32_t>(ranks);
 }
 
 }  // namespace

@@ -130,10 +130,11 @@ VllmOptions::VllmOptions(const EngineRequest& request)
       maps_weights(v1 && !is_set(args.line(), "VLLM_WEIGHT_OFFLOADING_DISABLE_UVA", false)),
       cuda_graphs(!args.has("--enforce-eager")),
       warnings(args.warnings()) {
-  const std::int64_t present = std::ssize(request.machine.gpus);
-  const std::int64_t tensor_ways = args.integer("--tensor-parallel-size", 1, present).value_or(1);
-  gpus = static_cast<std::int32_t>(
-      tensor_ways * args.integer("--pipeline-parallel-size", 1, present / tensor_ways).value_or(1));
+  const std::int64_t tensor_ways = args.integer("--tensor-parallel-size", 1, max_gpus).value_or(1);
+  gpus = static_cast<std::int32_t>(tensor_ways *
+                                   args.integer("--pipeline-parallel-size", 1, max_gpus).value_or(1));
+  require_gpus(args, tensor_ways > 1 ? "--tensor-parallel-size" : "--pipeline-parallel-size", gpus,
+               std::ssize(request.machine.gpus));
   if (tensor_ways > 1) {
     warnings.emplace_back(
         "--tensor-parallel-size is not modelled: the GPUs are given layers in turn, which needs the same "
