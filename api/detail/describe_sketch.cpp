@@ -35,8 +35,18 @@ StepSketch sketch_of(const Forecast& forecast) {
     return std::ranges::any_of(
         records, [&](const auto& record) { return kind_of(record) == kind && layer_of(record) == layer; });
   };
-  const bool whole =
-      blocks <= sketched_layers || computes_on(StreamKind::cpu, 1) != computes_on(StreamKind::cpu, blocks);
+  const auto seconds_of = [&](int layer) {
+    double seconds = 0;
+    for (const StepRecord& record : records)
+      seconds += layer_of(record) == layer ? record.end - record.start : 0;
+    return seconds;
+  };
+  // An engine may offload the layers at one end alone.
+  constexpr double unlike = 4;
+  const auto [quicker, slower] = std::minmax({seconds_of(1), seconds_of(blocks)});
+  const bool whole = blocks <= sketched_layers ||
+                     computes_on(StreamKind::cpu, 1) != computes_on(StreamKind::cpu, blocks) ||
+                     (schedule.execution.one_issuer && slower > unlike * quicker);
   const int first = whole ? 0 : (blocks - sketched_layers) / 2 + 1;
   const int last = whole ? blocks + 1 : first + sketched_layers - 1;
   double start = whole ? HUGE_VAL : 0;

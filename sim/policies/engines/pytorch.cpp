@@ -135,7 +135,7 @@ Bytes transformers_workspace(const Schedule& schedule, const Loop& loop, Task ta
                                  : cache / 2);
 }
 
-void reserve_pinned_slack(const Schedule& schedule, Layout& layout) {
+Bytes pinned_slack(const Schedule& schedule) {
   Bytes slack = 0;
   for (const Range& home : schedule.homes) {
     const bool pinned =
@@ -143,7 +143,7 @@ void reserve_pinned_slack(const Schedule& schedule, Layout& layout) {
     if (!pinned || !schedule.graph->tensors[home.tensor].is_weight()) continue;
     slack += static_cast<Bytes>(std::bit_ceil(static_cast<std::uint64_t>(home.bytes))) - home.bytes;
   }
-  if (schedule.memories.front().tier == Tier::gpu) layout.reserve({Tier::ram}, Role::other, slack);
+  return schedule.memories.front().tier == Tier::gpu ? slack : 0;
 }
 
 void use_page_cache(const Graph& graph, const Workload& work, const Machine& machine, Bytes other_bytes,

@@ -45,8 +45,8 @@ Schedule transformers_schedule(const EngineRequest& request, Workload& work,
 /// What such a model's operators hold beside their operands.
 Bytes transformers_workspace(const Schedule& schedule, const Loop& loop, Task task);
 
-/// PyTorch rounds each pinned allocation up to a power of two. Reserves what that adds to the weights.
-void reserve_pinned_slack(const Schedule& schedule, Layout& layout);
+/// PyTorch rounds each pinned allocation up to a power of two. This is what that adds to the weights.
+Bytes pinned_slack(const Schedule& schedule);
 /// Files that are mapped stay in the page cache if all of them fit in what `other_bytes` and the homes in
 /// RAM leave. They then count as pageable RAM.
 void use_page_cache(const Graph& graph, const Workload& work, const Machine& machine, Bytes other_bytes,

@@ -231,7 +231,7 @@ EngineRun run_flexgen(const EngineRequest& request) {
                {.hooks = &slots, .routes = {.pins_first = true, .one_pool = true}, .launch = Launch::python});
   }
   layout.reserve({Tier::ram}, Role::other, relay_bytes - layout.working_bytes({Tier::ram}));
-  reserve_pinned_slack(schedule, layout);
+  layout.reserve({Tier::ram}, Role::other, pinned_slack(schedule));
   return run;
 }
 

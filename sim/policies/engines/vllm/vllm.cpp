@@ -111,6 +111,17 @@ void reserve_budget(const Schedule& schedule, const CachePlan& cache, Layout& la
   }
 }
 
+/// Whether a build pins through PyTorch's allocator is not known, so its rounding never decides the fit.
+void reserve_pinned_slack(const Machine& machine, Layout& layout, EngineRun& run) {
+  const Bytes slack = pinned_slack(run.schedule);
+  const Bytes room = machine.ram.usable() - layout.held_bytes({Tier::ram});
+  layout.reserve({Tier::ram}, Role::other, std::min(slack, room));
+  if (room < 0 || slack <= room) return;
+  run.warnings.push_back(
+      fmt::format("RAM may run out: PyTorch rounds pinned tensors up to a power of two, which adds {}",
+                  format_size(slack)));
+}
+
 EngineRun run_vllm(const EngineRequest& request) {
   require_gpu(request);
   const VllmOptions options(request);
@@ -158,7 +169,7 @@ EngineRun run_vllm(const EngineRequest& request) {
                 .launch = options.cuda_graphs && loop.tokens == 1 ? Launch::graph : Launch::python});
   }
   reserve_budget(schedule, cache, layout);
-  reserve_pinned_slack(schedule, layout);
+  reserve_pinned_slack(request.machine, layout, run);
   return run;
 }
 
