@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "sim/schedule/schedule.hpp"
+#include "sim/schedule/draft.hpp"
 
 namespace spillcast {
 
@@ -13,9 +13,6 @@ struct Side {
 
   bool operator==(const Side&) const = default;
 };
-
-/// What a synchronisation waits for.
-enum class Await : std::uint8_t { nothing, compute, loads, disk, transfers, everything };
 
 /// One operation of the graph, on one slice of the batch.
 struct Task {

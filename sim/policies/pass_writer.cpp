@@ -21,22 +21,6 @@ struct StagedWeight {
   std::int32_t operation;
 };
 
-using StreamFilter = bool (*)(StreamKind);
-
-StreamFilter streams_of(Await awaited) {
-  switch (awaited) {
-    case Await::nothing: return [](StreamKind /*kind*/) { return false; };
-    case Await::compute: return computes;
-    case Await::loads:
-      return [](StreamKind kind) { return kind == StreamKind::load || kind == StreamKind::peer; };
-    case Await::disk:
-      return [](StreamKind kind) { return kind == StreamKind::read || kind == StreamKind::write; };
-    case Await::transfers: return [](StreamKind kind) { return !computes(kind); };
-    case Await::everything: break;
-  }
-  return [](StreamKind /*kind*/) { return true; };
-}
-
 class PassWriter final : public Pass {
  public:
   PassWriter(Schedule& schedule, Layout& layout, const Placement& placement, const Loop& loop,
@@ -76,14 +60,14 @@ class PassWriter final : public Pass {
               .stream = layout_.stream(StreamKind::host),
               .operation = step_.operation,
               .slice = step_.slice};
-    draft_.await(step, streams_of(awaited));
+    draft_.await(step, awaited);
     if (task != HostTask::synchronize || !step.waits.empty()) draft_.add(std::move(step), {}, {});
   }
 
   void fetch_weights(std::int32_t operation, Place place) override {
     place = layout_.existing(place);
     for (const TensorId id : {graph_.operations[operation].weight, graph_.operations[operation].bias}) {
-      if (id == no_tensor || reachable(layout_.home(id), place)) continue;
+      if (id == no_tensor || as_near_as(layout_.home(id), place)) continue;
       bring_weight(layout_.home(id), place, {.operation = operation});
     }
   }
@@ -93,7 +77,7 @@ class PassWriter final : public Pass {
     if (cache == no_tensor || !loop_.has_past()) return;
     const Range& home = layout_.home(cache, task.slice);
     place = layout_.existing(place);
-    if (reachable(home, place)) return;
+    if (as_near_as(home, place)) return;
     fetched_caches_.push_back(mover_.bring(home, place, {.operation = task.operation, .slice = task.slice}));
   }
 
@@ -187,7 +171,7 @@ class PassWriter final : public Pass {
   bool reachable(const Range& range) const {
     return schedule_.place_of(range) == place_ || read_in_place(schedule_.buffers[range.buffer].backing);
   }
-  bool reachable(const Range& range, Place place) const {
+  bool as_near_as(const Range& range, Place place) const {
     return schedule_.tier_of(range) <= place.tier || read_in_place(schedule_.buffers[range.buffer].backing);
   }
 

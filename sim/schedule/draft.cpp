@@ -6,6 +6,21 @@
 #include "sim/schedule/ordering.hpp"
 
 namespace spillcast {
+namespace {
+
+bool includes(Await awaited, StreamKind kind) {
+  switch (awaited) {
+    case Await::nothing: return false;
+    case Await::compute: return computes(kind);
+    case Await::loads: return kind == StreamKind::load || kind == StreamKind::peer;
+    case Await::disk: return kind == StreamKind::read || kind == StreamKind::write;
+    case Await::transfers: return !computes(kind);
+    case Await::everything: break;
+  }
+  return true;
+}
+
+}  // namespace
 
 PhaseDraft::PhaseDraft(Schedule& schedule, const Loop& loop) : schedule_(schedule), phase_{loop} {
   // Room that is never touched costs nothing, and growing would copy every step several times.
@@ -47,9 +62,10 @@ void PhaseDraft::add(Step step, std::span<const Range> reads, std::span<const Ra
   phase_.add(std::move(step), reads, writes);
 }
 
-void PhaseDraft::await(Step& step, bool (*awaited)(StreamKind)) {
+void PhaseDraft::await(Step& step, Await awaited) {
   for (StreamId stream = 0; stream < std::ssize(unawaited_); ++stream) {
-    if (stream == step.stream || unawaited_[stream] < 0 || !awaited(schedule_.streams[stream].kind)) continue;
+    if (stream == step.stream || unawaited_[stream] < 0 || !includes(awaited, schedule_.streams[stream].kind))
+      continue;
     step.waits.push_back({std::exchange(unawaited_[stream], -1), 0});
   }
 }

@@ -7,6 +7,9 @@
 
 namespace spillcast {
 
+/// The streams that a synchronisation waits for.
+enum class Await : std::uint8_t { nothing, compute, loads, disk, transfers, everything };
+
 /// Writes one phase. A policy says only what each step reads and writes, in an order that would be right
 /// if the steps ran one by one. `finish` finds the addresses and the waits.
 class PhaseDraft {
@@ -16,8 +19,8 @@ class PhaseDraft {
   /// `content` in a fresh part of `buffer`, held from the next step until the last that uses it.
   Range lease(BufferId buffer, Range content);
   void add(Step step, std::span<const Range> reads, std::span<const Range> writes);
-  /// Makes `step` wait for all that this pass has so far put on the streams that `awaited` picks.
-  void await(Step& step, bool (*awaited)(StreamKind));
+  /// Makes `step` wait for all that this pass has so far put on those streams.
+  void await(Step& step, Await awaited);
   /// The size of the ring in which a window's leases go round. It sets how far copies run ahead.
   void set_ring(BufferId buffer, Bytes bytes);
 

@@ -1,4 +1,6 @@
+#include "sim/schedule/schedule_file.hpp"
 #include "tests/sim/engines/engine_case.hpp"
+#include "tests/support/paths.hpp"
 
 namespace spillcast {
 namespace {
@@ -52,6 +54,15 @@ TEST(DeepSpeed, RanksEachCopyAPartAndShareTheHostsRam) {
   four.push_back({"machine.ram_bandwidth", "30 GB/s"});
   EXPECT_GT(zero(to_ram, four).step().seconds, offloaded_bytes / 30e9);
   EXPECT_LT(run.step().seconds, offloaded_bytes / 30e9);
+}
+
+TEST(DeepSpeed, ASavedScheduleRunsTheSame) {
+  const EngineCase run = zero(R"("offload_param": {"device": "nvme", "max_in_cpu": 0})",
+                              {{"machine.gpu_count", "2"}}, "--quant_bits 4");
+  const TemporaryFolder folder;
+  write_schedule(run.result.schedule, folder.path("schedule.json"));
+  EXPECT_EQ(forecast(run.situation, read_schedule(folder.path("schedule.json"))).total().seconds,
+            run.result.total().seconds);
 }
 
 TEST(DeepSpeed, DiskBuffersMustHoldTheLargestTensor) {
