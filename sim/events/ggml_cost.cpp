@@ -148,7 +148,12 @@ Kernels ggml_kernels(const KernelCall& call) {
   const Execution& execution = call.schedule.execution;
   const EngineConstants& constants = call.machine.engine;
   if (call.gpu != nullptr) {
-    const Work work = Nodes(call, ggml::GpuKernels(*call.gpu, constants, execution.ggml)).work();
+    Work work = Nodes(call, ggml::GpuKernels(*call.gpu, constants, execution.ggml)).work();
+    // Windows submits single kernels in batches, between which the GPU idles.
+    const double gaps =
+        call.phase.launch == Launch::graph ? 0 : (driver_factor(call.machine) - 1) * work.time.floor_seconds;
+    work.time.seconds += gaps;
+    work.time.floor_seconds += gaps;
     return {work.time, work.kernels};
   }
   const bool batched = call.sequences * call.phase.tokens > 1 && execution.ggml.batch_threads > 0;

@@ -1,6 +1,7 @@
 #include "sim/events/paging.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "sim/schedule/footprint.hpp"
 #include "sim/schedule/sizes.hpp"
@@ -32,6 +33,14 @@ std::vector<double> touched_bytes(const Schedule& schedule, const Phase& phase) 
     }
   }
   return of_buffer;
+}
+
+/// Where the experts' popularity is gamma with shape a, a cache that drops the least recently used and lacks
+/// a share f of them misses f^(1 + 1/a) of their uses (Che's approximation).
+double hot_exponent(const Graph& graph) {
+  const auto routed = std::ranges::find(graph.operations, OperationKind::expert_matmul, &Operation::kind);
+  const double evenness = routed == graph.operations.end() ? 0 : routed->attributes.routing_evenness;
+  return evenness > 0 ? 1 + 1 / evenness : 1;
 }
 
 }  // namespace
@@ -69,7 +78,7 @@ Paging::Paging(const Schedule& schedule, const Phase& phase) : miss_shares_(sche
       if (experts_touched > room) {
         miss_shares_[id] = 1;
       } else if (schedule.buffers[id].role == Role::expert) {
-        miss_shares_[id] = std::max(0.0, 1 - room / experts);
+        miss_shares_[id] = std::pow(std::max(0.0, 1 - room / experts), hot_exponent(*schedule.graph));
       }
     }
   }

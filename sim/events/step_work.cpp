@@ -23,7 +23,7 @@ constexpr double rows_per_weight_read = 256;
 /// The driver moves and evicts managed memory in blocks of this size.
 constexpr double managed_block = 2 * mib;
 /// What one fault brings in on Linux: for a mapping, the 128 KiB read-ahead window and the next one, which
-/// is already in flight; for swap, a cluster of eight pages.
+/// is already in flight; for swap, and on Windows, a cluster of eight pages.
 constexpr double mapped_fault_bytes = 256 * kib;
 constexpr double swap_fault_bytes = 32 * kib;
 
@@ -125,7 +125,9 @@ Work StepCosts::disk_copy(double bytes, bool reading, double requests) const {
 }
 
 Work StepCosts::page_in(double bytes, HostMemory backing, int threads) const {
-  const double faults = bytes / (backing == HostMemory::swap ? swap_fault_bytes : mapped_fault_bytes);
+  const double faults =
+      bytes /
+      (backing == HostMemory::swap || machine_.os == Os::windows ? swap_fault_bytes : mapped_fault_bytes);
   return disk_copy(bytes, true, faults / threads);
 }
 

@@ -107,8 +107,9 @@ class GraphChecker {
 
   void check_operands() {
     const Kind kind = op_->kind;
-    const bool binary = kind == Kind::rotary || kind == Kind::add || kind == Kind::expert_matmul ||
-                        kind == Kind::mix_experts || (kind == Kind::activate && op_->inputs.size() == 2);
+    const bool binary = kind == Kind::rotary || (kind == Kind::add && op_->bias == no_tensor) ||
+                        kind == Kind::expert_matmul || kind == Kind::mix_experts ||
+                        (kind == Kind::activate && op_->inputs.size() == 2);
     require(op_->inputs.size() == (kind == Kind::attention ? 3U
                                    : binary                ? 2U
                                                            : 1U) &&
@@ -187,7 +188,12 @@ class GraphChecker {
       case Kind::activate:
       case Kind::add:
       case Kind::last_token:
-        require_no_weight();
+        // An engine may add the experts' bias in an operation of its own.
+        if (op_->kind != Kind::add || op_->bias == no_tensor || executable_) {
+          require_no_weight();
+        } else {
+          require(op_->weight == no_tensor && parameter(op_->bias).experts > 1, "it takes no weight");
+        }
         return require_widths(in(0) == out(0) && op_->inputs.back().columns == out(0));
       case Kind::route:
       case Kind::expert_matmul:

@@ -97,8 +97,8 @@ Work CpuKernels::product(const Product& product) const {
   const double narrow = settings_.build.is_ik() || cpu_.isa == Isa::avx2 || cpu_.isa == Isa::neon
                             ? 1
                             : clocks_per_s_ / cpu_.clock_hz;
-  const double dot =
-      narrow * (codebook ? constants_.ggml_cpu_codebook_factor : 1) / constants_.ggml_dot_products_per_clock;
+  const double dot = narrow * (codebook ? constants_.ggml_cpu_codebook_factor : scale_cost(product.type)) /
+                     constants_.ggml_dot_products_per_clock;
   const double multiply = std::min(dot, 1 / tile_rate_);
   const double unpackings = std::max(1.0, product.m / rows_per_unpacking(product));
   double clocks = product.values() * (product.m * multiply + unpackings * (dot - multiply));

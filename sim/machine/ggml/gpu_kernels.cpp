@@ -15,8 +15,6 @@ constexpr double dp4a_tile_rows = 64;
 constexpr double further_row_share = 0.25;
 /// Fewer bits do not make a weight cheaper to unpack than q4's.
 constexpr double least_unpacked_bits = 4.5;
-/// Types with a scale for each 16 values apply twice as many as the others.
-constexpr double fine_scale_factor = 1.25;
 /// Without dp4a, and in the first kernels, which converted every weight to a float.
 constexpr double float_unpacking_factor = 2.5;
 /// The host's loop gathers an expert's rows, converts them, multiplies and scatters the result.
@@ -27,10 +25,6 @@ constexpr double bytes_per_plain_score = 22;
 constexpr double activation_l2_share = 0.5;
 /// Attention without tensor cores keeps its tiles in shared memory, whose loads take most issue slots.
 constexpr double fp32_attention_share = 0.35;
-
-bool has_fine_scales(const DataType& type) {
-  return type.name.starts_with("q2_k") || type.name.starts_with("q3_k") || type.name.starts_with("q6_k");
-}
 
 }  // namespace
 
@@ -53,7 +47,7 @@ double GpuKernels::unpacking_clocks(const Product& product) const {
   double clocks = std::max(product.weight_bits, least_unpacked_bits) / 8 / constants_.ggml_sm_bytes_per_clock;
   if (product.type.is_plain()) return clocks;
   if (product.type.encoding == Encoding::codebook) clocks *= constants_.ggml_gpu_codebook_factor;
-  if (has_fine_scales(product.type) && product.weight_bits < least_unpacked_bits) clocks *= fine_scale_factor;
+  if (product.weight_bits < least_unpacked_bits) clocks *= scale_cost(product.type);
   return gpu_.int8_ops > 0 && has(feature::integer_vector_kernels) ? clocks : clocks * float_unpacking_factor;
 }
 
@@ -82,7 +76,7 @@ Work GpuKernels::integer_product(const Product& product) const {
       (gpu_.compute_capability > 80 ? 2 : 1);  // half of a later SM's lanes take integers
   double operations =
       tensor ? constants_.ggml_tile_operations_per_clock : constants_.ggml_dp4a_share * dp4a_peak;
-  if (has_fine_scales(product.type)) operations /= fine_scale_factor;
+  operations /= scale_cost(product.type);
 
   // One launch for all experts sizes its tiles for the whole pass. Each expert's last is then half empty.
   const bool grouped = product.routed && has(feature::grouped_expert_matrices);

@@ -43,6 +43,14 @@ inline bool is_interleaved(const DataType& type) {
   return type.name.ends_with("_r4") || type.name.ends_with("_r8") || type.name.ends_with("_r16");
 }
 
+/// Types with a scale for each 16 values apply twice as many as the others, which slows their kernels by
+/// this.
+inline double scale_cost(const DataType& type) {
+  return type.name.starts_with("q2_k") || type.name.starts_with("q3_k") || type.name.starts_with("q6_k")
+             ? 1.25
+             : 1;
+}
+
 /// Attention's sizes as counts of work.
 struct AttentionCounts {
   /// With `skips_masked`, keys that a query cannot see cost nothing.

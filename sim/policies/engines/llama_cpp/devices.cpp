@@ -23,24 +23,32 @@ bool takes_experts(const Session& session, const Override& rule, const Tensor& w
   return weight.layer <= rule.expert_layers;
 }
 
-void apply_override(Session& session, const Override& rule, Devices& devices) {
+std::vector<bool> matches_of(const Session& session, const std::string& source) {
+  const TensorPattern pattern(source, session.flags.overrides.size());
+  std::vector<bool> matches;
+  matches.reserve(session.graph.tensors.size());
+  for (const Tensor& tensor : session.graph.tensors)
+    matches.push_back(tensor.is_weight() && pattern.matches(name_in_file(tensor)));
+  return matches;
+}
+
+void apply_override(Session& session, Override& rule, Devices& devices) {
   if (rule.device >= std::ssize(session.visible))
     return session.refuse(fmt::format("-ot names CUDA{}, which this machine does not have", rule.device));
-  const std::optional<TensorPattern> pattern =
-      rule.pattern ? std::optional(TensorPattern(*rule.pattern)) : std::nullopt;
+  if (rule.pattern && rule.matches.empty()) rule.matches = matches_of(session, *rule.pattern);
   bool matched = false;
   for (TensorId id = 0; id < std::ssize(session.graph.tensors); ++id) {
     const Tensor& weight = session.graph.tensors[id];
     if (!weight.is_weight() || (matched && devices.overrides[id] != nullptr)) continue;
-    if (!(pattern ? pattern->matches(name_in_file(weight)) : takes_experts(session, rule, weight))) continue;
+    if (!(rule.pattern ? rule.matches[id] : takes_experts(session, rule, weight))) continue;
     matched = true;
     if (devices.overrides[id] != nullptr) continue;
     devices.overrides[id] = &rule;
     devices.tensors[id] = rule.device == host ? host : session.visible[rule.device];
   }
   if (matched) return;
-  session.warn(pattern ? "-ot " + in_quotes(*rule.pattern) + " matches no tensor of this model."
-                       : "--cpu-moe and --n-cpu-moe find no routed experts to move.");
+  session.warn(rule.pattern ? "-ot " + in_quotes(*rule.pattern) + " matches no tensor of this model."
+                            : "--cpu-moe and --n-cpu-moe find no routed experts to move.");
 }
 
 std::optional<DataType> interleaved(const DataType& type) {
@@ -109,7 +117,7 @@ Devices place_tensors(Session& session, std::vector<int> layers) {
     if (tensor.is_weight() || (tensor.role == Role::kv && caches_follow))
       devices.tensors[id] = devices.layers[tensor.layer];
   }
-  for (const Override& rule : session.flags.overrides) apply_override(session, rule, devices);
+  for (Override& rule : session.flags.overrides) apply_override(session, rule, devices);
   return devices;
 }
 

@@ -106,6 +106,7 @@ void adapt_attention(const Session& session, Graph& graph, Operation& attention)
 
 Graph engine_graph(const Session& session, const Model& model) {
   Graph graph = model.graph;
+  graph.not_executable = "llama.cpp's own graph";
   for (Tensor& tensor : graph.tensors) {
     if (tensor.role == Role::activation && tensor.type.is_plain()) tensor.type = types::fp32;
   }

@@ -38,6 +38,8 @@ struct Override {
   int device = host;
   /// CUDA_Host was asked for by name.
   bool pinned = false;
+  /// Indexed by tensor, once the pattern has been tried on a model.
+  std::vector<bool> matches;
 };
 
 /// What a command line says. An empty value is left to the build's default.

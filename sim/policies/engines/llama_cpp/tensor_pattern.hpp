@@ -9,7 +9,8 @@ namespace spillcast::llama_cpp {
 /// The regular expression of a -ot flag. Every error is bad input.
 class TensorPattern {
  public:
-  explicit TensorPattern(std::string_view source);
+  /// The `patterns` of one command line share a limit on their steps.
+  explicit TensorPattern(std::string_view source, std::size_t patterns = 1);
 
   /// Whether it matches anywhere in the name. A pattern that backtracks for too long is refused.
   bool matches(std::string_view name) const;

@@ -1,0 +1,1 @@
+spillcast_test(llama_cpp USES spillcast_sim)
