@@ -257,9 +257,9 @@ class GraphChecker {
         exists(op_->cache) && graph_.tensors[op_->cache].role == Role::kv && writers_[op_->cache] == nullptr,
         "it has no KV cache of its own");
     const Tensor& cache = graph_.tensors[op_->cache];
-    require(
-        cache.columns == in(1) + (latent ? 0 : in(2)) && cache.rows == a.window && cache.layer == op_->layer,
-        "its cache has the wrong shape or layer");
+    require(cache.columns == in(1) + (latent ? 0 : in(2)) &&
+                (cache.rows == a.window || (cache.rows == 0 && !executable_)) && cache.layer == op_->layer,
+            "its cache has the wrong shape or layer");
     writers_[op_->cache] = op_;
   }
 

@@ -214,6 +214,9 @@ std::optional<std::string> missing_work(const Schedule& schedule, const Phase& p
     if (step.tile.rows == 0 ? row == 0 : row == graph.tensors[schedule.operation_of(step).weight].rows)
       row = done;
   }
+  // An engine need not choose a token after a prompt's micro-batch.
+  if (schedule.execution != Execution{} && phase.name == "prefill")
+    std::fill(next_row.end() - slices, next_row.end(), done);
   const auto unfinished = std::ranges::find_if(next_row, [](std::int64_t row) { return row != done; });
   if (unfinished == next_row.end()) return {};
   const Operation& operation = graph.operations[(unfinished - next_row.begin()) / slices];

@@ -23,6 +23,28 @@ bool works_in_place(OperationKind kind) {
          kind == OperationKind::add_positions || kind == OperationKind::last_token;
 }
 
+/// ggml-alloc gives a tensor the smallest gap that holds it, or else the end.
+Bytes best_fit_bytes(const std::vector<Lease>& leases) {
+  std::vector<Lease> live;
+  Bytes top = 0;
+  for (Lease lease : leases) {
+    std::erase_if(live, [&](const Lease& held) { return held.last_step < lease.first_step; });
+    Bytes end = 0;
+    Bytes best_gap = max_bytes;
+    for (const Lease& held : live) {
+      if (const Bytes gap = held.offset - end; gap >= lease.bytes && gap <= best_gap) {
+        best_gap = gap;
+        lease.offset = end;
+      }
+      end = held.offset + held.bytes;
+    }
+    if (best_gap == max_bytes) lease.offset = end;
+    top = std::max(top, checked_sum(lease.offset, lease.bytes));
+    live.insert(std::ranges::upper_bound(live, lease.offset, {}, &Lease::offset), lease);
+  }
+  return top;
+}
+
 /// The compute buffers, found as ggml-alloc finds them: by walking the largest graph, in which a full
 /// micro-batch sees the whole cache and every token has an output.
 class WorstGraph {
@@ -41,7 +63,7 @@ class WorstGraph {
       add_operation(sides[step_].cpu ? host : sides[step_].device);
   }
 
-  Bytes bytes_on(int device) { return allocate(pools_[device + 1].leases, 0); }
+  Bytes bytes_on(int device) { return best_fit_bytes(pools_[device + 1].leases); }
 
  private:
   struct Pool {
@@ -80,7 +102,7 @@ class WorstGraph {
     if (!session_.build().is_ik()) hold(host, hidden, end);
     for (const int device : attending) {
       if (copies > 1) hold(device, checked_product(copies, hidden + mask_bytes_), end);
-      hold(device, mask_bytes_, session_.kernels.flash_attention ? first_attention_ : last_attention_);
+      hold(device, mask_bytes_, session_.kernels.flash_attention ? first_attention_ - 1 : last_attention_);
     }
     if (std::ranges::count(attending, host) == 0) hold(host, checked_product(copies, mask_bytes_), end);
     unmasked_ = attending;
@@ -111,6 +133,7 @@ class WorstGraph {
     const Operation& operation = graph_.operations[step_];
     Pool& pool = pools_[device + 1];
     for (const Operand& input : operation.inputs) {
+      if (input.tensor == graph_.input) continue;
       int& lease = pool.lease_of[input.tensor];
       if (lease < 0)
         lease = hold(device, fp32_rows(graph_.tensors[input.tensor].columns), last_use_[input.tensor]);
@@ -120,8 +143,9 @@ class WorstGraph {
         hold(device, graph_.tensors[weight].bytes, step_);
     }
     if (operation.kind == OperationKind::attention) {
+      // The mask is converted, and its fp32 form freed, just before the first attention.
       if (session_.kernels.flash_attention && std::erase(unmasked_, device) > 0)
-        hold(device, mask_bytes_ / 2, last_attention_);
+        pool.leases.push_back({mask_bytes_ / 2, step_ - 1, last_attention_});
       if (operation.cache != no_tensor && devices_.tensors[operation.cache] != device)
         hold(device, cache_size(session_, operation), step_);
       hold(device, attention_scratch(operation), step_);
@@ -181,6 +205,13 @@ Bytes cache_size(const Session& session, const Operation& attention) {
                          cells_of(session, session.graph.tensors[attention.cache].rows));
 }
 
+bool shares_tied_matrix(const Graph& graph, const Devices& devices) {
+  const TensorId table = graph.operations.front().weight;
+  const Tensor& copy = graph.tensors.back();
+  return copy.name.ends_with(".copy") && copy.type == graph.tensors[table].type &&
+         devices.tensors[table] == host && devices.tensors[graph.tensors.size() - 1] == host;
+}
+
 bool is_pipelined(const Session& session, const Devices& devices) {
   return session.has(feature::pipelining) && session.gpus.size() > 1 &&
          session.flags.split_mode == SplitMode::layer && session.flags.cache_offload &&
@@ -196,6 +227,7 @@ BuffersByDevice buffers_of(const Session& session, const Devices& devices) {
   for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
     if (graph.tensors[id].is_weight()) buffers[devices.tensors[id]].model += graph.tensors[id].bytes;
   }
+  if (shares_tied_matrix(graph, devices)) buffers[host].model -= graph.tensors.back().bytes;
   for (const Operation& operation : graph.operations) {
     if (operation.cache == no_tensor) continue;
     Bytes& cache = buffers[devices.tensors[operation.cache]].cache;

@@ -28,6 +28,9 @@ class BuffersByDevice {
 /// One layer's cache, with all its cells.
 Bytes cache_size(const Session& session, const Operation& attention);
 
+/// Whether the graph's last tensor is a tied output matrix that stays in RAM, in the embeddings' own pages.
+bool shares_tied_matrix(const Graph& graph, const Devices& devices);
+
 /// Whether micro-batches follow each other through the GPUs.
 bool is_pipelined(const Session& session, const Devices& devices);
 

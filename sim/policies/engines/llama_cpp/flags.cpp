@@ -19,6 +19,11 @@ std::optional<Program> program_named(std::string_view word) {
   return known && name.find('.') == std::string::npos ? std::optional(Program::other) : std::nullopt;
 }
 
+bool is_launcher(std::string_view word) {
+  return std::ranges::count(split("numactl taskset sudo nice chrt time nohup exec", ' '),
+                            word.substr(word.find_last_of('/') + 1)) > 0;
+}
+
 class Parser {
  public:
   Parser(const CommandLine& line, const Build& build) : line_(line), words_(line.words), build_(build) {}
@@ -40,12 +45,12 @@ class Parser {
   void read_preamble() {
     for (const auto& [name, text] : line_.environment) read_variable({name, text});
     if (words_.empty() || is_flag(words_.front())) return;
-    const auto program = std::ranges::find_if(words_, [](const std::string& word) {
-      return program_named(word).has_value() || word == "-m" || word == "--model";
-    });
-    const bool named = program != words_.end() && program_named(*program);
+    const auto candidates = is_launcher(words_.front()) ? words_ : words_.first(1);
+    const auto program = std::ranges::find_if(
+        candidates, [](const std::string& word) { return program_named(word).has_value(); });
+    const bool named = program != candidates.end();
     flags_.program = named ? *program_named(*program) : Program::other;
-    for (auto left = named ? program - words_.begin() + 1 : 1; left > 0; --left) {
+    for (auto left = named ? program - candidates.begin() + 1 : 1; left > 0; --left) {
       const std::string& word = take();
       if (const std::size_t equals = word.find('='); equals != std::string::npos && !is_flag(word))
         read_variable({word.substr(0, equals), word.substr(equals + 1)});

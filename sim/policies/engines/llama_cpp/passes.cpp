@@ -99,22 +99,16 @@ void reserve_rest(const Session& session, const Devices& devices, const BuffersB
                    buffers[gpu].compute - layout.working_bytes(place_of(gpu)));
 }
 
-/// A tied output matrix that stays in RAM is the same pages as the embeddings.
-void share_tied_matrix(Graph& graph, const Devices& devices) {
-  const TensorId table = graph.operations.front().weight;
+void drop_tied_copy(Graph& graph) {
   const auto copy = static_cast<TensorId>(graph.tensors.size() - 1);
-  if (!graph.tensors[copy].name.ends_with(".copy") || devices.tensors[copy] != devices.tensors[table] ||
-      graph.tensors[copy].type != graph.tensors[table].type) {
-    return;
-  }
-  std::ranges::find(graph.operations, copy, &Operation::weight)->weight = table;
+  std::ranges::find(graph.operations, copy, &Operation::weight)->weight = graph.operations.front().weight;
   graph.tensors.pop_back();
 }
 
 }  // namespace
 
 Schedule write_schedule(Session& session, const Devices& devices, const Job& job) {
-  share_tied_matrix(session.graph, devices);
+  if (shares_tied_matrix(session.graph, devices)) drop_tied_copy(session.graph);
   const BuffersByDevice buffers = buffers_of(session, devices);
   const std::vector<Home> homes = homes_of(session, devices, buffers);
   Workload work = workload_of(job, {}, std::max<std::int64_t>(1, session.micro_batch() / job.batch));

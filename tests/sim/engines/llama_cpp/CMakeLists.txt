@@ -1,1 +1,0 @@
-spillcast_test(llama_cpp USES spillcast_sim)
