@@ -122,6 +122,10 @@ void apply_sheet(const MachineSpec& spec, const CpuSheet& sheet, Cpu& cpu) {
 /// memory slow a single thread, as for those in the catalogue.
 double unnamed_memcpy_rate(const MachineSpec& spec) {
   constexpr double mesh_xeon_bytes_per_s = 6e9;
+  // Two channels of DDR5 mean a recent desktop, which in the catalogue copies 17 to 25 GB/s.
+  constexpr double recent_desktop_bytes_per_s = 18e9;
+  if (spec.ram_kind && lower_case(spec.ram_kind->text).starts_with("ddr5") && spec.ram_channels == 2)
+    return recent_desktop_bytes_per_s;
   const bool ddr4 = spec.ram_kind && lower_case(spec.ram_kind->text).starts_with("ddr4");
   return spec.cpu_isa == Isa::avx512 && ddr4 && spec.ram_channels >= 6 ? mesh_xeon_bytes_per_s
                                                                        : memcpy_bytes_per_s;
