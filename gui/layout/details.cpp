@@ -188,7 +188,7 @@ Details describe_scene(const Scene& scene) {
     const std::string whose = scene.comparison ? side.caption + ": " : "";
     section.lines.push_back({"Spans", format_count(trace.span_count())});
     for (const auto& [what, count] : trace.info().repairs)
-      notes.lines.push_back({whose + format_count(count) + " " + what + "."});
+      notes.lines.push_back({fmt::format("{}{} {}.", whose, format_count(count), what)});
     details.sections.push_back(std::move(section));
     for (const std::string& note : trace.info().notes) notes.lines.push_back({whose + note});
   }
