@@ -5,6 +5,7 @@ import math
 import re
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from engine_fit.model import Floats, Json, Model, Scatter
@@ -13,8 +14,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGE = ROOT / "docs/accuracy.md"
 
 
-def table(header: list[str], rows: list[list[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
+def table(header: list[str], rows: Sequence[Sequence[object]]) -> str:
+    lines: list[Sequence[object]] = [header, ["---"] * len(header), *rows]
     return "".join("| " + " | ".join(map(str, line)) + " |\n" for line in lines)
 
 
@@ -26,7 +27,7 @@ def score_table(held_out: Json, fitted: Json, key: str) -> str:
     sets = {name: (held, fitted[f"by_{key}"][name]) for name, held in held_out[f"by_{key}"].items()}
     if key == "family":
         sets = {"all": (held_out, fitted), **sets}
-    rows: list[list[object]] = [
+    rows = [
         [name, held["rows_scored"], machines_of(held_out, key, name)]
         + [f"{figures[error]:.1%}" for figures in (held, seen) for error in ("median_error", "p90_error")]
         for name, (held, seen) in sets.items()
@@ -38,7 +39,7 @@ def score_table(held_out: Json, fitted: Json, key: str) -> str:
 
 def checks_table(score: Json) -> str:
     ordered = f"{score['pairs_in_order']} of {score['pairs']}"
-    rows: list[list[object]] = [
+    rows = [
         ["figures inside their range", f"{score['in_range']:.0%}"],
         ["pairs in the right order", f"{ordered} ({score['pairs_in_order'] / max(score['pairs'], 1):.1%})"],
         ["rows of either grade said not to fit", ", ".join(score["said_not_to_fit"]) or "none"],
