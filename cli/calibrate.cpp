@@ -5,6 +5,7 @@
 #include "base/field.hpp"
 #include "cli/command.hpp"
 #include "cli/interrupt.hpp"
+#include "cli/scenario_options.hpp"
 #include "cli/text/layout.hpp"
 
 namespace spillcast {
@@ -18,6 +19,23 @@ int whole_number(const Arguments& arguments, const std::string& name, int fallba
   return static_cast<int>(Field(digits ? Value(std::stoi(text)) : Value(text), name).integer(1, highest));
 }
 
+/// Here --device says what to probe, and is no key of a scenario.
+Question known_of(Arguments arguments) {
+  std::erase_if(arguments.given, [](const Arguments::Given& given) { return given.name == "--device"; });
+  return question_of(arguments);
+}
+
+std::string tests_text(const std::vector<Calibration::Test>& tests) {
+  std::vector<TableRow> rows;
+  rows.reserve(tests.size());
+  for (const auto& [name, measured, before, after] : tests) {
+    rows.push_back({printable(name), format_number(measured), format_number(before), format_number(after)});
+  }
+  if (rows.empty()) return "";
+  return "\n" + table({"tokens/s", "measured", "before the fit", "after"}, std::move(rows), "lrrr",
+                      standard_output(), 2);
+}
+
 int run_calibrate(const Arguments& arguments) {
   ProgressBar bar;
   const CalibrateOptions options{
@@ -29,7 +47,8 @@ int run_calibrate(const Arguments& arguments) {
       .only_disk = arguments.has("--only-disk"),
       .threads = whole_number(arguments, "--threads", 0, 1024),
       .seconds = static_cast<double>(whole_number(arguments, "--seconds", 20, 600)),
-      .progress = interruptible_progress(bar)};
+      .progress = interruptible_progress(bar),
+      .known = known_of(arguments)};
   const Calibration calibration = calibrate(options);
   bar.clear();
   for (const std::string& warning : calibration.warnings) print_warning(warning);
@@ -40,10 +59,11 @@ int run_calibrate(const Arguments& arguments) {
   std::vector<TableRow> rows;
   rows.reserve(calibration.readings.size() + 1);
   for (const auto& [key, value] : calibration.readings) rows.push_back({printable(key), printable(value)});
-  rows.push_back({"kernel times", std::to_string(calibration.kernels)});
+  if (calibration.tests.empty()) rows.push_back({"kernel times", std::to_string(calibration.kernels)});
   print(fmt::format("{}\n{}\nUse it with --set {}\n",
                     standard_output().paint(Ink::bold, printable(calibration.description)),
-                    table(rows, "lr", 2), printable(shell_quoted("machine.profile=" + options.output))));
+                    table(rows, "lr", 2) + tests_text(calibration.tests),
+                    printable(shell_quoted("machine.profile=" + options.output))));
   return 0;
 }
 
@@ -56,7 +76,12 @@ Command calibrate_command() {
           {{"-o,--out", "PROFILE", "The profile to write", true},
            {"--device", "NAME", "cpu or cuda"},
            {"--dir", "DIR", "Measure the disk that holds this folder (default: $TMPDIR or /var/tmp)"},
-           {"--from", "TRACE", "Fit to a measured trace instead of probing"},
+           {"--from", "FILE", "Fit to a measured trace, or llama-bench's output, instead of probing"},
+           {"--here", "", "For llama-bench's output: it ran on this computer"},
+           {"--gpu", "NAME", "The GPU that it ran on"},
+           {"--ram", "SIZE", "The RAM that it had"},
+           {"--model", "NAME", "The model that it timed"},
+           {"--set", "KEY=VALUE", "Any other key of its scenario"},
            {"--base", "PROFILE", "Keep this profile's figures where they are not measured again"},
            {"--only-disk", "", "Probe only the disk"},
            {"--threads", "N", "Threads for the CPU's kernels (default: every core)"},

@@ -6,7 +6,9 @@ The model is the product's C++, reached through scripts/engine_fit/bridge.cpp. N
 
 import argparse
 import json
+import os
 import subprocess
+import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -167,6 +169,9 @@ def main() -> None:
     model = Model(options.library or build_library(), options.files)
     if not any(row["scored"] and row["fits"] for row in model.rows):
         parser.error("no row of grade a can be predicted; `spillcast validate` says why")
+    # An engine's ranges depend on how many machines it was seen on, so start again with that compiled in.
+    if options.write and outputs.write_evidence(model.score()):
+        os.execv(sys.executable, [sys.executable, *sys.argv])
     linear = fit(model, options.rounds)
     scatter = cross_validate(model, linear)
     held_out, plot = model.score(), model.plot("Each machine, predicted without its own runs")
@@ -187,7 +192,7 @@ def main() -> None:
     if options.json:
         outputs.replace_file(options.json, json.dumps(held_out))
     if options.write:
-        outputs.write_sources(model, np.exp(position), scatter, held_out)
+        outputs.write_sources(model, np.exp(position), scatter)
         outputs.write_record(fitted)
         outputs.write_page(tables, plot)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from engine_fit.model import Floats, Json, Model, Scatter
 
 ROOT = Path(__file__).resolve().parents[2]
+RANGES = ROOT / "sim/forecast/fitted_scatter.cpp"
 PAGE = ROOT / "docs/accuracy.md"
 
 
@@ -110,23 +111,29 @@ def replace_block(path: Path, start: str, end: str, text: str) -> None:
     replace_file(path, changed)
 
 
-def write_sources(model: Model, values: Floats, scatter: Scatter, score: Json) -> None:
+def write_sources(model: Model, values: Floats, scatter: Scatter) -> None:
     constants = ROOT / "sim/machine/fitted_engine_constants.cpp"
     lines = [
         f"  fitted.{c['name']} = {value:.4g};\n" for c, value in zip(model.constants, values, strict=True)
     ]
     replace_block(constants, "EngineConstants fitted;\n", "  return", "".join(lines))
 
-    ranges = ROOT / "sim/forecast/fitted_scatter.cpp"
     members = {**vars(scatter), "time": "{{" + ", ".join(map(str, scatter.time)) + "}}"}
     lines = [f"      .{name} = {value},\n" for name, value in members.items()]
-    replace_block(ranges, "Scatter scatter{\n", "  };", "".join(lines))
+    replace_block(RANGES, "Scatter scatter{\n", "  };", "".join(lines))
+    subprocess.run(["clang-format-16", "-i", constants, RANGES], check=True)
+
+
+def write_evidence(score: Json) -> bool:
+    """Returns whether the counts of rows and machines changed."""
+    before = RANGES.read_text()
     lines = [
         f'      {{"{name}", {of["rows_scored"]}, {machines_of(score, "engine", name)}}},\n'
         for name, of in score["by_engine"].items()
     ]
-    replace_block(ranges, "> evidence{", "};", "\n" + "".join(lines) + "  ")
-    subprocess.run(["clang-format-16", "-i", constants, ranges], check=True)
+    replace_block(RANGES, "> evidence{", "};", "\n" + "".join(lines) + "  ")
+    subprocess.run(["clang-format-16", "-i", RANGES], check=True)
+    return RANGES.read_text() != before
 
 
 def write_record(score: Json) -> None:

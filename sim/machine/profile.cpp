@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view format_name = "spillcast-profile";
 constexpr Bytes size_limit = mib;
 
-enum class Measure : std::uint8_t { rate, time, share };
+enum class Measure : std::uint8_t { rate, time, share, factor };
 
 struct CostEntry {
   Measure measure;
@@ -34,6 +34,10 @@ constexpr std::array<CostEntry, names_of(Cost{}).size()> cost_entries{{
      [](Machine& machine, double value) { machine.disk.cpu_share = value; }},
     {Measure::time, "until a waiting thread goes on",
      [](Machine& machine, double value) { machine.cpu.wake_s = value; }},
+    {Measure::factor, "against the GPU's data sheet",
+     [](Machine& machine, double value) {
+       for (Accelerator& card : machine.gpus) card.gpu.memory_bytes_per_s *= value;
+     }},
 }};
 
 const CostEntry& entry_of(Cost cost) {
@@ -51,8 +55,19 @@ double read_cost(Cost cost, const Field& field) {
     case Measure::rate: return parse_rate(field.text(), field.where());
     case Measure::time: return parse_duration(field.text(), field.where());
     case Measure::share: return number_within(field, 0, 1);
+    case Measure::factor: return number_within(field, 0.001, 1000);
   }
   return 0;
+}
+
+void read_engine_constants(const Field& table, Profile& profile) {
+  std::vector<std::string> known;
+  known.reserve(engine_constant_table.size());
+  for (const EngineConstant& constant : engine_constant_table) known.emplace_back(constant.name);
+  for (const auto& [name, field] : table.members()) {
+    if (std::ranges::count(known, name) == 0) throw field.error("unknown key", suggest_names(name, known));
+    profile.engine_constants[name] = number_within(field, 1e-12, 1e12);
+  }
 }
 
 std::string rate_text(double bytes_per_s) {
@@ -121,6 +136,7 @@ std::string cost_text(Cost cost, double value) {
   switch (entry_of(cost).measure) {
     case Measure::rate: return rate_text(value);
     case Measure::time: return fmt::format("{:.4g} us", value * 1e6);
+    case Measure::factor:
     case Measure::share: return fmt::format("{:.3f}", value);
   }
   return "";
@@ -138,8 +154,9 @@ Profile read_profile(const std::string& path) {
     throw root.error("this is not a profile", "Write one with `spillcast calibrate -o FILE`.");
   }
   check_version(root.at("version"), profile_format_version);
-  const std::vector<std::string> known{"format", "version",     "description", "threads",  "machine",
-                                       "costs",  "cpu_kernels", "gpu_kernels", "cpu_fits", "gpu_fits"};
+  const std::vector<std::string> known{"format",   "version",  "description",     "threads",
+                                       "machine",  "costs",    "cpu_kernels",     "gpu_kernels",
+                                       "cpu_fits", "gpu_fits", "engine_constants"};
   for (const auto& [key, field] : root.members()) {
     if (std::ranges::count(known, key) == 0) throw field.error("unknown key", suggest_names(key, known));
   }
@@ -154,6 +171,8 @@ Profile read_profile(const std::string& path) {
       profile.costs[cost] = read_cost(cost, field);
     }
   }
+  if (const std::optional<Field> table = root.find("engine_constants"))
+    read_engine_constants(*table, profile);
   return profile;
 }
 
@@ -167,15 +186,21 @@ std::string to_toml(const Profile& profile) {
   out += "\n[costs]\n";
   for (const auto& [cost, value] : profile.costs) {
     const std::string text = cost_text(cost, value);
-    const bool has_unit = entry_of(cost).measure != Measure::share;
+    const bool has_unit = entry_of(cost).measure == Measure::rate || entry_of(cost).measure == Measure::time;
     out += fmt::format("{} = {}  # {}\n", name_of(cost), has_unit ? json_string(text) : text,
                        entry_of(cost).meaning);
   }
+  if (!profile.engine_constants.empty()) out += "\n[engine_constants]\n";
+  for (const auto& [name, value] : profile.engine_constants) out += fmt::format("{} = {:.4g}\n", name, value);
   return out + kernels_text(profile.cpu_kernels, "cpu") + kernels_text(profile.gpu_kernels, "gpu");
 }
 
 void apply_costs(const Profile& profile, Machine& machine) {
   for (const auto& [cost, value] : profile.costs) entry_of(cost).apply(machine, value);
+  for (const EngineConstant& constant : engine_constant_table) {
+    const auto found = profile.engine_constants.find(constant.name);
+    if (found != profile.engine_constants.end()) machine.engine.*constant.member = found->second;
+  }
 }
 
 }  // namespace spillcast

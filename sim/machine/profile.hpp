@@ -14,10 +14,10 @@ struct Machine;
 inline constexpr int profile_format_version = 1;
 
 /// What calibration measures beyond the keys of a scenario's `machine`. Units: seconds, bytes per second.
-enum class Cost : std::uint8_t { cpu_read, memcpy, disk_latency, disk_cpu_share, wake };
+enum class Cost : std::uint8_t { cpu_read, memcpy, disk_latency, disk_cpu_share, wake, gpu_memory_speed };
 
 constexpr auto names_of(Cost /*tag*/) {
-  return name_list("cpu_read", "memcpy", "disk_latency", "disk_cpu_share", "wake");
+  return name_list("cpu_read", "memcpy", "disk_latency", "disk_cpu_share", "wake", "gpu_memory_speed");
 }
 
 /// The measurements of one machine.
@@ -26,6 +26,8 @@ struct Profile {
   /// Keys of a scenario's `machine` table, which a scenario's own override.
   Value machine = Value::object();
   std::map<Cost, double> costs;
+  /// By their names in `engine_constant_table`.
+  std::map<std::string, double, std::less<>> engine_constants;
   /// The threads that the CPU's kernels were timed on.
   int threads = 0;
   MeasuredKernels cpu_kernels;
