@@ -25,7 +25,7 @@ double parse_figure(const std::string& key, std::string_view text) {
 
 }  // namespace
 
-Measurement parse_measurement(const std::string& assignment) {
+UserFigure parse_measurement(const std::string& assignment) {
   const std::size_t equals = assignment.find('=');
   if (equals == std::string::npos)
     throw bad_input(flag, in_quotes(assignment) + " is not FIGURE=VALUE", example);

@@ -6,13 +6,13 @@
 namespace spillcast {
 
 /// A figure of docs/scenario.md that the user measured, in the unit that its key names.
-struct Measurement {
+struct UserFigure {
   std::string key;
   double value = 0;
 };
 
 /// Splits "decode_tokens_per_s=12.3". A time or a size may have a unit. Throws bad input.
-Measurement parse_measurement(const std::string& assignment);
+UserFigure parse_measurement(const std::string& assignment);
 
 /// "12.3 tokens/s", "4.10 s" or "22.5 GiB", as `key` asks.
 std::string figure_text(const std::string& key, double value);

@@ -11,11 +11,11 @@
 namespace spillcast {
 
 Prediction predict(const Question& question, const PredictOutputs& outputs,
-                   const std::vector<Measurement>& measurements) {
+                   const std::vector<UserFigure>& measurements) {
   const Situation situation = situation_of(scenario_of(question));
   const Forecast result = forecast(situation);
   Prediction prediction = describe(situation, result);
-  for (const Measurement& measurement : measurements) {
+  for (const UserFigure& measurement : measurements) {
     prediction.measured.push_back(judge(measurement, situation, result));
   }
   if (!result.fits) {

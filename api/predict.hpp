@@ -16,7 +16,7 @@ struct PredictOutputs {
 
 /// Throws `Error` on bad input. A job that does not fit is an answer, not an error.
 Prediction predict(const Question& question, const PredictOutputs& outputs = {},
-                   const std::vector<Measurement>& measurements = {});
+                   const std::vector<UserFigure>& measurements = {});
 
 struct TracedPrediction {
   Prediction prediction;

@@ -8,7 +8,7 @@ namespace spillcast {
 namespace {
 
 int run_predict(const Arguments& arguments) {
-  std::vector<Measurement> measurements;
+  std::vector<UserFigure> measurements;
   for (const std::string& text : arguments.values("--measured"))
     measurements.push_back(parse_measurement(text));
   const Prediction prediction = predict(

@@ -18,7 +18,7 @@ std::string processor_name(const Machine& machine);
 Trace predicted_trace(const Situation& situation, const Forecast& forecast, std::int64_t step_limit);
 
 /// Whether a measurement is normal for the situation and, if not, why it might be so.
-MeasuredVerdict judge(const Measurement& measurement, const Situation& situation, const Forecast& forecast);
+MeasuredVerdict judge(const UserFigure& measurement, const Situation& situation, const Forecast& forecast);
 
 // The parts of `describe`.
 

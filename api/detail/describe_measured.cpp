@@ -31,7 +31,7 @@ std::string sentence_for(const MeasuredVerdict& verdict, const Estimate& figure)
 
 }  // namespace
 
-MeasuredVerdict judge(const Measurement& measurement, const Situation& situation, const Forecast& forecast) {
+MeasuredVerdict judge(const UserFigure& measurement, const Situation& situation, const Forecast& forecast) {
   MeasuredVerdict verdict{measurement.key, measurement.value};
   if (!forecast.fits) {
     verdict.sentence =
