@@ -1,3 +1,4 @@
+#include "sim/forecast/remedies.hpp"
 #include "tests/sim/engines/llama_cpp/started.hpp"
 #include "tests/support/paths.hpp"
 
@@ -83,6 +84,15 @@ TEST(LlamaPlacement, AnOverfullCardStopsUnlessTheDriverPagesIt) {
   EXPECT_THAT(
       Started("GGML_CUDA_ENABLE_UNIFIED_MEMORY=1 -ngl 99", four_blocks(dense, {small})).verified().warnings,
       Contains(HasSubstr("Managed memory")));
+}
+
+TEST(LlamaPlacement, ItOffersTheMildestFlagsThatFit) {
+  // Each block's experts take 612 MiB, of a total near 3.1 GiB. The card has 2.6 GiB beside its context.
+  const Started run("-ngl 99", four_blocks(routed, {{"machine.gpu_memory", "3 GiB"}}));
+  std::vector<std::string> offers;
+  for (const Change& change : changes_that_fit(run.situation, forecast(run.situation)))
+    offers.push_back(change.description);
+  EXPECT_THAT(offers, ElementsAre(HasSubstr("Use a GPU"), HasSubstr("--n-cpu-moe 1,"), HasSubstr("-ngl 4,")));
 }
 
 TEST(LlamaBuffers, CachesFollowTheirCellsAndTypes) {
