@@ -217,6 +217,10 @@ BenchFit fit_to_bench(const std::string& path, const std::vector<KeyValue>& know
         "the tests are far from what this hardware should give, so the profile may not carry over to "
         "other models. `spillcast predict --measured` names likely causes.");
   }
+  if (std::ranges::any_of(after, [](double residual) { return std::abs(residual) > 5 * noise; })) {
+    outcome.warnings.emplace_back(
+        "no machine explains every test to within 10%. Was it busy while they ran?");
+  }
   return outcome;
 }
 

@@ -6,16 +6,19 @@ namespace spillcast {
 
 const Scatter& fitted_scatter() {
   static constexpr Scatter scatter{
-      .time = {{0.22, 0.14, 0.08, 0.18, 0.4, 0.18, 0.4}},
-      .memory = 0.05,
-      .one_machine = 0.3,
-      .unvalidated = 0.5,
+      .time = {{0.156, 0.122, 0.147, 0.126, 0.287, 0.136, 0.134}},
+      .memory = 0.1,
+      .one_machine = 0.201,
+      .unvalidated = 0.287,
   };
   return scatter;
 }
 
 std::span<const Evidence> fitted_evidence() {
-  static const std::vector<Evidence> evidence{};
+  static const std::vector<Evidence> evidence{
+      {"accelerate", 4, 1},  {"deepspeed", 26, 4}, {"flexgen", 48, 3}, {"ik_llama.cpp", 32, 8},
+      {"llama.cpp", 48, 13}, {"plan", 1, 1},       {"vllm", 2, 1},
+  };
   return evidence;
 }
 
