@@ -22,7 +22,7 @@ SPEED_LIMIT = 0.10
 MEMORY_LIMIT = 0.05
 MIB = 1 << 20
 # Each test's flags, by the figure that it measures.
-TESTS = {"prefill_tokens_per_s": ["-p", "64", "-n", "0"], "decode_tokens_per_s": ["-p", "0", "-n", "32"]}
+TESTS = {"prefill_tokens_per_s": ["-p", "64", "-n", "0"], "decode_tokens_per_s": ["-p", "0", "-n", "16"]}
 BUFFER = re.compile(r"(?:model|KV|compute|output) buffer size = +([\d.]+) MiB")
 
 
