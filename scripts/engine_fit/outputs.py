@@ -78,7 +78,7 @@ def worst_table(score: Json) -> str:
 
 def constants_table(model: Model, values: Floats) -> str:
     rows = [
-        [f"`{constant['name']}`", constant["meaning"], f"{constant['prior']:.3g}", f"{value:.3g}"]
+        [f"`{constant['name']}`", constant["meaning"], f"{constant['prior']:g}", f"{float(f'{value:.3g}'):g}"]
         for constant, value in zip(model.constants, values, strict=True)
     ]
     return table(["constant", "meaning", "prior", "fitted"], rows)

@@ -117,8 +117,7 @@ void check_types(Session& session, const Model& model) {
 std::int64_t Session::micro_batch() const {
   const bool two_sizes = has(feature::micro_batches);
   const std::int64_t batch = flags.batch.value_or(two_sizes ? 2048 : 512);
-  return std::min(
-      {batch, two_sizes ? flags.micro_batch : batch, checked_product(round_up(context, 256), slots)});
+  return std::min({batch, two_sizes ? flags.micro_batch : batch, checked_product(context, slots)});
 }
 
 void Session::refuse(std::string reason) {
