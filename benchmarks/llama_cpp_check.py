@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks predictions against the real llama.cpp on this machine's CPU.
 
-It calibrates on one GGUF file and predicts the others. scripts/make_test_ggufs.py writes suitable files. Needs
+It calibrates on one GGUF file and predicts the others. scripts/make_test_ggufs.py writes such files. Needs
 llama-bench, and a quiet machine. The exit status is 1 if a speed is off by over 10%, or memory by over 5%.
 """
 
@@ -102,9 +102,7 @@ def main() -> int:
             f"| {run.test['avg_ts']:.1f} | {speed:.1f} | {speed_error:+.1%} "
             f"| {run.mib:.1f} | {mib:.1f} | {memory_error:+.1%} |"
         )
-    print(
-        f"\n{misses} of {len(measured)} tests miss {SPEED_LIMIT:.0%} in speed or {MEMORY_LIMIT:.0%} in memory."
-    )
+    print(f"\n{misses} of {len(measured)} tests are outside the limits.")
     return int(misses > 0)
 
 
