@@ -118,10 +118,14 @@ Trace trace_of(const Schedule& schedule, const Machine& machine, std::span<const
   std::array<std::vector<SpanId>, 2> spans;
   std::vector<std::string> names;
   std::int32_t current_phase = -1;
+  // A phase waits for the one before, so the first step of each stream follows the span that ended last.
+  SpanId ended_last = no_span;
+  std::vector<SpanId> barriers;
   for (const StepRecord& record : steps) {
     const Phase& phase = schedule.phases[record.phase];
     if (std::exchange(current_phase, record.phase) != record.phase) {
       spans.fill(std::vector<SpanId>(phase.steps.size(), no_span));
+      barriers.assign(lanes.size(), ended_last);
       names.clear();
       for (const Step& step : phase.steps) names.push_back(step_name(schedule, phase, step));
     }
@@ -144,6 +148,8 @@ Trace trace_of(const Schedule& schedule, const Machine& machine, std::span<const
       trace.add_flow(spans[(record.iteration - wait.iterations_back) % 2][wait.step], span);
     }
     spans[record.iteration % 2][record.step] = span;
+    trace.add_flow(std::exchange(barriers[step.stream], no_span), span);
+    if (ended_last == no_span || trace.end(span) >= trace.end(ended_last)) ended_last = span;
   }
   add_memory_curves(trace, schedule, steps);
   return trace;

@@ -1,0 +1,1 @@
+spillcast_benchmark(predict USES spillcast_api)

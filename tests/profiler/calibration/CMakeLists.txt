@@ -1,0 +1,1 @@
+spillcast_test(calibration USES spillcast_profiler)
