@@ -2,9 +2,10 @@
 
 #include "api/detail/prediction_value.hpp"
 #include "api/detail/scenario_of.hpp"
+#include "api/detail/this_gpu.hpp"
 #include "api/detail/watch.hpp"
 #include "base/field.hpp"
-#include "executor/devices/open_device.hpp"
+#include "executor/probes/gpu_probes.hpp"
 #include "executor/probes/host_probes.hpp"
 #include "kernels/cpu/processor.hpp"
 #include "profiler/fit_trace.hpp"
@@ -16,13 +17,22 @@ namespace spillcast {
 namespace {
 
 std::vector<std::string> probe(const CalibrateOptions& options, Profile& profile, Status& status) {
-  const DeviceKind device =
-      options.device.empty() ? DeviceKind::cpu : parse_name<DeviceKind>(options.device, "--device");
-  if (device != DeviceKind::cpu) open_device(device, {}, status);
-  return probe_host({options.folder.empty() ? default_scratch_folder() : options.folder,
-                     options.threads > 0 ? options.threads : kernels::cpu::available_cores(),
-                     options.only_disk, options.seconds},
-                    profile, status);
+  std::optional<DeviceKind> asked;
+  if (!options.device.empty()) asked = parse_name<DeviceKind>(options.device, "--device");
+  std::vector<std::string> warnings;
+  const std::optional<ThisGpu> gpu = choose_gpu(options.only_disk ? DeviceKind::cpu : asked, warnings);
+  const double seconds = gpu ? options.seconds / 2 : options.seconds;
+  const auto note = [&](const std::vector<std::string>& more) {
+    warnings.insert(warnings.end(), more.begin(), more.end());
+  };
+  note(probe_host(
+      {options.folder.empty() ? default_scratch_folder() : options.folder,
+       options.threads > 0 ? options.threads : kernels::cpu::available_cores(), options.only_disk, seconds},
+      profile, status));
+  if (!gpu) return warnings;
+  note(probe_gpu(gpu->card, seconds, profile, status));
+  if (gpu->listed) profile.machine.set("gpu", gpu->card.sheet.name);
+  return warnings;
 }
 
 std::vector<std::string> fit(const CalibrateOptions& options, Profile& profile, const Status& status) {

@@ -41,6 +41,7 @@ struct FileWrite {
 
 /// Copies the slots that `indices` name, which are known only when the task starts.
 struct Gather {
+  /// Null takes every slot, in order.
   const std::int32_t* indices = nullptr;
   std::int64_t count = 0;
   /// Each slot once, in rising order. Otherwise one for each index.
@@ -51,6 +52,8 @@ struct Gather {
   const std::byte* from = nullptr;
   std::span<const FilePiece> pieces;
   std::byte* to = nullptr;
+  /// In place of `from`, where each slot has an address of its own.
+  std::span<const std::byte* const> scattered;
 };
 
 /// Prefetches managed memory to the GPU.
@@ -82,6 +85,8 @@ struct Order {
   /// For profilers. The text outlives the device's work.
   std::string_view name;
   std::int32_t layer = 0;
+  /// False promises that no order of another stream waits for this one, which spares a GPU an event.
+  bool awaited = true;
 };
 
 }  // namespace spillcast

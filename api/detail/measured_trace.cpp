@@ -43,6 +43,7 @@ Trace measured_trace(const Schedule& schedule, const Machine& machine, Measureme
                   .origin = TraceOrigin::measured,
                   .device = measurement.device,
                   .notes = measurement.warnings,
+                  .repairs = measurement.repairs,
                   .truncated = measurement.cancelled || !measurement.all_recorded};
   return trace;
 }

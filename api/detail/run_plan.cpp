@@ -6,6 +6,7 @@
 #include <random>
 
 #include "api/detail/scenario_of.hpp"
+#include "api/detail/this_gpu.hpp"
 #include "executor/storage/pages.hpp"
 #include "kernels/cpu/processor.hpp"
 #include "sim/policies/layout.hpp"
@@ -114,9 +115,13 @@ void check_job(const Situation& situation) {
 
 void describe_this_machine(Scenario& scenario) {
   MachineSpec& machine = scenario.machine;
-  if (!machine.device) machine.device = DeviceKind::cpu;
+  const std::optional<ThisGpu> gpu =
+      choose_gpu(machine.says_no_gpu() ? DeviceKind::cpu : machine.device, scenario.warnings);
+  machine.device = gpu ? DeviceKind::cuda : DeviceKind::cpu;
   if (!machine.cpu_cores) machine.cpu_cores = kernels::cpu::available_cores();
-  if (!machine.ram) machine.ram = std::max(available_ram(), machine.budget.value_or(0));
+  if (!machine.ram)
+    machine.ram = std::max(available_ram(), gpu && !gpu->card.unified ? 0 : machine.budget.value_or(0));
+  if (gpu) describe_gpu(*gpu, machine);
 }
 
 RunPlan plan_run(const Question& question, const RunOptions& options) {

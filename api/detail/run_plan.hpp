@@ -18,7 +18,7 @@ struct RunPlan {
   std::optional<Tokenizer> tokenizer;
 };
 
-/// Fills in this machine's device, cores and free memory where the scenario is silent.
+/// Fills in this machine's device, GPU, cores and free memory where the scenario is silent.
 void describe_this_machine(Scenario& scenario);
 
 /// Throws bad input for whatever cannot be run, unless it is only that it does not fit.

@@ -1,2 +1,3 @@
 add_subdirectory(cupti)
 add_subdirectory(record)
+add_subdirectory(device)

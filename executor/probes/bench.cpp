@@ -28,11 +28,16 @@ double Bench::time(StreamId stream, const Tasks& tasks, double duration) {
   StepRecord first;
   submit(stream, tasks(), first);
   device_.drain();
-  if (first.end - first.start > duration) return first.end - first.start;
-  std::vector<StepRecord> records(1 + repeats(duration, first.end - first.start, 400));
-  for (StepRecord& record : records) submit(stream, tasks(), record);
+  if (first.end - first.start >= duration) return first.end - first.start;
+  // Only the two ends are timed, since on a GPU each record would put events between the tasks.
+  const std::size_t count = repeats(duration, first.end - first.start, 400);
+  std::array<StepRecord, 2> ends;
+  submit(stream, tasks(), ends[0]);
+  for (std::size_t index = 1; index < count; ++index, ++submitted_[stream])
+    device_.submit({.stream = stream, .task = tasks(), .name = "probe", .awaited = false});
+  submit(stream, tasks(), ends[1]);
   device_.drain();
-  return (records.back().end - records.front().end) / static_cast<double>(records.size() - 1);
+  return (ends[1].end - ends[0].end) / static_cast<double>(count);
 }
 
 std::array<double, 2> Bench::time_together(std::array<StreamId, 2> streams, const std::array<Tasks, 2>& tasks,

@@ -20,7 +20,7 @@ constexpr double probe_seconds = 0.012;
 }  // namespace
 
 KernelProbes::KernelProbes(Device& device, BufferId buffer, StreamKind reader)
-    : device_(device), base_(device.address(buffer)) {
+    : device_(device), on_gpu_(on_gpu(reader)), base_(device.address(buffer)) {
   // These bytes are an ordinary small number in fp32, fp16 and bf16 alike.
   const std::vector<std::byte> filling(operand_bytes, std::byte{0x3c});
   for (Bytes offset = 0; offset < buffer_bytes; offset += operand_bytes)
@@ -91,6 +91,20 @@ KernelProbes::Probe KernelProbes::elementwise(OperationKind kind, Activation act
           [kernel]() -> Task { return Compute{kernel}; }};
 }
 
+// It takes larger shapes to fill a GPU.
+void KernelProbes::add_large(std::vector<Probe>& probes) {
+  for (const DataType& type : {types::fp32, types::fp16, types::bf16}) {
+    for (const std::int64_t m : {1, 2, 4, 8, 16, 32, 33, 64, 256, 512})
+      probes.push_back(matmul(type, false, m, 8192, 4096));
+    for (const auto& [n, k] : {std::pair{384, 384}, {2304, 768}, {4096, 2048}})
+      probes.push_back(matmul(type, false, 512, n, k));
+  }
+  for (const bool grouped : {false, true}) {
+    for (const auto& [tokens, past] : {std::pair{1, 8192}, {512, 1024}, {2048, 0}})
+      probes.push_back(attention(types::fp16, grouped, tokens, past));
+  }
+}
+
 std::vector<KernelProbes::Probe> KernelProbes::all() {
   std::vector<Probe> probes;
   for (const auto& [type, transposed] :
@@ -102,6 +116,7 @@ std::vector<KernelProbes::Probe> KernelProbes::all() {
         probes.push_back(matmul(type, transposed, m, n, k));
     }
   }
+  if (on_gpu_) add_large(probes);
   for (const DataType& cache : {types::fp16, types::fp32}) {
     for (const bool grouped : {false, true}) {
       for (const auto& [tokens, past] :
@@ -129,6 +144,9 @@ MeasuredKernels KernelProbes::measure(Bench& bench, StreamId stream, double seco
   const std::vector<Probe> probes = all();
   std::vector<std::vector<double>> times(probes.size());
   status.begin("Timing kernels", static_cast<std::int64_t>(1000 * seconds));
+  if (device_.needs_warm_up()) {
+    for (const Probe& probe : probes) bench.time(stream, probe.tasks, 0);
+  }
   const double start = device_.now();
   for (int round = 0; round < most_rounds; ++round) {
     if (round > 0 && (device_.now() - start) * (round + 1) / round > seconds) break;

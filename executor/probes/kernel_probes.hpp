@@ -26,12 +26,14 @@ class KernelProbes {
  private:
   Probe attention(const DataType& cache, bool grouped, std::int64_t tokens, std::int64_t past);
   Probe elementwise(OperationKind kind, Activation activation, std::int64_t rows, std::int64_t columns);
+  void add_large(std::vector<Probe>& probes);
   std::vector<Probe> all();
   std::byte* cold(Bytes bytes);
   kernels::Input input(std::int64_t rows, std::int64_t columns, int which = 0) const;
   kernels::Output output(std::int64_t rows, std::int64_t columns, int which = 0) const;
 
   Device& device_;
+  bool on_gpu_;
   std::byte* base_;
   const float* frequencies_;
   Bytes cursor_ = 0;

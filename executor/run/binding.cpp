@@ -29,6 +29,7 @@ Binding::Binding(const Schedule& schedule, Device& device, const WeightFiles& we
     : schedule_(schedule),
       device_(device),
       weights_(weights),
+      mapped_(map_weights(schedule, device, weights)),
       lives_on_disk_(schedule.graph->tensors.size()) {
   for (const Range& home : schedule.homes) lives_on_disk_[home.tensor] = schedule.tier_of(home) == Tier::disk;
   std::vector<bool> written(schedule.buffers.size());
@@ -54,7 +55,8 @@ Binding::Binding(const Schedule& schedule, Device& device, const WeightFiles& we
 
 void Binding::load_weights(Status& status) const {
   const auto in_memory = [&](const Range& home) {
-    return schedule_.graph->tensors[home.tensor].is_weight() && !lives_on_disk_[home.tensor];
+    return schedule_.graph->tensors[home.tensor].is_weight() && !lives_on_disk_[home.tensor] &&
+           mapped(home).empty();
   };
   Bytes total = 0;
   for (const Range& home : schedule_.homes) total += in_memory(home) ? home.bytes : 0;
@@ -84,7 +86,15 @@ bool Binding::takes_whole_blocks(const Range& range) const {
          tensor.is_weight() && tensor.experts == 1 && !range.gathered && lives_on_disk_[range.tensor];
 }
 
+std::span<const std::byte* const> Binding::mapped(const Range& range) const {
+  if (range.tensor == no_tensor || !device_.maps_files(range.buffer)) return {};
+  return mapped_[range.tensor];
+}
+
 std::byte* Binding::address(const Range& range) const {
+  // No step writes a weight's home.
+  if (const auto pieces = mapped(range); !pieces.empty())
+    return const_cast<std::byte*>(pieces.front()) + range.first;
   std::byte* start = device_.address(range.buffer) + range.offset;
   if (range.tensor == no_tensor || !takes_whole_blocks(range)) return start;
   return start + (weights_.pieces(range.tensor).front().offset + range.first) % disk_block;
@@ -103,6 +113,12 @@ Task Binding::copy(const Range& from, Bytes from_offset, const Range& to, Bytes 
   }
   if (schedule_.tier_of(to) == Tier::disk)
     return FileWrite{address(from) + from_offset, pieces_of(to, to_offset, bytes).front()};
+  // Experts that lie apart in their file. They are never cut into tiles.
+  if (const auto experts = mapped(from); experts.size() > 1) {
+    const std::int64_t count = std::ssize(experts);
+    return Gather{
+        .count = count, .slots = count, .slot_bytes = bytes / count, .to = address(to), .scattered = experts};
+  }
   return Copy{address(from) + from_offset, address(to) + to_offset, bytes};
 }
 
@@ -121,15 +137,17 @@ Task Binding::gather(const Phase& phase, const Step& step, std::int64_t iteratio
   const Range& indices = phase.reads(step)[1];
   const Tensor& index_tensor = schedule_.graph->tensors[indices.tensor];
   const bool on_disk = schedule_.tier_of(from) == Tier::disk;
+  const auto scattered = mapped(from).size() > 1 ? mapped(from) : std::span<const std::byte* const>();
   return Gather{.indices = reinterpret_cast<const std::int32_t*>(address(indices)),
                 .count = rows_of(index_tensor, schedule_.batch.sequences_in(step.slice), phase.tokens) *
                          index_tensor.columns,
                 .distinct = experts,
                 .slots = slots,
                 .slot_bytes = slot_bytes,
-                .from = on_disk ? nullptr : address(from),
+                .from = on_disk || !scattered.empty() ? nullptr : address(from),
                 .pieces = on_disk ? std::span(weights_.pieces(from.tensor)) : std::span<const FilePiece>(),
-                .to = address(to)};
+                .to = address(to),
+                .scattered = scattered};
 }
 
 Task Binding::compute(const Phase& phase, const Step& step, std::int64_t iteration) const {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "executor/device.hpp"
+#include "executor/run/mapped_weights.hpp"
 #include "executor/storage/weight_files.hpp"
 
 namespace spillcast {
@@ -21,6 +22,8 @@ class Binding {
   const DirectFile* scratch_file() const { return scratch_ ? &*scratch_ : nullptr; }
 
  private:
+  /// Empty unless the range is a home that stays in its file.
+  std::span<const std::byte* const> mapped(const Range& range) const;
   bool takes_whole_blocks(const Range& range) const;
   std::vector<FilePiece> pieces_of(const Range& range, Bytes offset, Bytes bytes) const;
   Task copy(const Range& from, Bytes from_offset, const Range& to, Bytes to_offset, Bytes bytes) const;
@@ -30,6 +33,7 @@ class Binding {
   const Schedule& schedule_;
   Device& device_;
   const WeightFiles& weights_;
+  MappedWeights mapped_;
   /// By tensor.
   std::vector<bool> lives_on_disk_;
   /// By buffer, for those in the scratch file.

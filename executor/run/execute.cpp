@@ -10,6 +10,17 @@ namespace {
 
 constexpr std::int32_t no_token = -1;
 
+/// By step: whether a step of another stream waits for it.
+std::vector<bool> awaited_steps(const Phase& phase) {
+  std::vector<bool> awaited(phase.steps.size());
+  for (const Step& step : phase.steps) {
+    for (const Wait& wait : step.waits) {
+      if (phase.steps[wait.step].stream != step.stream) awaited[wait.step] = true;
+    }
+  }
+  return awaited;
+}
+
 /// The one walk over a schedule: it unrolls each phase and hands the steps to the device in order.
 class Walk {
  public:
@@ -30,7 +41,10 @@ class Walk {
     logits_ = reinterpret_cast<float*>(device.result_memory(checked_product(4 * vocabulary_, sequences)));
   }
 
-  void warm_up() {
+  void warm_up(Status& status) {
+    std::int64_t steps = 0;
+    for (const Phase& phase : schedule_.phases) steps += std::ssize(phase.steps);
+    status.begin("Warming up", steps);
     start_over();
     for (std::int32_t phase = 0; phase < std::ssize(schedule_.phases); ++phase)
       run_phase(phase, 1, nullptr, 0);
@@ -102,6 +116,7 @@ class Walk {
     const Phase& phase = schedule_.phases[index];
     // Each step's ticket in the last two iterations, by the iteration's parity.
     std::array<std::vector<Ticket>, 2> tickets;
+    const std::vector<bool> awaited = awaited_steps(phase);
     tickets.fill(std::vector<Ticket>(phase.steps.size()));
     for (std::int64_t iteration = 0; iteration < iterations; ++iteration, ++pass_) {
       for (std::int32_t number = 0; number < std::ssize(phase.steps); ++number) {
@@ -109,7 +124,8 @@ class Walk {
         Order order{.stream = step.stream,
                     .task = binding_.task_of(phase, step, iteration),
                     .name = names_[index][number],
-                    .layer = schedule_.operation_of(step).layer};
+                    .layer = schedule_.operation_of(step).layer,
+                    .awaited = awaited[number]};
         if (step.kind == StepKind::compute && schedule_.operation_of(step).kind == OperationKind::custom) {
           order.task = custom_call(phase, step);
         }
@@ -179,12 +195,14 @@ Measurement execute(const Schedule& schedule, Device& device, const WeightFiles&
     const double start = device.now();
     binding.load_weights(status);
     result.load_seconds = device.now() - start;
-    if (device.needs_warm_up()) walk.warm_up();
+    // A caller's kernel must see each chunk only once.
+    if (device.needs_warm_up() && !options.custom) walk.warm_up(status);
     walk.run(result, status);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::cancelled) throw;
     result.cancelled = true;
   }
+  result.repairs = device.complete_records();
   walk.collect(result);
   result.warnings = device.warnings();
   for (const DirectFile* file : {&weights.files().front(), binding.scratch_file()}) {

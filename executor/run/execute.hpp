@@ -34,6 +34,8 @@ struct Measurement {
   bool all_recorded = true;
   bool cancelled = false;
   std::vector<std::string> warnings;
+  /// What the device's tracer lost, as in `TraceInfo`.
+  std::map<std::string, std::int64_t> repairs;
 };
 
 /// Throws bad input, naming `where`, for a model that the kernels cannot compute.

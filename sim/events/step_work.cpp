@@ -73,7 +73,9 @@ Work StepCosts::link_copy(const Link& link, double bytes, bool to_gpu, HostMemor
     // Windows' driver sends a chunk only once it is staged, and stages the next only once that is sent.
     work.seconds = machine_.os == Os::gnu_linux ? std::max(work.seconds / staged_link_share, staging_seconds)
                                                 : work.seconds + staging_seconds;
-    work.cpu_seconds = staging_seconds / machine_.cpu.cores;
+    const double measured = to_gpu ? link.staged_h2d_bytes_per_s : link.staged_d2h_bytes_per_s;
+    if (measured > 0) work.seconds = bytes / measured;
+    work.cpu_seconds = std::min(staging_seconds, work.seconds) / machine_.cpu.cores;
     work.meters[Meter::ram] *= staged_ram_passes;
   }
   return within_ram_rate(work);
@@ -234,9 +236,10 @@ StepWork StepCosts::compute(const Step& step, std::int64_t iteration) const {
     }
     main.meters[Meter::to_gpu] = main.meters[Meter::ram] = remote;
     const bool tiled = schedule_.execution.library == KernelLibrary::vllm;
-    const double link_seconds =
-        remote / (zero_copy_link_share * (tiled ? machine_.engine.mapped_weight_share : 1) *
-                  link_of(step).h2d_bytes_per_s);
+    const Link& link = link_of(step);
+    const double rate = link.zero_copy_bytes_per_s > 0 ? link.zero_copy_bytes_per_s
+                                                       : zero_copy_link_share * link.h2d_bytes_per_s;
+    const double link_seconds = remote / (rate * (tiled ? machine_.engine.mapped_weight_share : 1));
     if (link_seconds > main.seconds) main = {main.latency, link_seconds, Resource::link, 0, 0, main.meters};
     main = within_ram_rate(main);
   }

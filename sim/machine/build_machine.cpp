@@ -74,7 +74,9 @@ Link build_link(const MachineSpec& spec, const Gpu& gpu, BuiltMachine& built) {
 }
 
 Accelerator build_accelerator(const MachineSpec& spec, BuiltMachine& built) {
-  Gpu gpu = spec.gpu ? find_gpu(spec.gpu->text, spec.gpu->where) : find_gpu(default_gpu, "");
+  Gpu gpu = spec.gpu_sheet ? *spec.gpu_sheet
+            : spec.gpu     ? find_gpu(spec.gpu->text, spec.gpu->where)
+                           : find_gpu(default_gpu, "");
   gpu.memory_bytes = spec.gpu_memory.value_or(gpu.memory_bytes);
   if (!spec.gpu) note_default(built, Aspect::gpu, "machine.gpu", "The GPU is taken to be an " + gpu.name);
   const Runtime runtime = spec.runtime.value_or(spec.device ? Runtime::own : Runtime::pytorch);

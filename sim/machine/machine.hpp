@@ -35,6 +35,10 @@ struct Link {
   double duplex_share = 1;
   /// Of one queued copy.
   double latency_s = 0;
+  /// Copies from and to pageable memory, and kernels that read pinned memory. 0 unless calibrated.
+  double staged_h2d_bytes_per_s = 0;
+  double staged_d2h_bytes_per_s = 0;
+  double zero_copy_bytes_per_s = 0;
 };
 
 /// A memory, and the parts of it that a schedule cannot have.

@@ -15,13 +15,24 @@ namespace {
 constexpr std::string_view format_name = "spillcast-profile";
 constexpr Bytes size_limit = mib;
 
-enum class Measure : std::uint8_t { rate, time, share, factor };
+enum class Measure : std::uint8_t { rate, time, share, factor, size };
 
 struct CostEntry {
   Measure measure;
   const char* meaning;
   void (*apply)(Machine&, double);
 };
+
+template <double Link::*figure>
+void set_links(Machine& machine, double value) {
+  for (Accelerator& card : machine.gpus) card.link.*figure = value;
+}
+
+/// Other programs than spillcast's executor bring a context of another size.
+void set_context(Machine& machine, double value) {
+  if (machine.device != DeviceKind::cuda) return;
+  for (Accelerator& card : machine.gpus) card.memory.runtime = static_cast<Bytes>(value);
+}
 
 /// In the order of `Cost`.
 constexpr std::array<CostEntry, names_of(Cost{}).size()> cost_entries{{
@@ -38,6 +49,19 @@ constexpr std::array<CostEntry, names_of(Cost{}).size()> cost_entries{{
      [](Machine& machine, double value) {
        for (Accelerator& card : machine.gpus) card.gpu.memory_bytes_per_s *= value;
      }},
+    {Measure::time, "of one queued copy", set_links<&Link::latency_s>},
+    {Measure::share, "what a direction keeps while the other runs",
+     [](Machine& machine, double value) { set_links<&Link::duplex_share>(machine, std::max(value, 0.01)); }},
+    {Measure::rate, "to the GPU, from memory that is not pinned", set_links<&Link::staged_h2d_bytes_per_s>},
+    {Measure::rate, "and back", set_links<&Link::staged_d2h_bytes_per_s>},
+    {Measure::rate, "a kernel reading pinned memory", set_links<&Link::zero_copy_bytes_per_s>},
+    {Measure::time, "for 2 MiB of managed memory, beyond the copy",
+     [](Machine& machine, double value) { machine.driver.fault_s = value; }},
+    {Measure::time, "to queue a kernel",
+     [](Machine& machine, double value) { machine.driver.launch_s = value; }},
+    {Measure::time, "to pass work between the GPU and the host",
+     [](Machine& machine, double value) { machine.driver.synchronize_s = value; }},
+    {Measure::size, "the CUDA context, cuBLAS and the workspace", set_context},
 }};
 
 const CostEntry& entry_of(Cost cost) {
@@ -54,6 +78,7 @@ double read_cost(Cost cost, const Field& field) {
   switch (entry_of(cost).measure) {
     case Measure::rate: return parse_rate(field.text(), field.where());
     case Measure::time: return parse_duration(field.text(), field.where());
+    case Measure::size: return static_cast<double>(parse_size(field.text(), field.where()));
     case Measure::share: return number_within(field, 0, 1);
     case Measure::factor: return number_within(field, 0.001, 1000);
   }
@@ -136,6 +161,7 @@ std::string cost_text(Cost cost, double value) {
   switch (entry_of(cost).measure) {
     case Measure::rate: return rate_text(value);
     case Measure::time: return fmt::format("{:.4g} us", value * 1e6);
+    case Measure::size: return fmt::format("{:.0f} MiB", value / mib);
     case Measure::factor:
     case Measure::share: return fmt::format("{:.3f}", value);
   }

@@ -13,11 +13,30 @@ struct Machine;
 
 inline constexpr int profile_format_version = 1;
 
-/// What calibration measures beyond the keys of a scenario's `machine`. Units: seconds, bytes per second.
-enum class Cost : std::uint8_t { cpu_read, memcpy, disk_latency, disk_cpu_share, wake, gpu_memory_speed };
+/// What calibration measures beyond the keys of a scenario's `machine`. Units: seconds, bytes, bytes per
+/// second.
+enum class Cost : std::uint8_t {
+  cpu_read,
+  memcpy,
+  disk_latency,
+  disk_cpu_share,
+  wake,
+  gpu_memory_speed,
+  link_latency,
+  link_duplex,
+  pageable_h2d,
+  pageable_d2h,
+  zero_copy,
+  managed_fault,
+  launch,
+  synchronize,
+  gpu_context
+};
 
 constexpr auto names_of(Cost /*tag*/) {
-  return name_list("cpu_read", "memcpy", "disk_latency", "disk_cpu_share", "wake", "gpu_memory_speed");
+  return name_list("cpu_read", "memcpy", "disk_latency", "disk_cpu_share", "wake", "gpu_memory_speed",
+                   "link_latency", "link_duplex", "pageable_h2d", "pageable_d2h", "zero_copy",
+                   "managed_fault", "launch", "synchronize", "gpu_context");
 }
 
 /// The measurements of one machine.

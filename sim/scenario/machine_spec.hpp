@@ -59,6 +59,8 @@ struct MachineSpec {
   /// Where `gpu` or `pcie` is a list, its entries after the first.
   std::vector<TypedName> more_gpus;
   std::vector<TypedName> more_pcie;
+  /// The figures of `gpu`, where it is a card in this machine that the catalogue lacks.
+  std::optional<Gpu> gpu_sheet;
 
   /// How many GPUs it describes, unless it says there are none.
   int gpus() const { return gpu_count.value_or(1 + static_cast<int>(more_gpus.size())); }

@@ -7,7 +7,9 @@
 namespace spillcast {
 
 std::string source_path(std::string_view relative) {
-  return SOURCE_DIR "/" + std::string(relative);
+  // A bundle made by scripts/gpu-check brings the test data with it.
+  const char* moved = std::getenv("SPILLCAST_TEST_ROOT");
+  return std::string(moved != nullptr ? moved : SOURCE_DIR) + "/" + std::string(relative);
 }
 
 std::string binary_path(std::string_view relative) {

@@ -40,6 +40,7 @@ float largest_difference(const std::vector<float>& a, const std::vector<float>& 
 
 Oracle::Oracle(const std::string& family) : folder(source_path("tests/data/oracles/" + family)) {
   const Value expected = parse_json(read_text_file(folder + "/expected.json", mib), family);
+  sixteen_bits = read_text_file(folder + "/config.json", mib).find("float16") != std::string::npos;
   prompts = token_lists(*expected.find("prompts"));
   tokens = token_lists(*expected.find("tokens"));
   for (const Value& row : expected.find("logits")->items()) {
@@ -50,6 +51,10 @@ Oracle::Oracle(const std::string& family) : folder(source_path("tests/data/oracl
 std::string Oracle::settings() const {
   return fmt::format("model.name={} model.kv=fp32 job.batch={} job.prompt={} job.output={} ", folder,
                      prompts.size(), prompts[0].size(), tokens[0].size());
+}
+
+float DeviceContract::tolerance_for(const Oracle& oracle) const {
+  return 1e-3F + (oracle.sixteen_bits ? GetParam().tolerance : 0);
 }
 
 Situation DeviceContract::situation_with(const std::string& settings) const {
@@ -78,7 +83,7 @@ TEST_P(DeviceContract, EveryFamilyMatchesTransformers) {
     SCOPED_TRACE(family);
     const Oracle oracle(family);
     const Measurement result = run(oracle.settings() + "plan.weights={ram=0.5,disk=0.5}", oracle.prompts);
-    EXPECT_LT(largest_difference(result.logits, oracle.logits), 1e-3);
+    EXPECT_LT(largest_difference(result.logits, oracle.logits), tolerance_for(oracle));
     EXPECT_EQ(result.tokens, oracle.tokens);
   }
 }
@@ -95,6 +100,12 @@ TEST_P(DeviceContract, EveryPlanGivesTheSameBits) {
       SCOPED_TRACE(std::string(family) + " " + plan);
       const Measurement result = run(oracle.settings() + plan, oracle.prompts);
       EXPECT_EQ(result.logits, resident.logits);
+      EXPECT_EQ(result.tokens, oracle.tokens);
+    }
+    for (const std::string& plan : GetParam().inexact_plans) {
+      SCOPED_TRACE(std::string(family) + " " + plan);
+      const Measurement result = run(oracle.settings() + plan, oracle.prompts);
+      EXPECT_LT(largest_difference(result.logits, oracle.logits), tolerance_for(oracle));
       EXPECT_EQ(result.tokens, oracle.tokens);
     }
   }
@@ -115,7 +126,7 @@ TEST_P(DeviceContract, AForwardJobScoresTheLastToken) {
       run(fmt::format("model.name={} job.kind=forward job.batch=2 job.sequence={} plan.weights=disk",
                       oracle.folder, oracle.prompts[0].size()),
           oracle.prompts);
-  EXPECT_LT(largest_difference(result.logits, oracle.logits), 1e-3);
+  EXPECT_LT(largest_difference(result.logits, oracle.logits), tolerance_for(oracle));
 }
 
 TEST_P(DeviceContract, ItRunsExactlyTheScheduledStepsInTheirOrder) {

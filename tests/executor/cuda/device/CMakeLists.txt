@@ -1,0 +1,17 @@
+if(NOT SPILLCAST_HAS_CUDA)
+  return()
+endif()
+spillcast_cuda_plugin(spillcast_cuda_doubled spillcast_kernels_cuda_doubled)
+set_target_properties(spillcast_cuda_doubled PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+spillcast_test(cuda_device FOLDERS doubled USES spillcast_device_contract spillcast_api spillcast_cuda_double)
+add_dependencies(cuda_device_test spillcast spillcast_cuda_doubled spillcast_cupti_double)
+
+# The contract on a real GPU. As one test, since a process pays for loading cuBLAS.
+if(SPILLCAST_HAS_NVCC)
+  add_executable(gpu_device_test gpu/gpu_device_test.cpp)
+  target_link_libraries(gpu_device_test PRIVATE spillcast_device_contract)
+  add_dependencies(gpu_device_test spillcast_cuda)
+  set_target_properties(gpu_device_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME gpu_device COMMAND gpu_device_test)
+  set_tests_properties(gpu_device PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests")
+endif()
