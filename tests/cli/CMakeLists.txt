@@ -1,2 +1,2 @@
 spillcast_test(cli USES spillcast_api spillcast_text)
-add_dependencies(cli_test spillcast stream_file)
+add_dependencies(cli_test spillcast stream_file cpu_device_test)
