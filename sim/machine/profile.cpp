@@ -212,7 +212,8 @@ std::string to_toml(const Profile& profile) {
   out += "\n[costs]\n";
   for (const auto& [cost, value] : profile.costs) {
     const std::string text = cost_text(cost, value);
-    const bool has_unit = entry_of(cost).measure == Measure::rate || entry_of(cost).measure == Measure::time;
+    const bool has_unit =
+        entry_of(cost).measure != Measure::share && entry_of(cost).measure != Measure::factor;
     out += fmt::format("{} = {}  # {}\n", name_of(cost), has_unit ? json_string(text) : text,
                        entry_of(cost).meaning);
   }
