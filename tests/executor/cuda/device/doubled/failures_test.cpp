@@ -1,3 +1,6 @@
+#include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <set>
 
 #include "tests/executor/cuda/device/doubled/fixture.hpp"
@@ -56,6 +59,30 @@ TEST(CudaDevice, UnifiedMemoryNeedsNoCopies) {
     const DoubledJob job("mixtral", std::string("machine.pcie=unified ") + plan);
     use_double(2, card);
     EXPECT_EQ(job.run().tokens, job.oracle.tokens) << plan;
+    expect_clean();
+  }
+}
+
+TEST(CudaDevice, MappedWeightsMayLieAtAnyAlignment) {
+  const Oracle oracle("mixtral");
+  const TemporaryFolder folder;
+  std::filesystem::copy(oracle.folder, folder.path());
+  // One more space in each header moves every tensor to an odd address.
+  const DoubledJob original("mixtral", "");
+  for (const std::string& path : original.situation.model->checkpoint.files) {
+    std::ifstream file(path, std::ios::binary);
+    std::string bytes(std::istreambuf_iterator<char>(file), {});
+    std::uint64_t header = 0;
+    std::memcpy(&header, bytes.data(), sizeof header);
+    bytes.insert(sizeof header + header++, " ");
+    std::memcpy(bytes.data(), &header, sizeof header);
+    folder.write(std::filesystem::path(path).filename().string(), bytes);
+  }
+  for (const char* plan : {"mmap", "registered", "mmap plan.spilled_compute=cpu"}) {
+    const DoubledJob job("mixtral",
+                         "model.name=" + folder.path() + " plan.weights=ram plan.host_memory=" + plan);
+    use_double();
+    EXPECT_EQ(job.run().tokens, oracle.tokens) << plan;
     expect_clean();
   }
 }

@@ -20,9 +20,14 @@ std::vector<DeviceUnderTest> present_gpus() {
   }
 }
 
+const std::vector<DeviceUnderTest>& gpus() {
+  static const std::vector<DeviceUnderTest> present = present_gpus();
+  return present;
+}
+
 }  // namespace
 
-INSTANTIATE_TEST_SUITE_P(Cuda, DeviceContract, ::testing::ValuesIn(present_gpus()), device_name);
+INSTANTIATE_TEST_SUITE_P(Cuda, DeviceContract, ::testing::ValuesIn(gpus()), device_name);
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(DeviceContract);
 
 }  // namespace spillcast
