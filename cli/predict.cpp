@@ -1,6 +1,7 @@
 #include "api/predict.hpp"
 
 #include "base/error.hpp"
+#include "cli/heap.hpp"
 #include "cli/scenario_options.hpp"
 #include "cli/text/prediction_text.hpp"
 
@@ -8,6 +9,7 @@ namespace spillcast {
 namespace {
 
 int run_predict(const Arguments& arguments) {
+  prepare_short_lived_heap();
   std::vector<UserFigure> measurements;
   for (const std::string& text : arguments.values("--measured"))
     measurements.push_back(parse_measurement(text));

@@ -58,6 +58,11 @@ std::vector<std::int64_t> with_midpoints(const std::vector<std::int64_t>& sample
   return finer;
 }
 
+const Account& account_of(const PhaseRun& run, const std::vector<std::int64_t>& simulated,
+                          std::int64_t iteration) {
+  return run.iterations[std::ranges::lower_bound(simulated, iteration) - simulated.begin()];
+}
+
 /// The sum over every iteration, taking those between two of `used` to lie on the line that joins them.
 Account integrate(const PhaseRun& run, const std::vector<std::int64_t>& simulated,
                   const std::vector<std::int64_t>& used) {
@@ -65,21 +70,33 @@ Account integrate(const PhaseRun& run, const std::vector<std::int64_t>& simulate
   for (std::size_t index = 0; index < used.size(); ++index) {
     const std::int64_t before = index == 0 ? 0 : used[index] - used[index - 1] - 1;
     const std::int64_t after = index + 1 == used.size() ? 0 : used[index + 1] - used[index] - 1;
-    const auto sample = std::ranges::lower_bound(simulated, used[index]) - simulated.begin();
-    total.add(run.iterations[sample], 1 + static_cast<double>(before + after) / 2);
+    total.add(account_of(run, simulated, used[index]), 1 + static_cast<double>(before + after) / 2);
   }
   return total;
 }
 
+/// The most that the lines could be off by, since an iteration takes no less than the one before.
+double widest_error(const PhaseRun& run, const std::vector<std::int64_t>& simulated,
+                    const std::vector<std::int64_t>& used) {
+  double error = 0;
+  for (std::size_t index = 1; index < used.size(); ++index) {
+    const double rise =
+        account_of(run, simulated, used[index]).seconds - account_of(run, simulated, used[index - 1]).seconds;
+    error += std::abs(rise) * static_cast<double>(used[index] - used[index - 1] - 1) / 2;
+  }
+  return error;
+}
+
 PhaseTiming simulate_phase(const Schedule& schedule, const Machine& machine, std::int32_t index) {
   const Phase& phase = schedule.phases[index];
-  std::vector<std::int64_t> coarse = first_samples(schedule, phase);
-  while (true) {
-    std::vector<std::int64_t> fine = with_midpoints(coarse);
+  std::vector<std::int64_t> coarse;
+  for (std::vector<std::int64_t> fine = first_samples(schedule, phase);; fine = with_midpoints(coarse)) {
     const std::vector<std::int64_t> simulated = with_neighbours(schedule, phase, fine);
     PhaseRun run = run_phase(schedule, machine, index, simulated, phase.iterations > 1 ? 1 : 0, 1);
     const Account total = integrate(run, simulated, fine);
-    const double change = std::abs(total.seconds - integrate(run, simulated, coarse).seconds);
+    const double change = coarse.empty()
+                              ? widest_error(run, simulated, fine)
+                              : std::abs(total.seconds - integrate(run, simulated, coarse).seconds);
     const bool affordable =
         fine.size() < most_samples && std::ssize(simulated) * std::ssize(phase.steps) < max_steps;
     if (change <= tolerance * total.seconds || std::ssize(fine) == phase.iterations || !affordable) {

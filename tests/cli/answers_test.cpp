@@ -8,7 +8,8 @@ namespace spillcast {
 namespace {
 
 Value answer(const std::string& flags, int status = 0) {
-  const Outcome outcome = run_shell("cd " + shell_quoted(source_path("")) + " && spillcast predict --json " + flags);
+  const Outcome outcome =
+      run_shell("cd " + shell_quoted(source_path("")) + " && spillcast predict --json " + flags);
   EXPECT_EQ(outcome.status, status) << flags << outcome.err;
   return outcome.json();
 }
@@ -45,9 +46,10 @@ TEST(Answers, ThePromptIsStreamedAndDecodingStaysOnTheCpu) {
 }
 
 TEST(Answers, EveryRemedyForAJobThatDoesNotFitWorks) {
-  for (const std::string job : {"--model llama-3-8b --gpu rtx-3060-12gb --set plan.weights=gpu",
-                                "--model llama-3.2-1b --layers 2 --gpu t4 --batch 512 --prompt 2048",
-                                "--model llama-3-8b --layers 8 --gpu none --ram 2GiB --set machine.disk_size=1GB"}) {
+  for (const std::string job :
+       {"--model llama-3-8b --gpu rtx-3060-12gb --set plan.weights=gpu",
+        "--model llama-3.2-1b --layers 2 --gpu t4 --batch 512 --prompt 2048",
+        "--model llama-3-8b --layers 8 --gpu none --ram 2GiB --set machine.disk_size=1GB"}) {
     const Value refusal = answer(job, 3);
     EXPECT_THAT(refusal.find("verdict")->text(), HasSubstr(" short"));
     EXPECT_GE(refusal.find("remedies")->items().size(), 2U) << job;
@@ -58,7 +60,8 @@ TEST(Answers, EveryRemedyForAJobThatDoesNotFitWorks) {
 }
 
 TEST(Answers, SizesPastALimitAreRefused) {
-  const Outcome overflow = run_shell("spillcast predict --model opt-175b --batch 1000000000 --prompt 1000000000");
+  const Outcome overflow =
+      run_shell("spillcast predict --model opt-175b --batch 1000000000 --prompt 1000000000");
   EXPECT_EQ(overflow.status, 2);
   EXPECT_THAT(overflow.err, HasSubstr("limit"));
   const Outcome slices = run_shell("spillcast predict --model opt-175b --batch 1000000 --set plan.slice=1");

@@ -28,7 +28,8 @@ TEST(Profile, ItsFiguresReplaceTheDefaultsButNotTheScenariosOwn) {
   written.cpu_kernels.tables["add"] = {{1, 768, 2e-6}};
   const TemporaryFolder folder;
   folder.write("box.toml", to_toml(written));
-  const std::string scenario = folder.write("job.toml", "model = 'gpt2'\n[machine]\nprofile = 'box.toml'\ndisk_write = '5 GB/s'");
+  const std::string scenario =
+      folder.write("job.toml", "model = 'gpt2'\n[machine]\nprofile = 'box.toml'\ndisk_write = '5 GB/s'");
   const Machine machine = build_machine(read_scenario(scenario, {}).machine).machine;
   EXPECT_DOUBLE_EQ(machine.disk.read_bytes_per_s, 2e9);
   EXPECT_DOUBLE_EQ(machine.disk.write_bytes_per_s, 5e9);
@@ -38,10 +39,13 @@ TEST(Profile, ItsFiguresReplaceTheDefaultsButNotTheScenariosOwn) {
 
 TEST(Profile, AFaultyOneIsRefusedWithItsPlace) {
   const TemporaryFolder folder;
-  const auto error_in = [&](const std::string& text) { return error_of([&] { read_profile(folder.write("p.toml", text)); }); };
+  const auto error_in = [&](const std::string& text) {
+    return error_of([&] { read_profile(folder.write("p.toml", text)); });
+  };
   EXPECT_THAT(error_in("[machine]"), HasSubstr("not a profile"));
   EXPECT_THAT(error_in("format = 'spillcast-profile'\nversion = 2"), HasSubstr("Upgrade"));
-  EXPECT_THAT(error_in(std::string(header) + "[costs]\ncpu_read = '0 GB/s'"), HasSubstr("line 4, costs.cpu_read"));
+  EXPECT_THAT(error_in(std::string(header) + "[costs]\ncpu_read = '0 GB/s'"),
+              HasSubstr("line 4, costs.cpu_read"));
   EXPECT_THAT(error_in(std::string(header) + "[cpu_kernels]\nadd = [[1, 8, -2]]"), HasSubstr("out of range"));
   EXPECT_THAT(error_in(std::string(header) + "[cots]"), HasSubstr("Did you mean costs"));
 }
@@ -54,7 +58,11 @@ TEST(FitTrace, ItFindsTheRatesThatMadeTheTrace) {
   for (const Bytes bytes : {10'000, 1'000'000, 8'000'000}) {
     trace.add_span({.duration = 100'000 + bytes / 2, .lane = disk, .bytes = bytes, .category = "copy"});
     for (const Bytes flops : {bytes, 100 * bytes}) {
-      trace.add_span({.duration = bytes / 10 + flops / 50, .lane = cpu, .bytes = bytes, .flops = static_cast<double>(flops), .category = "matmul"});
+      trace.add_span({.duration = bytes / 10 + flops / 50,
+                      .lane = cpu,
+                      .bytes = bytes,
+                      .flops = static_cast<double>(flops),
+                      .category = "matmul"});
     }
   }
   Profile profile;

@@ -12,7 +12,8 @@ namespace {
 // OPT-175B has 174,604,468,224 parameters of two bytes. All but the position table cross in each pass.
 constexpr double opt_bytes = 2 * (174'604'468'224.0 - 2050 * 12288);
 const std::string opt_175b =
-    "model.name=opt-175b machine.gpu=rtx-4090 machine.link_h2d=25GB/s machine.link_d2h=25GB/s machine.ram=512GiB "
+    "model.name=opt-175b machine.gpu=rtx-4090 machine.link_h2d=25GB/s machine.link_d2h=25GB/s "
+    "machine.ram=512GiB "
     "machine.ram_bandwidth=200GB/s machine.disk_read=7GB/s job.prompt=0 job.output=4 plan.weights=ram ";
 
 Account pass_of(const std::string& settings) {
@@ -24,7 +25,8 @@ Account pass_of(const std::string& settings) {
 }
 
 Bytes held(const Forecast& result, Tier tier, Role role) {
-  const auto memory = std::ranges::find(result.schedule.memories, tier, &Memory::tier) - result.schedule.memories.begin();
+  const auto memory =
+      std::ranges::find(result.schedule.memories, tier, &Memory::tier) - result.schedule.memories.begin();
   return footprints(result.schedule)[memory].roles[static_cast<std::size_t>(role)];
 }
 
@@ -51,7 +53,8 @@ TEST(ByHand, PageableWeightsCrossAtOneThreadsCopyRate) {
 }
 
 TEST(ByHand, AScanLargerThanRamMissesEveryTime) {
-  // A page comes from the disk after a wait of 103 us for each 256 KiB (mapped) or 32 KiB (swap), and is then staged.
+  // A page comes from the disk after a wait of 103 us for each 256 KiB (mapped) or 32 KiB (swap), and is then
+  // staged.
   const double staging = opt_bytes / situation_from(opt_175b).machine().cpu.memcpy_bytes_per_s;
   for (const auto& [memory, fault_bytes] : {std::pair{"mmap", 256.0 * 1024}, {"swap", 32.0 * 1024}}) {
     const Account pass = pass_of(opt_175b + "machine.ram=320GiB plan.host_memory=" + memory);
@@ -60,7 +63,8 @@ TEST(ByHand, AScanLargerThanRamMissesEveryTime) {
     EXPECT_EQ(bottleneck_of(pass), Resource::disk);
   }
   for (const char* memory : {"pinned", "pageable", "registered", "managed", "zero-copy"}) {
-    EXPECT_FALSE(forecast(situation_from(opt_175b + "machine.ram=320GiB plan.host_memory=" + memory)).fits) << memory;
+    EXPECT_FALSE(forecast(situation_from(opt_175b + "machine.ram=320GiB plan.host_memory=" + memory)).fits)
+        << memory;
   }
 }
 
@@ -75,8 +79,12 @@ TEST(ByHand, AFaultingKernelWaitsForEvictionAndMigrationInTurn) {
 }
 
 TEST(ByHand, ManagedPagesThatFitOnTheGpuStayThere) {
-  EXPECT_EQ(pass_of("model.name=opt-1.3b job.prompt=0 plan.weights=ram plan.host_memory=managed").meters[Meter::to_gpu], 0);
-  EXPECT_THAT(error_of([] { forecast(situation_from(opt_175b + "plan.host_memory=managed machine.os=windows")); }), HasSubstr("Linux"));
+  EXPECT_EQ(pass_of("model.name=opt-1.3b job.prompt=0 plan.weights=ram plan.host_memory=managed")
+                .meters[Meter::to_gpu],
+            0);
+  EXPECT_THAT(
+      error_of([] { forecast(situation_from(opt_175b + "plan.host_memory=managed machine.os=windows")); }),
+      HasSubstr("Linux"));
 }
 
 TEST(ByHand, ZeroCopyKernelsReadOverTheLink) {
@@ -89,28 +97,35 @@ TEST(ByHand, WhatWindowsWillNotPinIsPageable) {
   const Forecast result = forecast(situation);
   ASSERT_EQ(result.warnings.size(), 1U);
   EXPECT_THAT(result.warnings[0], HasSubstr("256 GiB"));
-  EXPECT_GT(result.total().seconds / 4, 256.0 * gib / 25e9 + (opt_bytes - 257.0 * gib) / situation.machine().cpu.memcpy_bytes_per_s);
+  EXPECT_GT(result.total().seconds / 4,
+            256.0 * gib / 25e9 + (opt_bytes - 257.0 * gib) / situation.machine().cpu.memcpy_bytes_per_s);
 }
 
 TEST(ByHand, PrefetchTurnsASumIntoTheLargerPart) {
-  const std::string job = "model.name=llama-2-7b machine.gpu=rtx-4090 machine.link_h2d=25GB/s job.kind=forward job.sequence=512 ";
+  const std::string job =
+      "model.name=llama-2-7b machine.gpu=rtx-4090 machine.link_h2d=25GB/s job.kind=forward job.sequence=512 ";
   for (const char* batch : {"job.batch=1 ", "job.batch=32 "}) {
     const double compute = pass_of(job + batch + "plan.weights=gpu").seconds;
     const double copy = 2 * (6'738'415'616.0 - 32000 * 4096) / 25e9;  // the embedding's rows are gathered
-    EXPECT_NEAR(pass_of(job + batch + "plan.weights=ram plan.prefetch=0").seconds, copy + compute, 0.02 * (copy + compute));
-    EXPECT_NEAR(pass_of(job + batch + "plan.weights=ram plan.prefetch=1").seconds, std::max(copy, compute), 0.02 * std::max(copy, compute));
+    EXPECT_NEAR(pass_of(job + batch + "plan.weights=ram plan.prefetch=0").seconds, copy + compute,
+                0.02 * (copy + compute));
+    EXPECT_NEAR(pass_of(job + batch + "plan.weights=ram plan.prefetch=1").seconds, std::max(copy, compute),
+                0.02 * std::max(copy, compute));
   }
 }
 
 TEST(ByHand, OneTransferServesEverySlice) {
-  EXPECT_NEAR(pass_of(opt_175b + "job.batch=16 plan.slice=2").meters[Meter::to_gpu], opt_bytes, 1e-4 * opt_bytes);
+  EXPECT_NEAR(pass_of(opt_175b + "job.batch=16 plan.slice=2").meters[Meter::to_gpu], opt_bytes,
+              1e-4 * opt_bytes);
 }
 
 TEST(ByHand, OnlyTheExpertsThatTokensUseAreCopied) {
-  // Mixtral: 32 layers of 8 experts, each three 4096 x 14336 matrices. Two tokens that choose 2 each are expected to
-  // use 8 x (1 - 0.75^2) = 3.5.
+  // Mixtral: 32 layers of 8 experts, each three 4096 x 14336 matrices. Two tokens that choose 2 each are
+  // expected to use 8 x (1 - 0.75^2) = 3.5.
   const double expert = 3.0 * 4096 * 14336 * 2;
-  const std::string job = "model.name=mixtral-8x7b machine.ram=128GiB job.prompt=0 job.output=2 plan.weights=gpu plan.experts=ram ";
+  const std::string job =
+      "model.name=mixtral-8x7b machine.ram=128GiB job.prompt=0 job.output=2 plan.weights=gpu "
+      "plan.experts=ram ";
   EXPECT_NEAR(pass_of(job).meters[Meter::to_gpu], 32 * 2 * expert, 1);
   EXPECT_NEAR(pass_of(job + "job.batch=2").meters[Meter::to_gpu], 32 * 3.5 * expert, 1);
 }
@@ -125,7 +140,9 @@ TEST(ByHand, ASpilledCacheCrossesUnlessTheCpuAttends) {
 }
 
 TEST(ByHand, SpilledLayersOnTheCpuRunAtTheRamsRate) {
-  const std::string job = "model.name=llama-2-7b machine.ram_bandwidth=50GB/s machine.cpu_cores=16 job.prompt=0 job.output=2 plan.weights=ram ";
+  const std::string job =
+      "model.name=llama-2-7b machine.ram_bandwidth=50GB/s machine.cpu_cores=16 job.prompt=0 job.output=2 "
+      "plan.weights=ram ";
   const Account pass = pass_of(job + "plan.spilled_compute=cpu");
   EXPECT_NEAR(pass.seconds, 2 * (6'738'415'616.0 - 32000 * 4096) / 50e9, 0.004);
   EXPECT_EQ(bottleneck_of(pass), Resource::ram);
@@ -134,11 +151,14 @@ TEST(ByHand, SpilledLayersOnTheCpuRunAtTheRamsRate) {
 
 TEST(ByHand, ASlidingWindowBoundsTheCache) {
   // Mistral caches 131,072 bytes a token, for 4096 tokens at most.
-  EXPECT_EQ(held(forecast(situation_from("model.name=mistral-7b job.prompt=100 job.output=9000")), Tier::gpu, Role::kv), 4096 * 131'072);
+  EXPECT_EQ(held(forecast(situation_from("model.name=mistral-7b job.prompt=100 job.output=9000")), Tier::gpu,
+                 Role::kv),
+            4096 * 131'072);
 }
 
 TEST(ByHand, AShareRoundsDownToWholeTensors) {
-  const Forecast result = forecast(situation_from("model.name=llama-2-7b plan.weights={gpu=0.25,ram=0.5,disk=0.25}"));
+  const Forecast result =
+      forecast(situation_from("model.name=llama-2-7b plan.weights={gpu=0.25,ram=0.5,disk=0.25}"));
   const double total = 2 * 6'738'415'616.0;
   const double smallest_matrix = 4096 * 4096 * 2;
   const auto on_gpu = static_cast<double>(held(result, Tier::gpu, Role::weight));
@@ -157,7 +177,8 @@ TEST(ByHand, OnUnifiedMemorySpillingToRamFreesNothing) {
 }
 
 TEST(ByHand, TheLongestContextFitsAndOneMoreDoesNot) {
-  const std::string job = "model.name=llama-3.1-8b machine.gpu=rtx-4090 plan.weights=gpu plan.kv=gpu job.prompt=100 ";
+  const std::string job =
+      "model.name=llama-3.1-8b machine.gpu=rtx-4090 plan.weights=gpu plan.kv=gpu job.prompt=100 ";
   const Situation situation = situation_from(job);
   const std::int64_t longest = max_context(situation, forecast(situation));
   // 24 GiB less 14.96 of weights and about 0.5 of context, at 128 KiB a token.

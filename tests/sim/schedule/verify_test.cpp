@@ -24,12 +24,15 @@ class Verify : public ::testing::Test {
   Range& written_by(const Step& step) { return decode().ranges[step.first_range + step.read_count]; }
   std::string flaw() const { return verify(schedule).value_or("none"); }
 
-  Schedule schedule = forecast(situation_from("model.name=llama-3.2-1b model.layers=4 job.prompt=8 job.output=9 plan.weights=ram plan.kv=ram")).schedule;
+  Schedule schedule = forecast(situation_from("model.name=llama-3.2-1b model.layers=4 job.prompt=8 "
+                                              "job.output=9 plan.weights=ram plan.kv=ram"))
+                          .schedule;
 };
 
 TEST_F(Verify, AWaitOnTheIterationBeforeIsNeededToo) {
   ASSERT_EQ(flaw(), "none");
-  for (Step& step : decode().steps) std::erase_if(step.waits, [](const Wait& wait) { return wait.iterations_back > 0; });
+  for (Step& step : decode().steps)
+    std::erase_if(step.waits, [](const Wait& wait) { return wait.iterations_back > 0; });
   EXPECT_THAT(flaw(), HasSubstr("of the iteration before"));
 }
 
@@ -41,13 +44,15 @@ TEST_F(Verify, AWaitForALaterStepIsADeadlock) {
 TEST_F(Verify, ACopyToTheWrongPlaceLeavesAReadWithoutItsData) {
   const Step& copy = first(StreamKind::load, Role::weight);
   Range& target = written_by(copy);
-  target.offset = std::exchange(schedule.buffers[target.buffer].bytes, schedule.buffers[target.buffer].bytes + target.bytes);
+  target.offset = std::exchange(schedule.buffers[target.buffer].bytes,
+                                schedule.buffers[target.buffer].bytes + target.bytes);
   EXPECT_THAT(flaw(), HasSubstr("does not hold the latest blk.0.attn_norm.weight"));
 }
 
 TEST_F(Verify, ACacheThatIsNotWrittenHomeIsStale) {
   Range& target = written_by(first(StreamKind::store, Role::kv));
-  target.offset = std::exchange(schedule.buffers[target.buffer].bytes, schedule.buffers[target.buffer].bytes + target.bytes);
+  target.offset = std::exchange(schedule.buffers[target.buffer].bytes,
+                                schedule.buffers[target.buffer].bytes + target.bytes);
   EXPECT_THAT(flaw(), HasSubstr("does not hold the latest"));
 }
 
@@ -81,7 +86,8 @@ TEST(Allocate, ARingReusesRoomLateAndARingOfNothingReusesItAtOnce) {
 }
 
 TEST(Allocate, LeasesThatAreAliveTogetherNeverOverlap) {
-  EXPECT_EQ(offsets_in({{10, 0, 9}, {10, 1, 2}, {10, 2, 3}, {10, 3, 4}}, 15), (std::vector<Bytes>{0, 10, 20, 10}));
+  EXPECT_EQ(offsets_in({{10, 0, 9}, {10, 1, 2}, {10, 2, 3}, {10, 3, 4}}, 15),
+            (std::vector<Bytes>{0, 10, 20, 10}));
 }
 
 }  // namespace
