@@ -17,6 +17,7 @@ enum : BufferId { landing_buffer, kernel_buffer };
 constexpr Bytes largest_file = 768 * mib;
 /// The size of a typical matrix.
 constexpr Bytes piece_bytes = 8 * mib;
+constexpr Bytes small_piece_bytes = 512 * kib;
 constexpr Bytes landing_bytes = 8 * piece_bytes;
 constexpr int rounds = 5;
 
@@ -79,15 +80,17 @@ class HostProbes {
     };
   }
 
+  /// A line through the times of a small matrix and a large one. Sums, not medians: a run pays for the
+  /// disk's stalls too.
   void time_reads() {
-    std::vector<double> small;
-    std::vector<double> large;
+    double small = 0;
+    piece_seconds_ = 0;
     for (int round = 0; round < rounds; ++round) {
-      small.push_back(bench_.time(read_stream, reads(disk_block), seconds(0.001)));
-      large.push_back(bench_.time(read_stream, reads(piece_bytes), seconds(0.01)));
+      small += bench_.time(read_stream, reads(small_piece_bytes), seconds(0.004)) / rounds;
+      piece_seconds_ += bench_.time(read_stream, reads(piece_bytes), seconds(0.012)) / rounds;
     }
-    piece_seconds_ = median(large);
-    const double latency = std::min(median(small), piece_seconds_ / 2);
+    const double per_byte = (piece_seconds_ - small) / (piece_bytes - small_piece_bytes);
+    const double latency = std::clamp(small - per_byte * small_piece_bytes, 0.0, piece_seconds_ / 2);
     profile_.costs[Cost::disk_latency] = latency;
     set_rate(profile_, "disk_read", piece_bytes / (piece_seconds_ - latency));
   }
