@@ -82,10 +82,12 @@ std::vector<std::string> warnings_of(const Situation& situation, const Forecast&
                              &situation.model->warnings, &forecast.warnings}) {
     warnings.insert(warnings.end(), source->begin(), source->end());
   }
-  const Phase& last = forecast.schedule.phases.back();
-  if (situation.model->context > 0 && last.past(last.iterations) > situation.model->context) {
-    warnings.push_back(fmt::format("the job reaches position {}, but the model was trained for {}",
-                                   last.past(last.iterations), situation.model->context));
+  std::int64_t reached = 0;
+  for (const Phase& phase : forecast.schedule.phases)
+    reached = std::max(reached, phase.past(phase.iterations));
+  if (situation.model->context > 0 && reached > situation.model->context) {
+    warnings.push_back(fmt::format("the job reaches position {}, but the model was trained for {}", reached,
+                                   situation.model->context));
   }
   return warnings;
 }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
+#include "base/text.hpp"
 #include "sim/here/here.hpp"
 
 namespace spillcast {
@@ -65,9 +67,8 @@ void warn_of_unnamed_gpus(const System& system, Detection& found) {
   }
 }
 
-/// Some cards are sold with two sizes of memory under one name. An unknown card keeps the driver's name, for
-/// the error to show.
-Gpu sheet_of(const Card& card) {
+/// Some cards are sold with two sizes of memory under one name.
+std::optional<Gpu> sheet_of(const Card& card) {
   for (const std::string& name : {card.name, fmt::format("{} {:.0f}GB", card.name, card.total_mib / 1024)}) {
     try {
       return find_gpu(name, "");
@@ -75,7 +76,21 @@ Gpu sheet_of(const Card& card) {
       continue;
     }
   }
-  return {card.name};
+  return {};
+}
+
+/// Such as one that only drives a display. If no card is known they all stay, for the error to show.
+void drop_unknown(std::vector<Card>& cards, Detection& found) {
+  if (cards.size() == 1 ||
+      std::ranges::none_of(cards, [](const Card& card) { return sheet_of(card).has_value(); }))
+    return;
+  std::erase_if(cards, [&](const Card& card) {
+    if (sheet_of(card)) return false;
+    found.warnings.push_back(
+        "--here: " + in_quotes(card.name) +
+        " is not in the catalogue of GPUs, and is left out. The others are numbered without it.");
+    return true;
+  });
 }
 
 std::string listed(const std::vector<std::string>& names) {
@@ -94,10 +109,11 @@ void detect_gpus(const System& system, Detection& found) {
     warn_of_unnamed_gpus(system, found);
     return;
   }
+  drop_unknown(cards, found);
   std::vector<std::string> names;
   std::vector<std::string> links;
   for (const Card& card : cards) {
-    const Gpu gpu = sheet_of(card);
+    const Gpu gpu = sheet_of(card).value_or(Gpu{card.name});
     names.push_back(gpu.name);
     const bool in_slot = gpu.pcie != "unified" && gpu.pcie != "nvlink-c2c";
     if (in_slot && card.generation >= 3 && card.lanes > 0) {
@@ -111,7 +127,15 @@ void detect_gpus(const System& system, Detection& found) {
   if (smallest.total_mib == 0) return;
   if (smallest.total_mib == largest.total_mib)
     found.add("gpu_memory", fmt::format("{} MiB", largest.total_mib), "gpu");
-  found.add("gpu_used", fmt::format("{} MiB", std::ranges::max(cards, {}, &Card::used_mib).used_mib), "gpu");
+  const auto [idlest, busiest] = std::ranges::minmax(cards, {}, &Card::used_mib);
+  found.add("gpu_used", fmt::format("{} MiB", busiest.used_mib), "gpu");
+  constexpr double negligible_mib = 128;
+  if (busiest.used_mib - idlest.used_mib > negligible_mib) {
+    found.warnings.push_back(
+        fmt::format("--here: other programs hold {} to {} MiB of the GPUs. The most is taken for each, "
+                    "unless you set machine.gpu_used.",
+                    idlest.used_mib, busiest.used_mib));
+  }
 }
 
 }  // namespace spillcast

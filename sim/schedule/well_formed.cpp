@@ -247,9 +247,14 @@ std::optional<std::string> flaw_of_form(const Schedule& schedule) {
   for (const Range& home : schedule.homes) {
     if (!is_home(schedule, home)) return "a home is not a whole weight, cache or input within its buffer";
   }
-  std::int64_t position = schedule.phases.front().first_position;
+  const std::int64_t start = schedule.phases.front().first_position;
+  std::int64_t position = start;
   for (const Phase& phase : schedule.phases) {
-    if (phase.first_position != position) return phase.name + " does not go on from the phase before";
+    // An engine's benchmark may rewind the cache between its tests.
+    const bool rewinds = schedule.execution.library != KernelLibrary::own && phase.name == "decode" &&
+                         phase.first_position == start;
+    if (phase.first_position != position && !rewinds)
+      return phase.name + " does not go on from the phase before";
     position = phase.past(phase.iterations);
     for (std::int32_t index = 0; index < std::ssize(phase.steps); ++index) {
       if (const char* flaw = StepCheck(schedule, phase, index).flaw()) {

@@ -24,6 +24,15 @@ TEST(Vllm, OffloadsWholeTensorsUntilTheBudgetIsPassed) {
             Tier::gpu);
 }
 
+TEST(Vllm, ACheckpointsNameTellsItsType) {
+  const auto type = [](const std::string& args) {
+    return vllm(args).situation.scenario.model.weights.value().text;
+  };
+  EXPECT_EQ(type("vllm serve a/Llama-2-7B-AWQ --dtype half"), "int4_g128");
+  EXPECT_EQ(type("--model a/Llama-2-7B-GPTQ-Int8"), "int8");
+  EXPECT_EQ(type("vllm serve a/Llama-2-7B-FP8"), "fp8");
+}
+
 // A token uses two of the eight experts.
 TEST(Vllm, OnlyMappedWeightsSpareTheUnusedExperts) {
   const auto crossing = [](const std::string& variables, const std::string& date) {

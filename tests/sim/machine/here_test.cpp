@@ -95,6 +95,19 @@ TEST_F(Here, ListsSeveralGpusWithTheirOwnLinks) {
   EXPECT_NEAR(box.gpus[0].link.h2d_bytes_per_s / box.gpus[1].link.h2d_bytes_per_s, 8, 1);
 }
 
+TEST_F(Here, LeavesOutAnUnknownCardBesideAKnownOne) {
+  system.gpu_listing = "NVIDIA Imagined 710, 2048, 900, 2, 8\nNVIDIA GeForce RTX 3090, 24576, 1, 4, 16\n";
+  EXPECT_EQ(keys()["gpu"], "rtx-3090");
+  EXPECT_EQ(keys()["gpu_used"], "1 MiB");
+  EXPECT_NE(detect_machine(system).warnings.at(0).find("Imagined 710"), std::string::npos);
+}
+
+TEST_F(Here, WarnsThatTheBusiestGpuCountsForAll) {
+  system.gpu_listing =
+      "NVIDIA GeForce RTX 3090, 24576, 9000, 4, 16\nNVIDIA GeForce RTX 3090, 24576, 1, 4, 16\n";
+  EXPECT_NE(detect_machine(system).warnings.at(0).find("1 to 9000 MiB"), std::string::npos);
+}
+
 TEST_F(Here, AsksTheDriverWhereThereIsNoListing) {
   system.gpu_listing = "";
   put("/sys/devices/bridge/max_link_speed", "8.0 GT/s PCIe\n");

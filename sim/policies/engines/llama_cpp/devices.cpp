@@ -23,19 +23,26 @@ bool takes_experts(const Session& session, const Override& rule, const Tensor& w
   return weight.layer <= rule.expert_layers;
 }
 
-std::vector<bool> matches_of(const Session& session, const std::string& source) {
-  const TensorPattern pattern(source, session.flags.overrides.size());
-  std::vector<bool> matches;
-  matches.reserve(session.graph.tensors.size());
-  for (const Tensor& tensor : session.graph.tensors)
-    matches.push_back(tensor.is_weight() && pattern.matches(name_in_file(tensor)));
-  return matches;
+std::vector<std::string> weight_names(const Graph& graph) {
+  std::vector<std::string> names;
+  names.reserve(graph.tensors.size());
+  for (const Tensor& tensor : graph.tensors)
+    names.emplace_back(tensor.is_weight() ? name_in_file(tensor) : "");
+  return names;
 }
 
-void apply_override(Session& session, Override& rule, Devices& devices) {
+void match_patterns(Session& session) {
+  std::vector<std::string> names;
+  for (Override& rule : session.flags.overrides) {
+    if (!rule.pattern || !rule.matches.empty()) continue;
+    if (names.empty()) names = weight_names(session.graph);
+    rule.matches = TensorPattern(*rule.pattern).matches(names, session.pattern_steps);
+  }
+}
+
+void apply_override(Session& session, const Override& rule, Devices& devices) {
   if (rule.device >= std::ssize(session.visible))
     return session.refuse(fmt::format("-ot names CUDA{}, which this machine does not have", rule.device));
-  if (rule.pattern && rule.matches.empty()) rule.matches = matches_of(session, *rule.pattern);
   bool matched = false;
   for (TensorId id = 0; id < std::ssize(session.graph.tensors); ++id) {
     const Tensor& weight = session.graph.tensors[id];
@@ -117,7 +124,8 @@ Devices place_tensors(Session& session, std::vector<int> layers) {
     if (tensor.is_weight() || (tensor.role == Role::kv && caches_follow))
       devices.tensors[id] = devices.layers[tensor.layer];
   }
-  for (Override& rule : session.flags.overrides) apply_override(session, rule, devices);
+  match_patterns(session);
+  for (const Override& rule : session.flags.overrides) apply_override(session, rule, devices);
   return devices;
 }
 

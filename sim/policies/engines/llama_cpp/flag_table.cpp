@@ -101,8 +101,24 @@ void set_metadata(F flags, V value) {
 /// Elsewhere than in llama-bench, -p is the prompt's text.
 void set_prompt(F flags, V value) {
   const bool number = !value.text.empty() && value.text.find_first_not_of("0123456789") == std::string::npos;
+  if (flags.one_test) return;
   if (flags.program == Program::bench || (flags.program == Program::unnamed && number))
     flags.prompt = value.count();
+}
+
+void set_output(F flags, V value) {
+  if (!flags.one_test) flags.output = value.is("0") ? 0 : value.positive();
+}
+
+/// "numactl" leaves the choice to that launcher.
+void set_numa(F flags, V value) {
+  if (value.is("distribute")) {
+    flags.numa = true;
+  } else if (value.is("isolate")) {
+    flags.one_node = true;
+  } else if (!value.is("numactl") && !value.is("disabled")) {
+    not_modelled(flags, {value.flag + " " + in_quotes(value.text), ""});
+  }
 }
 
 void set_prompt_and_output(F flags, V value) {
@@ -110,12 +126,15 @@ void set_prompt_and_output(F flags, V value) {
   if (numbers.size() != 2) throw value.invalid("Give the prompt and the output, as in 512,128.");
   flags.prompt = static_cast<std::int64_t>(numbers[0]);
   flags.output = static_cast<std::int64_t>(numbers[1]);
+  flags.one_test = true;
 }
 
 constexpr FlagRule rules[] = {
     {"-m --model", value, [](F f, V v) { f.model = v.text; }},
+    {"-hf -hfr --hf-repo", value, [](F f, V v) { f.repository = v.text; }},
+    {"-hff --hf-file -mu --model-url", value, [](F f, V v) { f.remote_file = v.text; }},
     {"-p --prompt --n-prompt", value, set_prompt},
-    {"-n --predict --n-predict --n-gen", value, [](F f, V v) { f.output = v.is("0") ? 0 : v.positive(); }},
+    {"-n --predict --n-predict --n-gen", value, set_output},
     {"-pg", value, set_prompt_and_output},
     {"-d --n-depth", value, [](F f, V v) { f.depth = v.count(); }},
 
@@ -143,7 +162,7 @@ constexpr FlagRule rules[] = {
     {"GGML_CUDA_REGISTER_HOST", value, [](F f, V) { f.register_host = true; }},
     {"GGML_CUDA_ENABLE_UNIFIED_MEMORY", value, [](F f, V) { f.unified_memory = true; }},
     {"GGML_CUDA_DISABLE_GRAPHS", value, [](F f, V) { f.cuda_graphs = false; }},
-    {"--numa", value, [](F f, V v) { f.numa = !v.is("disabled"); }},
+    {"--numa", value, set_numa},
     {"--repack", toggle, [](F f, V v) { f.repack = v.on(); }, mainline_only},
     {"-nr --no-repack", toggle, [](F f, V v) { f.repack = !v.on(); }, mainline_only},
     {"-rtr --run-time-repack", toggle, [](F f, V v) { f.run_time_repack = v.on(); }, ik_only},
@@ -212,7 +231,7 @@ constexpr FlagRule rules[] = {
      "-ctvd "
      "-otd -ncmoed --draft --draft-n --draft-max --draft-min --draft-p-min --spec-draft-n-max "
      "--spec-draft-n-min "
-     "-hf -hfr --hf-repo -hff --hf-file -hft --hf-token -mu --model-url -s --seed -f --file -r --repetitions "
+     "-hft --hf-token -s --seed -f --file -r --repetitions "
      "--reverse-prompt -sys --system-prompt -sysf --keep --temp --temperature --top-k --top-p --min-p "
      "--typical "
      "--tfs --top-nsigma --top-n-sigma --samplers --sampling-seq --repeat-last-n --repeat-penalty "

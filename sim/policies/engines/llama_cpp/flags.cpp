@@ -50,12 +50,32 @@ class Parser {
         candidates, [](const std::string& word) { return program_named(word).has_value(); });
     const bool named = program != candidates.end();
     flags_.program = named ? *program_named(*program) : Program::other;
+    flags_.server = named && lower_case(program->substr(program->find_last_of("/\\") + 1)).find("server") !=
+                                 std::string::npos;
+    bool in_numactl = false;
     for (auto left = named ? program - candidates.begin() + 1 : 1; left > 0; --left) {
       const std::string& word = take();
       if (const std::size_t equals = word.find('='); equals != std::string::npos && !is_flag(word))
         read_variable({word.substr(0, equals), word.substr(equals + 1)});
-      if (word == "numactl") flags_.numa = true;
+      if (is_launcher(word)) in_numactl = word.ends_with("numactl");
+      if (in_numactl && is_flag(word) && !words_.empty()) read_numactl_flag(word, words_.front());
       if (word == "taskset") warn("taskset bears on speed, and is not modelled. Give -t.");
+    }
+  }
+
+  /// The nodes follow as in "-N 0", "-N0" or "--cpunodebind=0".
+  void read_numactl_flag(std::string_view word, std::string_view next) {
+    const std::string_view name = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
+    std::string_view nodes = name == word ? next : word.substr(name.size());
+    if (nodes.starts_with('=')) nodes.remove_prefix(1);
+    const bool interleaves = name == "-i" || name == "--interleave";
+    const bool binds = std::ranges::count(split("-N --cpunodebind --cpubind -m --membind", ' '), name) > 0;
+    if (name == "-C" || name == "--physcpubind")
+      warn(fmt::format("numactl {} bears on speed, and is not modelled. Give -t.", name));
+    if ((interleaves || binds) && nodes.find_first_not_of("0123456789") == std::string_view::npos) {
+      flags_.one_node = true;
+    } else if (interleaves) {
+      flags_.numa = true;
     }
   }
 

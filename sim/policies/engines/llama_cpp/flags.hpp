@@ -45,9 +45,14 @@ struct Override {
 /// What a command line says. An empty value is left to the build's default.
 struct Flags {
   Program program = Program::unnamed;
+  bool server = false;
   std::optional<std::string> model;
+  /// -hf, and the file of -hff or -mu. Nothing is downloaded, but the names tell the weights' type.
+  std::optional<std::string> repository, remote_file;
   /// llama-bench's test.
   std::optional<std::int64_t> prompt, output, depth;
+  /// -pg, whose output follows its prompt.
+  bool one_test = false;
 
   std::optional<std::int64_t> gpu_layers;
   std::vector<Override> overrides;
@@ -65,7 +70,9 @@ struct Flags {
   bool pinned = true;
   bool register_host = false;
   bool unified_memory = false;
+  /// Pages are spread over the sockets, unless the program is bound to one.
   bool numa = false;
+  bool one_node = false;
   bool repack = true;
   bool run_time_repack = false;
 

@@ -6,6 +6,7 @@
 
 #include "sim/policies/engines/llama_cpp/fit.hpp"
 #include "sim/policies/engines/llama_cpp/passes.hpp"
+#include "sim/policies/engines/llama_cpp/prepare.hpp"
 
 namespace spillcast {
 namespace llama_cpp {
@@ -13,27 +14,12 @@ namespace {
 
 using ggml::Fork;
 
-void prepare_job(Scenario& scenario, const Flags& flags, const std::string& where) {
-  if (scenario.job.kind != JobKind::generate) return;
-  const auto take = [&](const char* key, std::int64_t& count, std::optional<std::int64_t> typed) {
-    if (!typed || scenario.given(key)) return;
-    count = *typed;
-    scenario.mark_given(key);
-  };
-  take("job.prompt", scenario.job.prompt, flags.prompt);
-  take("job.output", scenario.job.output, flags.output);
-  take("job.depth", scenario.job.depth, flags.depth);
-  if (scenario.job.prompt + scenario.job.output > 0) return;
-  throw bad_input(where, "with no prompt and no output there is nothing to do",
-                  "Give -p or -n at least one token.");
-}
-
 template <Fork fork>
 void prepare(Scenario& scenario, GraphOptions& options) {
   const CommandLine line = command_line_of(scenario.engine);
   const Flags flags = parse_flags(line, build_of(scenario.engine, fork));
   options.as_gguf = true;
-  if (flags.model && scenario.model.name.text.empty()) scenario.model.name = {*flags.model, "-m"};
+  prepare_model(scenario, flags);
   if (flags.key_type) scenario.model.kv = {std::string(flags.key_type->name), "-ctk"};
   if (!scenario.machine.runtime) scenario.machine.runtime = Runtime::own;
   prepare_job(scenario, flags, line.where);

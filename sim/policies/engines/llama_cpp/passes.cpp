@@ -113,6 +113,10 @@ Schedule write_schedule(Session& session, const Devices& devices, const Job& job
   const std::vector<Home> homes = homes_of(session, devices, buffers);
   Workload work = workload_of(job, {}, std::max<std::int64_t>(1, session.micro_batch() / job.batch));
   work.plain_attention = false;
+  if (Loop& last = work.loops.back(); session.separate_tests && last.name == "decode") {
+    last = {last.name, last.iterations, 1, job.depth};
+    work.positions = std::max(job.depth + job.prompt, last.past(last.iterations));
+  }
 
   Schedule schedule{std::make_shared<const Graph>(session.graph), work.batch};
   const Cpu& cpu = session.machine.cpu;

@@ -20,11 +20,49 @@ std::vector<int> chosen_from(const std::vector<int>& gpus, const std::vector<int
   return chosen;
 }
 
+/// CUDA_VISIBLE_DEVICES counts in the user's computer, of which the scenario may name only the GPUs in use.
+void hide_gpus(Session& session, const std::vector<int>& numbers) {
+  std::vector<int> chosen = chosen_from(session.visible, numbers);
+  if (chosen.size() < numbers.size()) {
+    if (numbers.size() == session.visible.size()) {
+      session.assumptions.emplace_back(
+          "CUDA_VISIBLE_DEVICES is taken to list this machine's GPUs, in order.");
+      return;
+    }
+    session.warn(
+        fmt::format("CUDA_VISIBLE_DEVICES names GPU {}, which this machine does not have, so {} of the {} "
+                    "listed are used. Check machine.gpu and machine.gpu_count.",
+                    std::ranges::max(numbers), chosen.size(), numbers.size()));
+  }
+  session.visible = std::move(chosen);
+}
+
+void choose_sockets(Session& session) {
+  Flags& flags = session.flags;
+  const Cpu& cpu = session.machine.cpu;
+  session.kernels.numa = flags.numa && !flags.one_node;
+  if (!flags.one_node || cpu.sockets == 1) return;
+  const std::int64_t cores = std::max<std::int64_t>(1, cpu.cores / cpu.sockets);
+  flags.threads = std::min(flags.threads.value_or(cores), cores);
+  if (flags.batch_threads) flags.batch_threads = std::min(*flags.batch_threads, cores);
+  session.warn(
+      "Binding to a NUMA node is modelled as one socket's cores and RAM channels. With few threads it may be "
+      "faster than predicted, and whether the model fits in that node's RAM is not checked.");
+}
+
+/// A job that the scenario gives in place of llama-bench's flags stays one job.
+bool has_separate_tests(const Flags& flags, const Scenario& scenario) {
+  const Job& job = scenario.job;
+  return flags.program == Program::bench && !flags.one_test && job.prompt > 0 && job.output > 0 &&
+         (flags.prompt == job.prompt || !scenario.given("job.prompt")) &&
+         (flags.output == job.output || !scenario.given("job.output"));
+}
+
 void choose_gpus(Session& session) {
   const Flags& flags = session.flags;
   session.visible.resize(session.machine.gpus.size());
   std::iota(session.visible.begin(), session.visible.end(), 0);
-  if (flags.visible_devices) session.visible = chosen_from(session.visible, *flags.visible_devices);
+  if (flags.visible_devices) hide_gpus(session, *flags.visible_devices);
   session.gpus = flags.devices ? chosen_from(session.visible, *flags.devices) : session.visible;
   if (flags.devices && session.gpus.size() < flags.devices->size())
     session.refuse("--device names a GPU that this machine does not have");
@@ -54,7 +92,12 @@ void size_context(Session& session, const Job& job, std::int64_t trained) {
   const Flags& flags = session.flags;
   session.sequences = job.batch;
   session.slots = flags.unified_cache ? job.batch : std::max(job.batch, flags.parallel.value_or(1));
-  session.needed_context = job.depth + job.prompt + job.output + job.sequence;
+  session.needed_context =
+      job.depth + job.sequence +
+      (session.separate_tests ? std::max(job.prompt, job.output) : job.prompt + job.output);
+  if (session.separate_tests)
+    session.assumptions.emplace_back(
+        "llama-bench tests -p and -n apart, so decoding does not follow the prompt (-pg joins them).");
   const std::int64_t asked =
       flags.context == 0 ? trained : flags.context.value_or(default_context(session, trained));
   session.context_is_default = flags.context.value_or(0) == 0 && asked > 0;
@@ -133,13 +176,14 @@ Session open_session(const EngineRequest& request, ggml::Fork fork) {
   const Build build = build_of(request.scenario.engine, fork);
   Session session{parse_flags(command_line_of(request.scenario.engine), build), request.machine, {build}};
   const Flags& flags = session.flags;
-  session.kernels.batch_threads = static_cast<std::int32_t>(flags.batch_threads.value_or(0));
   session.kernels.fused_experts = flags.fused_experts.value_or(build.has(feature::fused_experts_by_default));
-  session.kernels.numa = flags.numa;
   if (std::max(flags.threads, flags.batch_threads) > 2 * request.machine.cpu.cores)
     session.warn(
         "-t asks for more threads than the CPU can run at once. The stalls that follow are not modelled.");
+  choose_sockets(session);
+  session.kernels.batch_threads = static_cast<std::int32_t>(flags.batch_threads.value_or(0));
   choose_gpus(session);
+  session.separate_tests = has_separate_tests(flags, request.scenario);
   size_context(session, request.scenario.job, request.model->context);
   choose_attention(session, *request.model);
   check_types(session, *request.model);

@@ -18,6 +18,8 @@ struct Session {
   std::vector<int> gpus;
 
   std::int64_t sequences = 1;
+  /// llama-bench times the prompt and the output apart, each from the job's depth.
+  bool separate_tests = false;
   /// Positions that the job needs, and that the cache has, for each sequence.
   std::int64_t needed_context = 0;
   std::int64_t context = 0;
@@ -31,6 +33,9 @@ struct Session {
   std::int64_t latent_mode = 0;
   /// The experts for each token, as the rule for streaming counts them.
   std::int64_t routed_width = 0;
+
+  /// What the patterns of -ot have cost so far.
+  std::int64_t pattern_steps = 0;
 
   std::string refusal;
   std::vector<std::string> assumptions;

@@ -3,8 +3,8 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#include <algorithm>
 #include <array>
+#include <map>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -12,10 +12,11 @@
 namespace spillcast::llama_cpp {
 namespace {
 
-/// A list of a hundred layers takes a few hundred steps on a tensor's name.
-constexpr std::size_t most_steps = 50'000;
-constexpr std::size_t least_steps = 1'000;
-constexpr std::size_t shared_steps = 200'000;
+/// A plain pattern takes a step for each letter of a name, and a list of a hundred layers a few hundred.
+constexpr std::uint32_t first_steps = 64;
+constexpr std::uint32_t most_steps = 65'536;
+/// For all patterns on all names: 512 plain ones on a thousand tensors take two thirds of it.
+constexpr std::int64_t shared_steps = 50'000'000;
 constexpr std::uint32_t most_heap_kib = 1024;
 
 Error bad_pattern(std::string_view source, int code, const char* fix) {
@@ -27,6 +28,29 @@ Error bad_pattern(std::string_view source, int code, const char* fix) {
                    fix);
 }
 
+Error too_slow(std::string_view source, int code) {
+  return bad_pattern(source, code,
+                     "Simplify it: repeats that overlap, as in (.*)* or .*.*, are the usual cause.");
+}
+
+/// A search starts anywhere already, so a leading ".*" only multiplies the work.
+std::string without_leading_repeats(std::string_view source) {
+  while (source.starts_with(".*") && source.find_first_of("?+{", 2) != 2) source.remove_prefix(2);
+  return std::string(source);
+}
+
+/// The search for remedies starts the engine many times with the same patterns and names.
+struct Memo {
+  struct Outcome {
+    std::vector<bool> matches;
+    std::int64_t steps = 0;
+  };
+  static constexpr std::size_t most_outcomes = 4096;
+
+  std::vector<std::string> names;
+  std::map<std::string, Outcome> outcomes;
+};
+
 }  // namespace
 
 struct TensorPattern::Compiled {
@@ -35,11 +59,11 @@ struct TensorPattern::Compiled {
   std::shared_ptr<pcre2_match_context> limits{pcre2_match_context_create(nullptr), pcre2_match_context_free};
 };
 
-TensorPattern::TensorPattern(std::string_view source, std::size_t patterns)
+TensorPattern::TensorPattern(std::string_view source)
     : source_(source), compiled_(std::make_shared<Compiled>()) {
   if (!compiled_->match || !compiled_->limits) throw std::bad_alloc();
   // PCRE2 counts steps afresh for each starting place, so the search is written into the pattern.
-  for (const std::string& text : {source_, "^.*?(?:" + source_ + ")"}) {
+  for (const std::string& text : {source_, "^.*?(?:" + without_leading_repeats(source) + ")"}) {
     int error = 0;
     PCRE2_SIZE offset = 0;
     compiled_->code.reset(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(text.c_str()), text.size(),
@@ -48,17 +72,37 @@ TensorPattern::TensorPattern(std::string_view source, std::size_t patterns)
     if (!compiled_->code)
       throw bad_pattern(source, error, R"(Write it as in 'blk\.1[0-9]\.ffn_.*_exps=CPU'.)");
   }
-  pcre2_set_match_limit(compiled_->limits.get(),
-                        std::clamp<std::size_t>(shared_steps / patterns, least_steps, most_steps));
   pcre2_set_heap_limit(compiled_->limits.get(), most_heap_kib);
 }
 
-bool TensorPattern::matches(std::string_view name) const {
-  const int outcome = pcre2_match(compiled_->code.get(), reinterpret_cast<PCRE2_SPTR>(name.data()),
-                                  name.size(), 0, 0, compiled_->match.get(), compiled_->limits.get());
-  if (outcome >= PCRE2_ERROR_NOMATCH) return outcome != PCRE2_ERROR_NOMATCH;
-  throw bad_pattern(source_, outcome,
-                    "Simplify it: a repeat within a repeat, as in (.*)*, is the usual cause.");
+// PCRE2 does not tell the steps that it took, so the limit doubles until it is enough, and each is charged.
+bool TensorPattern::search(std::string_view name, std::int64_t& steps) const {
+  int outcome = PCRE2_ERROR_MATCHLIMIT;
+  for (std::uint32_t limit = first_steps; outcome == PCRE2_ERROR_MATCHLIMIT; limit *= 2) {
+    steps += limit;
+    if (limit > most_steps || steps > shared_steps) break;
+    pcre2_set_match_limit(compiled_->limits.get(), limit);
+    outcome = pcre2_match(compiled_->code.get(), reinterpret_cast<PCRE2_SPTR>(name.data()), name.size(), 0, 0,
+                          compiled_->match.get(), compiled_->limits.get());
+  }
+  if (outcome < PCRE2_ERROR_NOMATCH) throw too_slow(source_, outcome);
+  return outcome != PCRE2_ERROR_NOMATCH;
+}
+
+std::vector<bool> TensorPattern::matches(const std::vector<std::string>& names, std::int64_t& steps) const {
+  thread_local Memo memo;
+  if (memo.names != names || memo.outcomes.size() > Memo::most_outcomes) memo = {names, {}};
+  if (const auto known = memo.outcomes.find(source_); known != memo.outcomes.end()) {
+    steps += known->second.steps;
+    if (steps > shared_steps) throw too_slow(source_, PCRE2_ERROR_MATCHLIMIT);
+    return known->second.matches;
+  }
+  const std::int64_t before = steps;
+  std::vector<bool> found;
+  found.reserve(names.size());
+  for (const std::string& name : names) found.push_back(!name.empty() && search(name, steps));
+  memo.outcomes[source_] = {found, steps - before};
+  return found;
 }
 
 }  // namespace spillcast::llama_cpp

@@ -6,6 +6,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "sim/model/model_source.hpp"
+
 namespace spillcast::pytorch {
 namespace {
 
@@ -122,6 +124,26 @@ void read_limits(const ArgParse& args, const EngineRequest& request, VllmOptions
       readable_count(args, "--max-num-batched-tokens").value_or(options.most_batched_tokens);
 }
 
+/// The type that a name such as "Qwen/Qwen3-32B-AWQ" tells, or nothing.
+std::string type_in(const std::string& path) {
+  const std::string name = lower_case(path.substr(path.rfind('/') + 1));
+  const auto has = [&](std::string_view piece) { return std::ranges::count(split(name, '-'), piece) > 0; };
+  if (has("awq") || has("gptq")) return has("int8") || has("8bit") ? "int8" : "int4_g128";
+  return has("fp8") ? "fp8" : "";
+}
+
+/// For a checkpoint in the flags, where the scenario names a model that has only its shape.
+void take_named_type(Scenario& scenario, const TypedName& checkpoint) {
+  const std::string type = type_in(checkpoint.text);
+  if (type.empty() || scenario.model.weights || scenario.model.name.text == checkpoint.text) return;
+  const ModelSource source = open_model(scenario.model.name);
+  if (source.gguf || !source.config || source.config->find("quantization_config") != nullptr) return;
+  take_type(scenario, "model.weights", scenario.model.weights, {type, checkpoint.where});
+  scenario.warnings.push_back(
+      fmt::format("The weights are taken to be {}, from {}. --weights overrides that.", type,
+                  in_quotes(checkpoint.text)));
+}
+
 }  // namespace
 
 VllmOptions::VllmOptions(const EngineRequest& request)
@@ -146,12 +168,13 @@ VllmOptions::VllmOptions(const EngineRequest& request)
 
 void prepare_vllm(Scenario& scenario, GraphOptions& /*graph_options*/) {
   const ArgParse args = read_args(scenario.engine);
-  take_model(scenario, args.text("--model"));
+  std::optional<TypedName> checkpoint = args.text("--model");
   const std::vector<std::string>& words = args.positionals();
-  if (!words.empty() && std::ranges::count(name_list("vllm", "serve"), words.back()) == 0 &&
+  if (!checkpoint && !words.empty() && std::ranges::count(name_list("vllm", "serve"), words.back()) == 0 &&
       !words.back().starts_with("vllm.")) {
-    take_model(scenario, TypedName{words.back(), args.line().where});
+    checkpoint = TypedName{words.back(), args.line().where};
   }
+  take_model(scenario, checkpoint);
   if (const std::optional<TypedName> method = args.text("--quantization");
       method && !scenario.model.weights) {
     const std::string& name = method->text;
@@ -168,6 +191,7 @@ void prepare_vllm(Scenario& scenario, GraphOptions& /*graph_options*/) {
                       in_quotes(name)));
     }
   }
+  if (checkpoint) take_named_type(scenario, *checkpoint);
   if (const std::optional<TypedName> dtype = args.text("--dtype")) take_dtype(scenario, *dtype);
   if (const std::optional<TypedName> kv = args.text("--kv-cache-dtype"); kv && kv->text != "auto") {
     take_type(scenario, "model.kv", scenario.model.kv,

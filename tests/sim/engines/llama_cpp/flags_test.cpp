@@ -25,7 +25,7 @@ TEST(LlamaFlags, APastedServerCommandNeedsNoEditing) {
   EXPECT_EQ(flags.context, 8192);
   EXPECT_EQ(flags.threads, 7);
   EXPECT_EQ(flags.key_type->name, "q8_0");
-  EXPECT_TRUE(flags.numa);
+  EXPECT_TRUE(flags.one_node);
   EXPECT_FALSE(flags.mmap);
   EXPECT_THAT(flags.warnings, IsEmpty());
 }
@@ -72,6 +72,38 @@ TEST(LlamaFlags, MistakesAreBadInput) {
 
 TEST(LlamaFlags, NoPatternHangs) {
   EXPECT_THAT(error_of([] { const Started run("-ot '((.*)*)*(.?){20}[^a-z]$=CPU'"); }), HasSubstr("limit"));
+}
+
+TEST(LlamaFlags, AllPatternsShareOneLimit) {
+  // Three repeats split a name of 25 letters in about 25^3 / 6 ways, for each of 50 weights and 500 rules.
+  std::string args;
+  for (int rule = 0; rule < 500; ++rule) args += " -ot 'b.*.*.*[XY]=CPU'";
+  EXPECT_THAT(error_of([&] { const Started run(args, four_blocks("llama-3-8b")); }), HasSubstr("limit"));
+}
+
+TEST(LlamaFlags, LeadingRepeatsCostNothing) {
+  const Started padded("-ot '.*.*.*ffn_[uX]=CPU'", four_blocks("llama-3-8b"));
+  const Started plain("-ot 'ffn_[uX]=CPU'", four_blocks("llama-3-8b"));
+  EXPECT_EQ(padded.session.pattern_steps, plain.session.pattern_steps);
+  EXPECT_EQ(padded.device_of("blk.0.ffn_up.weight"), host);
+  EXPECT_EQ(padded.device_of("blk.0.ffn_down.weight"), 0);
+}
+
+TEST(LlamaFlags, OnlyInterleavingUsesBothSockets) {
+  const auto started = [](const std::string& args) {
+    return Started(args, four_blocks("llama-3-8b", {{"machine.cpu", "2x EPYC 9115"}}));
+  };
+  for (const char* args :
+       {"numactl --interleave=all llama-cli --numa numactl", "numactl -i 0,1 llama-cli", "--numa distribute"})
+    EXPECT_TRUE(started(args).session.kernels.numa) << args;
+  for (const char* args :
+       {"numactl -N 0 -m 0 llama-cli", "/bin/numactl --membind=1 llama-cli --numa distribute",
+        "numactl -N1 llama-cli -t 32", "--numa isolate"}) {
+    const Started run = started(args);
+    EXPECT_FALSE(run.session.kernels.numa) << args;
+    EXPECT_EQ(run.session.flags.threads, 16) << args;
+    EXPECT_THAT(run.session.flags.warnings, ElementsAre(HasSubstr("one socket")));
+  }
 }
 
 TEST(LlamaFlags, TheyMayGiveTheModelAndTheJob) {

@@ -33,6 +33,13 @@ TEST(LlamaPlacement, GpusTakeRunsOfLayers) {
   EXPECT_THAT(layers("-ngl 99 -dev none"), ::testing::Each(host));
 }
 
+TEST(LlamaPlacement, NoVisibleDeviceIsDroppedInSilence) {
+  EXPECT_THAT(layers("CUDA_VISIBLE_DEVICES=1 -ngl 99"), ElementsAre(host, 0, 0, 0, 0, 0));
+  EXPECT_THAT(layers("CUDA_VISIBLE_DEVICES=1,2 -ngl 99", {two_gpus}), ElementsAre(host, 0, 0, 0, 1, 1));
+  EXPECT_THAT(Started("CUDA_VISIBLE_DEVICES=0,1 -ngl 99", four_blocks(dense)).session.flags.warnings,
+              ElementsAre(HasSubstr("names GPU 1")));
+}
+
 TEST(LlamaPlacement, TheFirstOverrideWinsAndMovesNoCache) {
   const Started run(R"(-ngl 99 -ot 'blk\.1\.ffn=CUDA0,ffn.*=CPU' -ot typo=CPU)", four_blocks(routed));
   EXPECT_EQ(run.device_of("blk.1.ffn_up_exps.weight"), 0);
