@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "api/detail/describe.hpp"
+#include "api/detail/output_paths.hpp"
 #include "api/detail/scenario_of.hpp"
 #include "sim/schedule/schedule_file.hpp"
 #include "sim/schedule/schedule_trace.hpp"
@@ -13,6 +14,7 @@ namespace spillcast {
 Prediction predict(const Question& question, const PredictOutputs& outputs,
                    const std::vector<UserFigure>& measurements) {
   const Situation situation = situation_of(scenario_of(question));
+  check_output_paths({outputs.trace, outputs.schedule}, situation);
   const Forecast result = forecast(situation);
   Prediction prediction = describe(situation, result);
   for (const UserFigure& measurement : measurements) {

@@ -1,29 +1,43 @@
 #include "api/run.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "api/compare.hpp"
 #include "api/detail/comparison_value.hpp"
 #include "api/detail/describe.hpp"
 #include "api/detail/measured_trace.hpp"
+#include "api/detail/output_paths.hpp"
 #include "api/detail/prediction_value.hpp"
 #include "api/detail/run_plan.hpp"
 #include "api/detail/watch.hpp"
 #include "executor/devices/open_device.hpp"
 #include "executor/storage/npy.hpp"
+#include "executor/storage/pages.hpp"
 
 namespace spillcast {
 namespace {
 
-/// A path that cannot be written is found before the run, and the model's own files are never written.
-void check_output_path(const std::string& path, const Checkpoint& checkpoint) {
-  for (const std::string& file : checkpoint.files) {
-    if (std::error_code absent; std::filesystem::equivalent(path, file, absent)) {
-      throw bad_input(printable(path), "this is one of the model's files", "Name another file.");
-    }
+/// Touching more RAM than there is would end with the process killed, and no message.
+void check_ram_is_there(const Schedule& schedule) {
+  Bytes needed = 0;
+  for (const Buffer& buffer : schedule.buffers) {
+    if (schedule.memories[buffer.memory].tier == Tier::ram && !pages_to_disk(buffer.backing))
+      needed += buffer.bytes;
   }
-  if (std::error_code absent; !std::filesystem::is_fifo(path, absent)) const AtomicFile trial(path);
+  const Bytes free = available_ram();
+  if (needed <= free) return;
+  throw Error(ErrorKind::does_not_fit, "machine.budget",
+              "the run would take " + format_size(needed) + " of RAM, and this machine has " +
+                  format_size(free) + " free",
+              "Give a smaller --budget or --ram, or leave them out.");
+}
+
+/// None where even one pass would take the process past its budget, unless the user asks for a trace.
+std::int64_t traced_steps(const RunPlan& plan, const RunOptions& options) {
+  const Schedule& schedule = plan.forecast.schedule;
+  const bool asked = !options.trace.empty() || !options.predicted_trace.empty();
+  return asked || std::ssize(schedule.phases.front().steps) <= record_limit(schedule) ? record_limit(schedule)
+                                                                                      : 0;
 }
 
 Measurement execute_plan(const RunPlan& plan, const RunOptions& options, RunResult& result, Status& status) {
@@ -35,10 +49,12 @@ Measurement execute_plan(const RunPlan& plan, const RunOptions& options, RunResu
   const WeightFiles weights = result.random_weights ? WeightFiles::random(*schedule.graph, folder, status)
                                                     : WeightFiles::of_checkpoint(*schedule.graph, checkpoint);
   status.begin("Allocating memory", 1);
-  const std::unique_ptr<Device> device =
-      open_device(*machine.device, device_plan(schedule, machine.cpu.cores), status);
+  DevicePlan wanted = device_plan(schedule, machine.cpu.cores);
+  // A profiler slows launches, so the figures are taken without one unless a trace file is wanted.
+  wanted.may_trace = !options.trace.empty();
+  const std::unique_ptr<Device> device = open_device(*machine.device, wanted, status);
   return execute(schedule, *device, weights,
-                 {plan.prompts, !options.logits.empty(), record_limit(schedule), folder}, status);
+                 {plan.prompts, !options.logits.empty(), traced_steps(plan, options), folder}, status);
 }
 
 std::vector<Figure> measured_figures(const RunPlan& plan, const Measurement& measurement) {
@@ -72,8 +88,11 @@ RunResult run(const Question& question, const RunOptions& options) {
   result.calibrated = plan.situation.machine().profile != nullptr;
   result.warnings = result.predicted.warnings;
   if (!plan.forecast.fits) return result;
-  for (const std::string* path : {&options.logits, &options.trace, &options.predicted_trace}) {
-    if (!path->empty()) check_output_path(*path, plan.situation.model->checkpoint);
+  check_output_paths({options.logits, options.trace, options.predicted_trace}, plan.situation);
+  check_ram_is_there(plan.forecast.schedule);
+  if (plan.situation.scenario.job.depth > 0) {
+    result.warnings.emplace_back(
+        "job.depth starts from a cache of zeros, so the times are real but the tokens are not");
   }
 
   Measurement measurement;
@@ -94,8 +113,13 @@ RunResult run(const Question& question, const RunOptions& options) {
   result.measured_trace =
       measured_trace(plan.forecast.schedule, plan.situation.machine(), measurement, result.predicted.subject);
   if (!options.trace.empty()) write_trace(result.measured_trace, options.trace);
-  result.predicted_trace =
-      predicted_trace(plan.situation, plan.forecast, record_limit(plan.forecast.schedule));
+  const std::int64_t limit = traced_steps(plan, options);
+  if (limit == 0) {
+    result.warnings.emplace_back(
+        "one pass has too many steps to trace within the budget; --trace traces it all the same");
+    return result;
+  }
+  result.predicted_trace = predicted_trace(plan.situation, plan.forecast, limit);
   if (!options.predicted_trace.empty()) write_trace(result.predicted_trace, options.predicted_trace);
   if (result.measured_trace.span_count() > 0)
     result.comparison = compare(result.predicted_trace, result.measured_trace);

@@ -39,7 +39,9 @@ Bytes chunk_bytes(const StreamOptions& options, Bytes file_bytes) {
                             checked_product(slots, least + chunk_overhead)),
                 "Raise the budget, or prefetch less.");
   }
-  return std::max(least, std::min({room, ample_chunk, round_up(file_bytes, record)}) / record * record);
+  const Bytes most = std::max(least, std::min(room, ample_chunk) / record * record);
+  // Even chunks, since the last is scheduled at the size of the others.
+  return round_up(ceil_div(file_bytes, ceil_div(file_bytes, most)), record);
 }
 
 StreamPlan plan_stream(const std::string& path, const StreamOptions& options) {

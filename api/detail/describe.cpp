@@ -47,6 +47,16 @@ void add_plan_assumptions(const Situation& situation, const Forecast& forecast,
   if (!scenario.plan.weights) {
     sentences.emplace_back("With no shares for the weights, the fastest tier fills first (plan.weights).");
   }
+  const auto is_large_scratch = [&](const Buffer& buffer) {
+    const std::optional<Bytes> capacity = forecast.schedule.memories[buffer.memory].capacity;
+    return buffer.use == BufferUse::scratch && capacity && buffer.bytes > *capacity / 10;
+  };
+  if (scenario.job.prompt > 1 && scenario.job.output > 1 &&
+      std::ranges::any_of(forecast.schedule.buffers, is_large_scratch)) {
+    sentences.emplace_back(
+        "The prompt is read in one pass, whose activations hold their room while decoding too. "
+        "To see decoding alone, set job.prompt to 0 and job.depth to its length.");
+  }
   if (has_stream(StreamKind::load) && !scenario.given("plan.host_memory")) {
     sentences.emplace_back("Spilled data is held in pinned RAM (plan.host_memory).");
   }

@@ -145,6 +145,11 @@ RunPlan plan_run(const Question& question, const RunOptions& options) {
   if (options.schedule.empty()) {
     fit_job_to(plan.prompts, scenario);
   } else {
+    for (const char* key : {"job.batch", "job.prompt", "job.output", "plan.weights", "plan.kv",
+                            "plan.prefetch", "plan.slice"}) {
+      if (scenario.given(key))
+        scenario.warnings.push_back(fmt::format("{} is not used: the schedule settles it", key));
+    }
     fit_job_to(saved.emplace(saved_schedule(options.schedule)), scenario);
   }
   plan.situation = situation_of(std::move(scenario));

@@ -122,7 +122,8 @@ std::string memory_text(const Prediction& prediction, const Terminal& terminal) 
   if (const Figure* context = prediction.figure("max_context"); context != nullptr && context->value >= 1) {
     const std::string tokens =
         context->value < 1000 ? std::to_string(std::lround(context->value)) : format_number(context->value);
-    text += wrapped("Sequences of up to " + tokens + " tokens would fit.", terminal.width, "  ");
+    text +=
+        wrapped("With this prompt, a sequence could grow to " + tokens + " tokens.", terminal.width, "  ");
   }
   return text;
 }

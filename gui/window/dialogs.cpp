@@ -42,9 +42,9 @@ void MainWindow::ask_to_run() {
   if (value_of(session_->scenario()->settings, "machine.device").empty()) {
     const auto choice = QMessageBox::question(
         this, "Run here",
-        "This scenario names no device, so it would run on this machine's CPU. A model from the catalogue "
-        "first gets "
-        "random weights, written to a scratch file as large as the model.\n\nRun it anyway?",
+        "This scenario names no device, so it would run on this machine's GPU, or its CPU if it has none. "
+        "A model from the catalogue first gets random weights, written to a scratch file as large as the "
+        "model.\n\nRun it anyway?",
         QMessageBox::Yes | QMessageBox::Cancel, QMessageBox::Cancel);
     if (choice != QMessageBox::Yes) return;
   }

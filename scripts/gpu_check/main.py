@@ -96,7 +96,7 @@ def gpu_figures(check: Check, case: Case, result: Any, readings: Any, trace: Pat
         lines.append(
             f"share of the pinned rate: {streamed_bytes_per_s(trace) / pinned:.1%} (aim: 95% or more)"
         )
-    if untraced := check.run(case, SPILLCAST_CUDA_TIMING="off"):
+    if untraced := check.run(case, "--trace=/dev/null", SPILLCAST_CUDA_TIMING="off"):
         lines.append(
             f"tracing overhead: {result['total_s'] / untraced['total_s'] - 1:+.1%} (aim: at most 2%)"
         )

@@ -45,7 +45,8 @@ double hot_exponent(const Graph& graph) {
 
 }  // namespace
 
-Paging::Paging(const Schedule& schedule, const Phase& phase) : miss_shares_(schedule.buffers.size()) {
+Paging::Paging(const Schedule& schedule, const Phase& phase)
+    : overflow_shares_(schedule.buffers.size()), miss_shares_(schedule.buffers.size()) {
   if (std::ranges::none_of(schedule.buffers,
                            [](const Buffer& buffer) { return cache_tier(buffer).has_value(); })) {
     return;
@@ -62,6 +63,10 @@ Paging::Paging(const Schedule& schedule, const Phase& phase) : miss_shares_(sche
       if (schedule.memories[other].tier == schedule.memories[memory].tier)
         room += static_cast<double>(held[other].page_room);
     }
+    double paged = 0;
+    for (std::size_t id = 0; id < touched.size(); ++id)
+      paged += cached_here(id) ? static_cast<double>(schedule.buffers[id].bytes) : 0;
+    const double overflow = paged > room ? 1 - room / paged : 0;
     double experts = 0;
     double experts_touched = 0;
     for (std::size_t id = 0; id < touched.size(); ++id) {
@@ -75,6 +80,7 @@ Paging::Paging(const Schedule& schedule, const Phase& phase) : miss_shares_(sche
     }
     for (std::size_t id = 0; id < touched.size(); ++id) {
       if (!cached_here(id)) continue;
+      overflow_shares_[id] = overflow;
       if (experts_touched > room) {
         miss_shares_[id] = 1;
       } else if (schedule.buffers[id].role == Role::expert) {

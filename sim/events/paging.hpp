@@ -15,8 +15,11 @@ class Paging {
 
   /// From 0 to 1; 0 for a buffer that is not paged.
   double miss_share(BufferId buffer) const { return miss_shares_[buffer]; }
+  /// The share of the data paged in the same memory that finds no room there, and so is written out.
+  double overflow_share(BufferId buffer) const { return overflow_shares_[buffer]; }
 
  private:
+  std::vector<double> overflow_shares_;
   std::vector<double> miss_shares_;
 };
 

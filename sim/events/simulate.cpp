@@ -32,15 +32,18 @@ std::vector<std::int64_t> first_samples(const Schedule& schedule, const Phase& p
   return sorted_once(std::move(samples));
 }
 
+bool copies_cache(const Schedule& schedule, const Phase& phase) {
+  return std::ranges::any_of(phase.steps, [&](const Step& step) {
+    return step.kind == StepKind::copy &&
+           schedule.graph->tensors[phase.reads(step)[0].tensor].role == Role::kv;
+  });
+}
+
 /// Where copies grow with the cache, those that run ahead reach into the iteration before. A sample is then
 /// true only between its real neighbours.
 std::vector<std::int64_t> with_neighbours(const Schedule& schedule, const Phase& phase,
                                           const std::vector<std::int64_t>& samples) {
-  const auto copies_cache = [&](const Step& step) {
-    return step.kind == StepKind::copy &&
-           schedule.graph->tensors[phase.reads(step)[0].tensor].role == Role::kv;
-  };
-  if (std::ranges::none_of(phase.steps, copies_cache)) return samples;
+  if (!copies_cache(schedule, phase)) return samples;
   std::vector<std::int64_t> wider;
   for (const std::int64_t sample : samples) {
     for (const int offset : {-1, 0, 1})
@@ -90,7 +93,10 @@ double widest_error(const PhaseRun& run, const std::vector<std::int64_t>& simula
 PhaseTiming simulate_phase(const Schedule& schedule, const Machine& machine, std::int32_t index) {
   const Phase& phase = schedule.phases[index];
   std::vector<std::int64_t> coarse;
-  for (std::vector<std::int64_t> fine = first_samples(schedule, phase);; fine = with_midpoints(coarse)) {
+  std::vector<std::int64_t> fine = first_samples(schedule, phase);
+  // A streamed cache takes more than one iteration to settle, so its ends alone prove nothing.
+  if (copies_cache(schedule, phase)) fine = with_midpoints(coarse = fine);
+  for (;; fine = with_midpoints(coarse)) {
     const std::vector<std::int64_t> simulated = with_neighbours(schedule, phase, fine);
     PhaseRun run = run_phase(schedule, machine, index, simulated, phase.iterations > 1 ? 1 : 0, 1);
     const Account total = integrate(run, simulated, fine);

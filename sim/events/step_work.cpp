@@ -171,6 +171,11 @@ StepWork StepCosts::transfer(const Step& step, std::int64_t iteration) const {
       work.main.seconds = std::max(work.main.seconds, work.alongside->seconds + work.main.seconds / 2);
     }
     if (absent > 0) work.paging = page_in(absent, backing, 1);
+    // Where swapped data outgrows RAM, each new page pushes a dirty one out.
+    if (stream == StreamKind::store && backing == HostMemory::swap &&
+        paging_.overflow_share(in_ram.buffer) > 0) {
+      work.paging = disk_copy(work.bytes * paging_.overflow_share(in_ram.buffer), false, 1);
+    }
   } else {
     const Tensor& tensor = schedule_.graph->tensors[source.tensor];
     const double requests = step.kind != StepKind::gather || step.read_count == 1
@@ -189,6 +194,22 @@ StepWork StepCosts::transfer(const Step& step, std::int64_t iteration) const {
     }
   }
   return work;
+}
+
+// A cache that kernels use in place gets its new rows over the link: at once, or as its pages are evicted.
+void StepCosts::add_cache_write(const Step& step, Work& work) const {
+  const Range& cache = phase_.writes(step)[schedule_.operation_of(step).outputs.size()];
+  const HostMemory backing = schedule_.buffers[cache.buffer].backing;
+  if (!read_in_place(backing)) return;
+  const Bytes row =
+      cache_row_bytes(schedule_.graph->tensors[cache.tensor], schedule_.batch.sequences_in(step.slice));
+  const double share = backing == HostMemory::managed ? paging_.overflow_share(cache.buffer) : 1;
+  const double bytes = share * static_cast<double>(std::min(cache.bytes, row * phase_.tokens));
+  work.meters[Meter::from_gpu] += bytes;
+  work.meters[Meter::ram] += bytes;
+  const double seconds = bytes / link_of(step).d2h_bytes_per_s;
+  if (seconds > work.seconds) work = {work.latency, seconds, Resource::link, 0, 0, work.meters};
+  work = within_ram_rate(work);
 }
 
 StepWork StepCosts::compute(const Step& step, std::int64_t iteration) const {
@@ -243,6 +264,7 @@ StepWork StepCosts::compute(const Step& step, std::int64_t iteration) const {
     if (link_seconds > main.seconds) main = {main.latency, link_seconds, Resource::link, 0, 0, main.meters};
     main = within_ram_rate(main);
   }
+  if (over_link && operation.cache != no_tensor) add_cache_write(step, main);
   return work;
 }
 

@@ -47,6 +47,7 @@ class StepCosts {
 
  private:
   StepWork compute(const Step& step, std::int64_t iteration) const;
+  void add_cache_write(const Step& step, Work& work) const;
   StepWork transfer(const Step& step, std::int64_t iteration) const;
   Work peer_copy(double bytes, const Step& step) const;
   /// Keys and values are two tensors to an engine, which pins the second while the first crosses the link.

@@ -48,7 +48,7 @@ Forecast forecast_plan(const Situation& situation, bool cpu_prefill, bool cpu_de
     result.assumptions.emplace_back(
         "Memory is short, so less than a layer is fetched ahead (plan.prefetch).");
   }
-  if (is_pinned(plan.host_memory) && has_backing(result.schedule, HostMemory::pageable)) {
+  if (result.fits && is_pinned(plan.host_memory) && has_backing(result.schedule, HostMemory::pageable)) {
     result.warnings.push_back(
         fmt::format("the system pins at most {}, so the rest is copied from pageable memory",
                     format_size(situation.machine().pin_limit)));

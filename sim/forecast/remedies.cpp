@@ -27,6 +27,7 @@ class Search {
     });
     smaller_batch();
     for (const char* type : {"int8", "int4"}) {
+      if (situation_.machine().device) break;  // the executor runs no quantised weights
       if (offer({fmt::format("Use {} weights, at some cost in quality", type), {{"model.weights", type}}}))
         break;
     }

@@ -152,15 +152,20 @@ PlannedSchedule schedule_plan(const PlanRequest& request) {
     ByTier<Bytes> unforeseen{};
     for (int attempt = 0; attempt < 4; ++attempt) {
       const Settlement settled = settler.settle(depth, unforeseen);
-      if (!settled.fits && (depth > least_depth || attempt > 0)) break;
+      if (!settled.fits && depth > least_depth) break;
       Schedule schedule = write_schedule(request, work, settled);
       if (fits(schedule)) return {std::move(schedule), settled.rings_cut || depth < wanted_depth};
       const ByTier<Bytes> held = held_bytes(schedule);
+      const auto holds = [&](Tier tier) { return held[tier] <= usable[tier]; };
+      // Only the disk is short, and spilling more would hide by how little.
+      if (std::ranges::all_of(memory_tiers, holds) && depth == least_depth) return {std::move(schedule)};
       for (const Tier tier : memory_tiers) {
-        if (held[tier] <= usable[tier]) continue;
+        if (holds(tier)) continue;
         unforeseen[tier] += held[tier] - settled.estimate[tier];
         last_resort[tier] = usable[tier];
       }
+      const auto hopeless = [&](Tier tier) { return settled.estimate[tier] > usable[tier]; };
+      if (std::ranges::any_of(memory_tiers, hopeless)) break;
     }
   }
   // Everything that may leave the memories that are short does.

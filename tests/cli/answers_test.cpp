@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "base/text.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/paths.hpp"
 #include "tests/support/program.hpp"

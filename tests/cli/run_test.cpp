@@ -140,6 +140,21 @@ TEST(Run, ATensorThatIsMissingOrOfAnotherShapeIsNamed) {
                  "but the model needs");
 }
 
+TEST(Run, NoCommandWritesOverTheModelsFiles) {
+  const TemporaryFolder folder;
+  for (const char* command : {"predict --trace model.safetensors", "predict --schedule config.json",
+                              "run --device cpu --logits config.json"}) {
+    expect_failure(run_shell("cd " + folder.path() + " && cp " + oracle("gpt2") + "/* . && spillcast " +
+                             command + " --model . --prompt 2 --output 2"),
+                   2, "one of the model's files");
+  }
+}
+
+TEST(Run, ARunLargerThanTheRealRamIsRefused) {
+  expect_failure(run("--model gpt2 --budget 900TiB --batch 1000000 --prompt 1 --output 1000"), 3,
+                 "this machine has");
+}
+
 TEST(Run, AFullDiskIsAFailureWithItsCause) {
   expect_failure(run_shell("ulimit -f 100; spillcast run --device cpu --model gpt2 --layers 1"), 1,
                  "no room for a scratch file");

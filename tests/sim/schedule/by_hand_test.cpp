@@ -139,6 +139,22 @@ TEST(ByHand, ASpilledCacheCrossesUnlessTheCpuAttends) {
   EXPECT_EQ(pass_of(job + "plan.attention_compute=cpu").meters[Meter::to_gpu], 32 * 4096 * 2);
 }
 
+TEST(ByHand, ACacheThatSpillsIsPaidForWhenItIsWritten) {
+  // 2048 tokens of 524,288 bytes are 1 GiB for each sequence.
+  const std::string job = "model.name=llama-2-7b job.prompt=2048 job.output=1 plan.weights=gpu plan.kv=ram ";
+  EXPECT_EQ(pass_of(job + "plan.host_memory=zero-copy").meters[Meter::from_gpu], gib);
+  // 16 GiB of cache in 8 GiB of RAM, of which the system keeps 1.
+  EXPECT_NEAR(pass_of(job + "plan.host_memory=swap job.batch=16 machine.ram=8GiB").meters[Meter::disk_write],
+              9.0 * gib, mib);
+}
+
+TEST(ByHand, ADiskThatIsTooSmallIsShortByWhatWouldSpill) {
+  const std::string job = "model.name=llama-3.1-8b machine.ram=16GiB job.prompt=120000 ";
+  const Bytes spilled = footprints(forecast(situation_from(job)).schedule).back().total();
+  EXPECT_LE(footprints(forecast(situation_from(job + "machine.disk_size=1GiB")).schedule).back().total(),
+            spilled);
+}
+
 TEST(ByHand, SpilledLayersOnTheCpuRunAtTheRamsRate) {
   const std::string job =
       "model.name=llama-2-7b machine.ram_bandwidth=50GB/s machine.cpu_cores=16 job.prompt=0 job.output=2 "

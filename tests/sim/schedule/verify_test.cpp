@@ -64,10 +64,10 @@ TEST_F(Verify, RangesStayInTheirBuffersAndBuffersInTheirMemories) {
 }
 
 TEST_F(Verify, NoOperationMayBeLeftOutOrGivenTooLittleRoom) {
-  schedule.phases.front().steps.pop_back();
-  EXPECT_THAT(flaw(), HasSubstr("prefill leaves out"));
   written_by(first(StreamKind::gpu, Role::activation)).bytes /= 2;
   EXPECT_THAT(flaw(), HasSubstr("not the tensors that its operation uses"));
+  schedule.phases.front().steps.pop_back();
+  EXPECT_THAT(flaw(), HasSubstr("prefill leaves out argmax"));
 }
 
 std::vector<Bytes> offsets_in(std::vector<Lease> leases, Bytes ring) {
