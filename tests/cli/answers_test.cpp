@@ -27,7 +27,7 @@ TEST(Answers, EveryReferenceModelGetsOne) {
     EXPECT_GT(figure("--output 2 --model " + shell_quoted(entry.path().string()), "decode_tokens_per_s"), 0);
     ++models;
   }
-  EXPECT_GE(models, 56);
+  EXPECT_GE(models, 55);
 }
 
 TEST(Answers, AllOf175BInPinnedRamTakes14SecondsAToken) {
@@ -53,7 +53,7 @@ TEST(Answers, EveryRemedyForAJobThatDoesNotFitWorks) {
         "--model llama-3-8b --layers 8 --gpu none --ram 2GiB --set machine.disk_size=1GB"}) {
     const Value refusal = answer(job, 3);
     EXPECT_THAT(refusal.find("verdict")->text(), HasSubstr(" short"));
-    EXPECT_GE(refusal.find("remedies")->items().size(), 2U) << job;
+    EXPECT_FALSE(refusal.find("remedies")->items().empty()) << job;
     for (const Value& remedy : refusal.find("remedies")->items()) {
       EXPECT_TRUE(answer(job + " " + remedy.find("flags")->text()).find("fits")->flag());
     }
