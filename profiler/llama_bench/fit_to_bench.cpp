@@ -15,7 +15,10 @@ namespace spillcast {
 namespace {
 
 constexpr std::size_t most_tests = 64;
-constexpr int rounds = 6;
+constexpr int most_rounds = 12;
+constexpr int most_halvings = 5;
+/// A round that lowers the misfit by less than this is the last.
+constexpr double least_gain = 0.01;
 /// All in logarithms: how far a test differs from run to run, the step of a derivative, and the longest move
 /// that one linearisation is trusted for.
 constexpr double noise = 0.02;
@@ -50,7 +53,8 @@ std::vector<Knob> knobs_of(const Situation& situation) {
     knobs.push_back(
         {start, doubt, [=](Profile& profile, MachineSpec&, double value) { profile.costs[cost] = value; }});
   };
-  add_rate("ram_bandwidth", &MachineSpec::ram_bandwidth, machine.cpu.read_bytes_per_s);
+  // What the RAM gives. What a few cores can draw of it follows from memcpy.
+  add_rate("ram_bandwidth", &MachineSpec::ram_bandwidth, machine.cpu.fabric_bytes_per_s);
   add_rate("disk_read", &MachineSpec::disk_read, machine.disk.read_bytes_per_s);
   add_cost(Cost::memcpy, machine.cpu.memcpy_bytes_per_s, 0.3);
   if (!machine.gpus.empty()) {
@@ -66,6 +70,14 @@ std::vector<Knob> knobs_of(const Situation& situation) {
                      }});
   }
   return knobs;
+}
+
+/// What the fit makes least: the squares of the errors and of the knobs' moves, each in units of its spread.
+double misfit(const std::vector<Knob>& knobs, const std::vector<double>& errors) {
+  double sum = 0;
+  for (const double error : errors) sum += std::pow(error / noise, 2);
+  for (const Knob& knob : knobs) sum += std::pow(knob.position / knob.doubt, 2);
+  return sum;
 }
 
 class Fit {
@@ -89,22 +101,38 @@ class Fit {
     return values;
   }
 
-  /// One Gauss-Newton round, which also drops the knobs that have no bearing.
-  void improve(std::vector<Knob>& knobs, const std::stop_token& stop) const {
+  /// One Gauss-Newton round, which also drops the knobs that have no bearing. Returns whether it gained.
+  bool improve(std::vector<Knob>& knobs, const std::stop_token& stop) const {
     const std::vector<double> now = residuals(knobs);
     for (Knob& knob : knobs) {
       if (stop.stop_requested()) throw Error(ErrorKind::cancelled, "", "stopped", "");
-      knob.position += step;
+      // From both sides: where the faster of two kernels counts, one side hides that both must move.
+      const double position = knob.position;
+      knob.position = position - step;
+      const std::vector<double> below = residuals(knobs);
+      knob.position = position + step;
       knob.slopes = residuals(knobs);
-      knob.position -= step;
+      knob.position = position;
       for (std::size_t index = 0; index < now.size(); ++index)
-        knob.slopes[index] = (knob.slopes[index] - now[index]) / step;
+        knob.slopes[index] = (knob.slopes[index] - below[index]) / (2 * step);
     }
     std::erase_if(knobs, [](const Knob& knob) {
       return knob.position == 0 &&
              std::ranges::all_of(knob.slopes, [](double slope) { return std::abs(slope) < least_bearing; });
     });
-    solve(knobs, now);
+    const double to_beat = misfit(knobs, now);
+    std::vector<Knob> moved = knobs;
+    solve(moved, now);
+    // Slopes do not show a limit that a move would run into, so a move that makes things worse is shortened.
+    for (int halving = 0; halving <= most_halvings; ++halving) {
+      if (const double gain = to_beat - misfit(moved, residuals(moved)); gain > 0) {
+        knobs = std::move(moved);
+        return gain > least_gain;
+      }
+      for (std::size_t which = 0; which < knobs.size(); ++which)
+        moved[which].position = (moved[which].position + knobs[which].position) / 2;
+    }
+    return false;
   }
 
  private:
@@ -198,7 +226,9 @@ BenchFit fit_to_bench(const std::string& path, const std::vector<KeyValue>& know
   std::vector<Knob> knobs = knobs_of(widest);
   const Fit fit(tests, situations, profile);
   const std::vector<double> before = fit.residuals({});
-  for (int round = 0; round < rounds; ++round) fit.improve(knobs, stop);
+  for (int round = 0; round < most_rounds; ++round) {
+    if (!fit.improve(knobs, stop)) break;
+  }
   const std::vector<double> after = fit.residuals(knobs);
 
   describe_machine(widest, std::ranges::count(known, "machine.ram", &KeyValue::key) > 0, profile);

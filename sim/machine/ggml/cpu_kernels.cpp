@@ -16,6 +16,9 @@ constexpr double clocks_per_byte = 0.08;
 /// The tokens that a register tile holds, for which a block of weights is unpacked once.
 constexpr double tile_rows = 8;
 constexpr double interleaving_rows = 32;
+/// Vector instructions for each product in tinyBLAS's AVX2 tiles (sgemm.cpp). Its 4 x 2 tile of q8_0 takes 58
+/// for 256 products, and its 4 x 3 tile of fp16 takes 12 multiply-adds and 7 conversions for 96.
+constexpr double fp16_tile_cost = (19.0 / 96) / (58.0 / 256);
 /// The scale, mask, exponential and sum of one score.
 constexpr double clocks_per_score = 2.5;
 /// Attention's products are small, and in floating point.
@@ -102,6 +105,9 @@ Work CpuKernels::product(const Product& product) const {
   const double multiply = std::min(dot, 1 / tile_rate_);
   const double unpackings = std::max(1.0, product.m / rows_per_unpacking(product));
   double clocks = product.values() * (product.m * multiply + unpackings * (dot - multiply));
+  const bool fp16_tiles = cpu_.isa == Isa::avx2 && !settings_.build.is_ik() && product.type.name == "fp16" &&
+                          product.m > 1 && rows_per_unpacking(product) > 1;
+  if (fp16_tiles) clocks = product.values() * product.m * multiply * fp16_tile_cost;
   if (uses_amx(product))
     clocks =
         product.values() * product.m * clocks_per_s_ / cpu_.clock_hz / constants_.ggml_amx_products_per_clock;

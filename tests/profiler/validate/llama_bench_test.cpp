@@ -117,5 +117,21 @@ TEST(LlamaBench, RecoversAPlantedRamRate) {
   EXPECT_NEAR(speed("fp16", {"machine.profile", folder.path("box.toml")}) / speed("fp16", planted), 1, 0.05);
 }
 
+TEST(LlamaBench, ReproducesAFewCoresThatReadFast) {
+  const TemporaryFolder folder;
+  const std::vector<Setting> known{{"machine.gpu", "none"},      {"machine.cpu_cores", "2"},
+                                   {"machine.cpu_isa", "avx2"},  {"machine.cpu_clock", "2.5 GHz"},
+                                   {"model.name", "llama-2-7b"}, {"model.layers", "2"}};
+  // Two blocks and the head are 569 MB in q8_0. At 42 tokens/s that is 24 GB/s, where two cores are
+  // taken to read 20.
+  const std::string output =
+      "| model | n_ubatch | test | t/s |\n| llama 7B Q8_0 | 16 | pp64 | 130 |\n| llama 7B Q8_0 | 16 | tg2 | "
+      "42 |\n";
+  const Calibration calibration = calibrate(
+      {.output = folder.path("box.toml"), .from = folder.write("bench.md", output), .known = {"", known}});
+  ASSERT_EQ(calibration.tests.size(), 2);
+  for (const auto& test : calibration.tests) EXPECT_NEAR(test.after / test.measured, 1, 0.02) << test.name;
+}
+
 }  // namespace
 }  // namespace spillcast

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "sim/machine/ggml/work.hpp"
 #include "sim/policies/engines/llama_cpp/homes.hpp"
 #include "sim/policies/pass_writer.hpp"
+#include "sim/schedule/footprint.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast::llama_cpp {
@@ -99,6 +101,23 @@ void reserve_rest(const Session& session, const Devices& devices, const BuffersB
                    buffers[gpu].compute - layout.working_bytes(place_of(gpu)));
 }
 
+/// Mainline repacks a matrix into a buffer of its own, and the original stays in the file's mapping. Nothing
+/// reads those pages again, so the system drops them first: they count only where there is room for them all.
+void keep_originals_mapped(const Session& session, Schedule& schedule) {
+  // AMX builds have another buffer, of other types and sizes.
+  if (session.build().is_ik() || !session.flags.mmap || session.machine.cpu.isa == Isa::amx) return;
+  Bytes originals = 0;
+  for (const Tensor& tensor : session.graph.tensors) {
+    // The original of a tied output matrix is the embeddings, which are counted already.
+    if (ggml::is_interleaved(tensor.type) && !tensor.name.ends_with(".copy")) originals += tensor.bytes;
+  }
+  if (originals == 0) return;
+  const auto ram = static_cast<MemoryId>(std::ranges::find(schedule.memories, Tier::ram, &Memory::tier) -
+                                         schedule.memories.begin());
+  if (originals > session.machine.ram.usable() - footprints(schedule)[ram].total()) return;
+  schedule.buffers.push_back({ram, Role::other, BufferUse::reserved, HostMemory::mmap, originals});
+}
+
 void drop_tied_copy(Graph& graph) {
   const auto copy = static_cast<TensorId>(graph.tensors.size() - 1);
   std::ranges::find(graph.operations, copy, &Operation::weight)->weight = graph.operations.front().weight;
@@ -139,6 +158,7 @@ Schedule write_schedule(Session& session, const Devices& devices, const Job& job
                 .launch = splits.launch()});
   }
   reserve_rest(session, devices, buffers, layout);
+  keep_originals_mapped(session, schedule);
   return schedule;
 }
 

@@ -1,4 +1,5 @@
 #include "sim/forecast/remedies.hpp"
+#include "sim/schedule/footprint.hpp"
 #include "tests/sim/engines/llama_cpp/started.hpp"
 #include "tests/support/paths.hpp"
 
@@ -163,6 +164,38 @@ TEST(LlamaBuffers, TheyAgreeWithTheRealProgram) {
     // The gaps that the allocator leaves can differ by one hidden state, which is 2 MiB here.
     EXPECT_NEAR(1.0 * ours.compute / mib, real.compute_mib, std::max(0.05 * real.compute_mib, 2.05));
   }
+}
+
+TEST(LlamaBuffers, RepackedMatricesStayMappedWhereThereIsRoom) {
+  const auto originals = [](const std::string& args, const std::string& ram,
+                            const std::string& gpu = "none") {
+    const Started run(args, {{"model.name", "smollm2-135m"},
+                             {"model.weights", "q4_0"},
+                             {"machine.gpu", gpu},
+                             {"machine.ram", ram},
+                             {"job.prompt", "8"}});
+    const std::vector<Footprint> held = footprints(run.verified().schedule);
+    EXPECT_EQ(held.back().total(), 0) << "on the disk";
+    return 1.0 * held[held.size() - 2].roles[static_cast<std::size_t>(Role::other)] / mib;
+  };
+  // The CPU_REPACK buffer in the log of llama.cpp b9222, built for AVX2.
+  EXPECT_NEAR(originals("", "8 GiB"), 56.95, 0.01);
+  EXPECT_EQ(originals("--no-repack", "8 GiB"), 0);
+  EXPECT_EQ(originals("--no-mmap", "8 GiB"), 0);
+  EXPECT_EQ(originals("-ngl 0", "8 GiB", "rtx-3090"), 0);
+  // An eighth is the system's, which leaves room for the job's 95 MiB and not for 57 more.
+  EXPECT_EQ(originals("", "150 MiB"), 0);
+}
+
+TEST(LlamaCpu, Avx2ReadsAPromptFasterInFp16) {
+  const auto seconds = [](const std::string& weights) {
+    return Started("-t 2", four_blocks(dense, {{"machine.gpu", "none"},
+                                               {"machine.cpu_isa", "avx2"},
+                                               {"model.weights", weights}}))
+        .seconds("prefill");
+  };
+  // The tiles take 19 instructions for 96 products against 58 for 256, or 0.87, and q8_0 is also unpacked.
+  EXPECT_NEAR(seconds("fp16") / seconds("q8_0"), 0.87, 0.04);
 }
 
 }  // namespace
