@@ -94,7 +94,8 @@ class Fitter {
     for (TensorId id = 0; id < std::ssize(graph_.tensors); ++id) {
       const Tensor& weight = graph_.tensors[id];
       if (weight.role != Role::expert || devices.layers[weight.layer] != gpu) continue;
-      if ((spare -= weight.bytes) < 0) return;
+      spare -= weight.bytes;
+      if (spare < 0) return;
       devices.tensors[id] = gpu;
     }
   }
