@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <compare>
 
 namespace spillcast {
 namespace {
@@ -35,7 +36,7 @@ std::vector<KeyedSpan> sorted_steps(const Trace& trace, bool by_id, LabelTable& 
   }
   std::stable_sort(steps.begin(), steps.end(), [&](const KeyedSpan& a, const KeyedSpan& b) {
     const auto order = a.key <=> b.key;
-    return order != 0 ? order < 0 : trace.start(a.span) < trace.start(b.span);
+    return std::is_neq(order) ? std::is_lt(order) : trace.start(a.span) < trace.start(b.span);
   });
   return steps;
 }
