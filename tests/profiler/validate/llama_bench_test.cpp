@@ -35,8 +35,9 @@ build: 1234abc (5000)
 
 TEST(LlamaBench, ReadsJsonAndItsLines) {
   // The list is cut short, as when a later test crashes.
-  for (const std::string& text :
-       {"a log line\n[\n" + json_test + ",\n" + json_test + ",\n{\"cpu", json_test + "\n" + json_test}) {
+  const std::string cut_list = "a log line\n[\n" + json_test + ",\n" + json_test + ",\n{\"cpu";
+  const std::string lines = json_test + "\n" + json_test;
+  for (const std::string& text : {cut_list, lines}) {
     const std::vector<BenchTest> tests = tests_in(text);
     ASSERT_EQ(tests.size(), 2);
     EXPECT_EQ(tests[1].name(), "tg128 @ d64");
