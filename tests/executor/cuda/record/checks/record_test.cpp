@@ -54,8 +54,10 @@ TEST_F(Record, TracesKernelsCopiesWaitsAndRanges) {
 }
 
 TEST_F(Record, MergesChildProcessesAndPassesOnTheStatus) {
+  // A forked child lacks its parent's other threads, so a leak checker takes what they hold for lost.
   const Outcome outcome =
-      shell(R"(spillcast record --json -o out.json -- sh -c 'cd /; "$program" fork; "$program" 7')");
+      shell(R"(export ASAN_OPTIONS=detect_leaks=0; )"
+            R"(spillcast record --json -o out.json -- sh -c 'cd /; "$program" fork; "$program" 7')");
   EXPECT_EQ(outcome.status, 7);
   EXPECT_EQ(outcome.err, "42\n42\n");
   const Value report = outcome.json();
