@@ -12,14 +12,19 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "spillcast" / "tidy"
-TIDY = ["clang-tidy-16", "--quiet", "-p", str(BUILD), "--extra-arg=-Wno-unknown-warning-option"]
+TIDY = ["clang-tidy-16", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+
+
+def compile_words(entry: dict[str, str]) -> list[str]:
+    words = shlex.split(entry["command"])
+    output = words.index("-o")
+    del words[output : output + 2]
+    return words
 
 
 def fingerprint(entry: dict[str, str]) -> str:
     """Covers the checks, the flags, the file and every project header that it includes."""
-    words = shlex.split(entry["command"])
-    output = words.index("-o")
-    del words[output : output + 2]
+    words = compile_words(entry)
     rule = subprocess.run(
         [*words, "-MM"], cwd=entry["directory"], capture_output=True, text=True, check=False
     )
@@ -34,7 +39,10 @@ def check(entry: dict[str, str]) -> bool:
     stamp = PASSED / fingerprint(entry)
     if stamp.exists():
         return True
-    result = subprocess.run([*TIDY, entry["file"]], capture_output=True, text=True, check=False)
+    # Given the database, clang-tidy would try every command that a file has, nvcc's too.
+    flags = [word for word in compile_words(entry)[1:] if word not in ("-c", entry["file"])]
+    command = [*TIDY, entry["file"], "--", *flags]
+    result = subprocess.run(command, cwd=entry["directory"], capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
         return False
