@@ -23,8 +23,8 @@ std::size_t LabelTable::Hash::operator()(const Label& label) const {
 LabelId LabelTable::intern(const Label& label) {
   if (const auto known = ids_.find(label); known != ids_.end()) return known->second;
   const auto id = static_cast<LabelId>(labels_.size());
-  labels_.push_back(
-      {keep(label.name), keep(label.category), keep(label.phase), keep(label.operation), label.role});
+  labels_.push_back({keep(label.name), keep(label.category), keep(label.phase), keep(label.operation),
+                     label.role, label.kind, label.pages});
   ids_.emplace(labels_.back(), id);
   return id;
 }

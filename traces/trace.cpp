@@ -38,9 +38,11 @@ SpanId Trace::add_span(const Span& span) {
   starts_.push_back(span.start);
   ends_.push_back(end);
   lane_ids_.push_back(span.lane);
-  label_ids_.push_back(labels_.intern({span.name, span.category, step.phase, step.operation, span.role}));
+  label_ids_.push_back(labels_.intern(
+      {span.name, span.category, step.phase, step.operation, span.role, span.kind, span.pages}));
   bytes_.push_back(span.bytes);
   flops_.push_back(span.flops);
+  correlations_.push_back(span.correlation);
   step_numbers_.push_back({step.iteration, step.layer, step.slice});
   return span_count() - 1;
 }
@@ -70,13 +72,14 @@ void Trace::reserve(std::size_t spans) {
   label_ids_.reserve(spans);
   bytes_.reserve(spans);
   flops_.reserve(spans);
+  correlations_.reserve(spans);
   step_numbers_.reserve(spans);
 }
 
 Span Trace::span(SpanId id) const {
   const Label& text = label(id);
-  return {start(id), duration(id), lane_of(id),   text.name, text.role,
-          bytes(id), flops(id),    text.category, step(id)};
+  return {start(id), duration(id),  lane_of(id), text.name, text.role,  bytes(id),
+          flops(id), text.category, step(id),    text.kind, text.pages, correlation(id)};
 }
 
 std::optional<TraceStep> Trace::step(SpanId id) const {

@@ -43,6 +43,15 @@ constexpr auto names_of(TraceOrigin /*tag*/) {
   return name_list("predicted", "measured", "foreign");
 }
 
+/// A GPU that a recording names.
+struct TracedGpu {
+  std::int32_t rank = 0;
+  std::int32_t device = 0;
+  std::string name;
+
+  bool operator==(const TracedGpu&) const = default;
+};
+
 struct TraceInfo {
   std::string title;
   TraceOrigin origin = TraceOrigin::foreign;
@@ -52,6 +61,7 @@ struct TraceInfo {
   std::map<std::string, std::int64_t> repairs;
   /// The work went on past the last span.
   bool truncated = false;
+  std::vector<TracedGpu> gpus;
 
   bool operator==(const TraceInfo&) const = default;
 };
@@ -89,6 +99,11 @@ struct Lane {
   /// Zero where unknown.
   double peak_bytes_per_second = 0;
   double peak_flops_per_second = 0;
+  /// In a recording: which process of the job, which of its GPUs, and which stream; -1 on the host.
+  /// A stream has a lane for each `LaneKind` of its work, and runs the spans of them all in turn.
+  std::int32_t rank = 0;
+  std::int32_t device = -1;
+  std::int64_t stream = -1;
 
   bool operator==(const Lane&) const = default;
 };
@@ -105,6 +120,10 @@ struct Span {
   /// The kind of work, such as "matmul".
   std::string_view category;
   std::optional<TraceStep> step;
+  SpanKind kind = SpanKind::other;
+  HostPages pages = HostPages::unknown;
+  /// Shared by a driver call and the GPU work that it queued, within one rank. 0 is none.
+  std::int64_t correlation = 0;
 
   bool operator==(const Span&) const = default;
 };
@@ -116,6 +135,29 @@ struct Flow {
 
   bool operator==(const Flow&) const = default;
 };
+
+/// What a driver call waited for, or made a stream wait for, where the recording says.
+struct Synchronization {
+  enum class Kind : std::uint8_t { stream_on_event, host_on_event, host_on_stream, host_on_device };
+
+  Kind kind = Kind::host_on_device;
+  std::int32_t rank = 0;
+  std::int32_t device = -1;
+  /// The call's correlation.
+  std::int64_t call = 0;
+  /// The stream that is made to wait, or that the host waits for.
+  std::int64_t stream = -1;
+  /// The correlation of the call that recorded the event, or 0; and the stream that it was recorded on, or
+  /// -1.
+  std::int64_t event_record = 0;
+  std::int64_t event_stream = -1;
+
+  bool operator==(const Synchronization&) const = default;
+};
+
+constexpr auto names_of(Synchronization::Kind /*tag*/) {
+  return name_list("stream_on_event", "host_on_event", "host_on_stream", "host_on_device");
+}
 
 struct CounterSample {
   Nanoseconds time = 0;
@@ -136,7 +178,7 @@ struct Counter {
   bool operator==(const Counter&) const = default;
 };
 
-/// A timeline, in columns of 52 bytes a span. Spans may be added in any order, and may overlap on a lane.
+/// A timeline, in columns of 60 bytes a span. Spans may be added in any order, and may overlap on a lane.
 class Trace {
  public:
   TraceInfo& info() { return info_; }
@@ -146,15 +188,19 @@ class Trace {
   SpanId add_span(const Span& span);
   /// Does nothing if `from` is `no_span`.
   void add_flow(SpanId from, SpanId to);
+  void add_synchronization(const Synchronization& wait) { synchronizations_.push_back(wait); }
   CounterId add_counter(Counter counter);
   /// Samples come in order of time. One at the time of the last replaces it.
   void add_sample(CounterId counter, Nanoseconds time, double value);
+  /// For a reader that learns a copy's size after its span.
+  void set_bytes(SpanId id, Bytes bytes) { bytes_[id] = bytes; }
   void reserve(std::size_t spans);
 
   const std::vector<Lane>& lanes() const { return lanes_; }
   Lane& lane(LaneId id) { return lanes_[id]; }
   const Lane& lane(LaneId id) const { return lanes_[id]; }
   const std::vector<Flow>& flows() const { return flows_; }
+  const std::vector<Synchronization>& synchronizations() const { return synchronizations_; }
   const std::vector<Counter>& counters() const { return counters_; }
   const std::vector<Label>& labels() const { return labels_.all(); }
   /// From the first start to the last end of any span.
@@ -171,6 +217,7 @@ class Trace {
   const Label& label(SpanId id) const { return labels()[label_ids_[id]]; }
   Bytes bytes(SpanId id) const { return bytes_[id]; }
   double flops(SpanId id) const { return flops_[id]; }
+  std::int64_t correlation(SpanId id) const { return correlations_[id]; }
   std::optional<TraceStep> step(SpanId id) const;
 
  private:
@@ -183,6 +230,7 @@ class Trace {
   TraceInfo info_;
   std::vector<Lane> lanes_;
   std::vector<Flow> flows_;
+  std::vector<Synchronization> synchronizations_;
   std::vector<Counter> counters_;
   LabelTable labels_;
   Interval extent_;
@@ -193,6 +241,7 @@ class Trace {
   std::vector<LabelId> label_ids_;
   std::vector<Bytes> bytes_;
   std::vector<double> flops_;
+  std::vector<std::int64_t> correlations_;
   std::vector<StepNumbers> step_numbers_;
 };
 

@@ -47,6 +47,12 @@ class Arguments {
       case OperationKind::mix_experts: return MixExperts{in(0), in(1), out(0)};
       case OperationKind::last_token: return LastToken{in(0), out(0)};
       case OperationKind::argmax: return Argmax{last_rows(in(0)), indices_out(0)};
+      case OperationKind::convolve:
+      case OperationKind::batch_norm:
+      case OperationKind::max_pool:
+      case OperationKind::average_pool:
+      case OperationKind::concat:
+      case OperationKind::elementwise:
       case OperationKind::custom: break;
     }
     return {};

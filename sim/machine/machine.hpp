@@ -99,6 +99,10 @@ struct Machine {
   /// The most RAM that the system lets a program pin.
   Bytes pin_limit = 0;
   Disk disk;
+  /// How many such machines there are, and each way of each one's link to the others.
+  int nodes = 1;
+  double network_bytes_per_s = 0;
+  double network_latency_s = 0;
   DriverCosts driver;
   Os os = Os::gnu_linux;
   /// Set where the scenario describes a run of spillcast's own executor.

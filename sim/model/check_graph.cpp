@@ -170,6 +170,12 @@ class GraphChecker {
             "its scale or epsilon is out of range");
     switch (op_->kind) {
       case Kind::custom: return require(false, "a caller's own kernel cannot be saved");
+      case Kind::convolve:
+      case Kind::batch_norm:
+      case Kind::max_pool:
+      case Kind::average_pool:
+      case Kind::concat:
+      case Kind::elementwise: return require(false, "an image model cannot be saved");
       case Kind::embed:
       case Kind::add_positions: return check_table();
       case Kind::layer_norm:

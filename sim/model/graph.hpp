@@ -25,6 +25,15 @@ constexpr auto names_of(Rows /*tag*/) {
   return name_list("fixed", "token", "sequence", "position");
 }
 
+/// The columns of an image's row, ordered [channel][y][x]. All zero where a tensor is no image.
+struct ImageShape {
+  std::int32_t channels = 0;
+  std::int32_t height = 0;
+  std::int32_t width = 0;
+
+  bool operator==(const ImageShape&) const = default;
+};
+
 /// A row-major matrix. Only weights have a fixed size, so one graph serves every batch and length.
 struct Tensor {
   /// Unique. A weight has llama.cpp's name for it: "blk.7.ffn_up_exps.weight".
@@ -44,6 +53,8 @@ struct Tensor {
   Bytes bytes = 0;
   /// A weight's name in a Hugging Face checkpoint. "{}" stands for the number of the expert.
   std::string stored_as;
+  /// Of one sample, or of one filter of a convolution's weight.
+  ImageShape image;
 
   bool is_weight() const { return per == Rows::fixed; }
   /// Of a weight, with all its experts.
@@ -77,12 +88,18 @@ enum class OperationKind : std::uint8_t {
   last_token,     // x -> y: the last row of each sequence
   argmax,         // logits -> ids: of each sequence's last row; written as the next pass's one new token
   custom,         // -> y: a caller's own kernel reads the weight, a tile at a time; y is a placeholder
+  convolve,       // x -> y: the weight has a row for each filter; optional bias
+  batch_norm,     // x -> y: channel by channel, with weight and bias; `cache` holds the running statistics
+  max_pool,       // x -> y
+  average_pool,   // x -> y
+  concat,         // a, b, ... -> y: their columns side by side, which for images joins channels
+  elementwise,    // a, ... -> y: any other work that only streams its operands; timed, never executed
 };
 
 constexpr auto names_of(OperationKind /*tag*/) {
   return name_list("embed", "add_positions", "layer_norm", "rms_norm", "matmul", "rotary", "attention",
                    "activate", "add", "route", "expert_matmul", "mix_experts", "last_token", "argmax",
-                   "custom");
+                   "custom", "convolve", "batch_norm", "max_pool", "average_pool", "concat", "elementwise");
 }
 
 enum class Activation : std::uint8_t { relu, gelu, gelu_tanh, silu };
@@ -90,6 +107,16 @@ enum class Activation : std::uint8_t { relu, gelu, gelu_tanh, silu };
 constexpr auto names_of(Activation /*tag*/) {
   return name_list("relu", "gelu", "gelu_tanh", "silu");
 }
+
+/// How a filter or a pool moves along one axis of an image. The output's shape settles the far padding.
+struct Stride {
+  std::int32_t size = 0;
+  std::int32_t step = 0;
+  std::int32_t padding = 0;
+  std::int32_t dilation = 0;
+
+  bool operator==(const Stride&) const = default;
+};
 
 /// The settings of an operation. Each kind reads only its own.
 struct Attributes {
@@ -111,6 +138,10 @@ struct Attributes {
   std::int32_t latent_columns = 0;
   /// expert_matmul: the shape of the gamma distribution of the experts' popularity, or 0 if all are equal.
   float routing_evenness = 0;
+  Stride down;  // convolve, pools
+  Stride across;
+  std::int32_t groups = 0;      // convolve
+  bool counts_padding = false;  // average_pool: padding counts in the divisor
 
   bool operator==(const Attributes&) const = default;
 };

@@ -46,6 +46,7 @@ struct MachineSpec {
   std::optional<double> disk_read;
   std::optional<double> disk_write;
   std::optional<Bytes> disk_size;
+  std::optional<int> nodes;
   std::optional<double> network;
   std::optional<DeviceKind> device;
   std::optional<Bytes> budget;

@@ -30,6 +30,19 @@ constexpr auto names_of(HostMemory /*tag*/) {
   return name_list("pinned", "pageable", "mmap", "registered", "managed", "zero-copy", "swap");
 }
 
+enum class Recompute : std::uint8_t { none, layer, sqrt, automatic };
+
+constexpr auto names_of(Recompute /*tag*/) {
+  return name_list("none", "layer", "sqrt", "auto");
+}
+
+/// How several GPUs share a job.
+enum class GpuSplit : std::uint8_t { layers, tensor, data };
+
+constexpr auto names_of(GpuSplit /*tag*/) {
+  return name_list("layers", "tensor", "data");
+}
+
 /// The `plan` table of a scenario. A role with no shares fills the fastest tier first.
 struct Plan {
   std::optional<Shares> weights;
@@ -37,14 +50,19 @@ struct Plan {
   std::optional<Shares> experts;
   std::optional<Shares> kv;
   std::optional<Shares> activations;
+  std::optional<Shares> gradients;
+  std::optional<Shares> optimizer;
   ComputeSide spilled_compute = ComputeSide::gpu;
   /// Never `automatic`.
   ComputeSide attention_compute = ComputeSide::gpu;
+  ComputeSide optimizer_compute = ComputeSide::gpu;
   HostMemory host_memory = HostMemory::pinned;
   /// Layers fetched ahead. Unset is one, or less where memory is short.
   std::optional<std::int64_t> prefetch;
   /// Sequences that pass through a layer at once. Unset is the whole batch.
   std::optional<std::int64_t> slice;
+  Recompute recompute = Recompute::none;
+  std::optional<GpuSplit> split;
 };
 
 }  // namespace spillcast
