@@ -53,6 +53,9 @@ class Arguments {
       case OperationKind::average_pool:
       case OperationKind::concat:
       case OperationKind::elementwise:
+      case OperationKind::take_batch:
+      case OperationKind::cross_entropy:
+      case OperationKind::update:
       case OperationKind::custom: break;
     }
     return {};

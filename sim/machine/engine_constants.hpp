@@ -46,6 +46,14 @@ struct EngineConstants {
   double cpu_operator_share = 0.5;
   double parallel_copy_gain = 2;
   double partition_s = 400e-6;
+
+  // Training.
+  double attention_gradient_factor = 2.5;
+  double training_product_share = 0.95;
+  double training_pass_share = 0.85;
+  double training_convolution_share = 1;
+  double batch_norm_share = 0.7;
+  double cpu_update_share = 0.5;
 };
 
 /// What a machine is built with.
@@ -138,6 +146,20 @@ inline constexpr std::array engine_constant_table{
                    "PyTorch's copy into fresh pinned memory, as a multiple of one thread's memcpy"},
     EngineConstant{"partition_s", &EngineConstants::partition_s, 100e-6, 2e-3,
                    "DeepSpeed's book-keeping to fetch and release one module"},
+
+    // Training.
+    EngineConstant{"attention_gradient_factor", &EngineConstants::attention_gradient_factor, 2, 4,
+                   "Fused attention's backward pass, five products, against its forward pass of two"},
+    EngineConstant{"training_product_share", &EngineConstants::training_product_share, 0.75, 1.15,
+                   "A training step's products, with their transposed operands, against the kernel model"},
+    EngineConstant{"training_pass_share", &EngineConstants::training_pass_share, 0.5, 1,
+                   "The share of a tuned kernel's speed that a trainer's elementwise passes reach"},
+    EngineConstant{"training_convolution_share", &EngineConstants::training_convolution_share, 0.6, 1.6,
+                   "A framework's tuned convolutions in a whole network, against the kernel model"},
+    EngineConstant{"batch_norm_share", &EngineConstants::batch_norm_share, 0.35, 1,
+                   "The share of GPU memory's rate that batch norm's reductions over a channel reach"},
+    EngineConstant{"cpu_update_share", &EngineConstants::cpu_update_share, 0.15, 1,
+                   "The share of RAM's rate that a framework's optimizer reaches on the CPU"},
 };
 
 static_assert(sizeof(EngineConstants) == engine_constant_table.size() * sizeof(double),

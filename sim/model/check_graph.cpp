@@ -169,6 +169,9 @@ class GraphChecker {
     require(std::isfinite(settings.scale) && std::isfinite(settings.epsilon) && settings.epsilon >= 0,
             "its scale or epsilon is out of range");
     switch (op_->kind) {
+      case Kind::take_batch:
+      case Kind::cross_entropy:
+      case Kind::update: return require(false, "only a training graph has it");
       case Kind::custom: return require(false, "a caller's own kernel cannot be saved");
       case Kind::convolve:
       case Kind::batch_norm:

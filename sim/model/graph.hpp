@@ -56,6 +56,7 @@ struct Tensor {
   /// Of one sample, or of one filter of a convolution's weight.
   ImageShape image;
 
+  /// Also true of a weight's gradient, its optimizer states and a batch's statistics: see `role`.
   bool is_weight() const { return per == Rows::fixed; }
   /// Of a weight, with all its experts.
   std::int64_t values() const { return experts * rows * columns; }
@@ -94,12 +95,24 @@ enum class OperationKind : std::uint8_t {
   average_pool,   // x -> y
   concat,         // a, b, ... -> y: their columns side by side, which for images joins channels
   elementwise,    // a, ... -> y: any other work that only streams its operands; timed, never executed
+  // Only in a training graph, whose operands sim/model/training/training_graph.hpp lists.
+  take_batch,
+  cross_entropy,
+  update,
 };
 
 constexpr auto names_of(OperationKind /*tag*/) {
   return name_list("embed", "add_positions", "layer_norm", "rms_norm", "matmul", "rotary", "attention",
                    "activate", "add", "route", "expert_matmul", "mix_experts", "last_token", "argmax",
-                   "custom", "convolve", "batch_norm", "max_pool", "average_pool", "concat", "elementwise");
+                   "custom", "convolve", "batch_norm", "max_pool", "average_pool", "concat", "elementwise",
+                   "take_batch", "cross_entropy", "update");
+}
+
+/// An operation's part in a training step. One that is derived from a forward operation keeps its kind.
+enum class Duty : std::uint8_t { forward, recompute, backward, weight_gradient, update };
+
+constexpr auto names_of(Duty /*tag*/) {
+  return name_list("forward", "recompute", "backward", "weight_gradient", "update");
 }
 
 enum class Activation : std::uint8_t { relu, gelu, gelu_tanh, silu };
@@ -159,6 +172,11 @@ struct Operation {
   /// Attention's KV cache: a row is k and then v. Position p lies in slot p modulo the slots held.
   TensorId cache = no_tensor;
   Attributes attributes;
+  Duty duty = Duty::forward;
+  /// The index of the forward operation that it repeats or differentiates, or -1.
+  std::int32_t origin = -1;
+  /// It is a pass's first to add to its weights' gradients, so in a step's first pass it overwrites them.
+  bool opens_sums = false;
 
   bool operator==(const Operation&) const = default;
 };
@@ -178,6 +196,7 @@ struct Graph {
   /// ("ALiBi positions"). Empty where they would.
   std::string not_executable;
 
+  bool trains() const { return !operations.empty() && operations.front().kind == OperationKind::take_batch; }
   bool operator==(const Graph&) const = default;
 };
 

@@ -58,6 +58,9 @@ void members(const Operation* /*tag*/, auto visit) {
   visit("bias", &Operation::bias);
   visit("cache", &Operation::cache);
   visit("attributes", &Operation::attributes);
+  visit("duty", &Operation::duty);
+  visit("origin", &Operation::origin);
+  visit("opens_sums", &Operation::opens_sums);
 }
 
 void members(const Graph* /*tag*/, auto visit) {

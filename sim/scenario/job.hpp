@@ -28,6 +28,14 @@ constexpr auto names_of(JobPrecision /*tag*/) {
   return name_list("fp32", "tf32", "mixed");
 }
 
+/// `eager` is PyTorch's operators one by one, with all that autograd saves. `fused` is a compiled or
+/// hand-written trainer.
+enum class JobKernels : std::uint8_t { fused, eager };
+
+constexpr auto names_of(JobKernels /*tag*/) {
+  return name_list("fused", "eager");
+}
+
 /// The `job` table of a scenario.
 struct Job {
   JobKind kind = JobKind::generate;
@@ -50,6 +58,7 @@ struct Job {
   std::int64_t lora_rank = 0;
   std::optional<Bytes> dataset_size;
   Tier dataset_tier = Tier::ram;
+  std::optional<JobKernels> kernels;
 };
 
 }  // namespace spillcast

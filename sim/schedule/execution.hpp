@@ -81,6 +81,8 @@ struct Execution {
   std::int64_t rounds = 1;
   ggml::Settings ggml;
   EagerTraits eager;
+  /// Products and convolutions of fp32 tensors run on tensor cores, where the GPU has that mode.
+  bool tf32 = false;
 
   bool operator==(const Execution&) const = default;
 };

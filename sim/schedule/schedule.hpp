@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/model/graph.hpp"
+#include "sim/scenario/job.hpp"
 #include "sim/schedule/backing.hpp"
 #include "sim/schedule/execution.hpp"
 
@@ -122,10 +123,12 @@ enum class StepKind : std::uint8_t {
   host,
   /// Completes a range of which each rank has brought its own part. It reads and writes that range.
   all_gather,
+  /// Writes the data set's next micro-batch to RAM: its inputs, then its labels. It reads no range.
+  feed,
 };
 
 constexpr auto names_of(StepKind /*tag*/) {
-  return name_list("compute", "copy", "gather", "migrate", "host", "all_gather");
+  return name_list("compute", "copy", "gather", "migrate", "host", "all_gather", "feed");
 }
 
 /// An earlier step of the same phase, which must end first. Iterations before the first count as ended.
@@ -157,7 +160,7 @@ struct Step {
 
 /// A folded loop of passes through the model. Iteration i reads `tokens` new tokens of each sequence.
 struct Loop {
-  /// "prefill", "decode" or "forward".
+  /// "prefill", "decode" or "forward"; or "train", for micro-batches, and then "update".
   std::string name;
   std::int64_t iterations = 1;
   std::int64_t tokens = 1;
@@ -194,6 +197,15 @@ struct Batch {
   }
 };
 
+/// What the schedule of one optimizer step needs beside its graph.
+struct Training {
+  Optimizer optimizer = Optimizer::adam;
+  double learning_rate = 0;
+  /// Where `feed` steps read from.
+  Tier dataset_tier = Tier::ram;
+  JobKernels kernels = JobKernels::fused;
+};
+
 /// What to do, where and in which order, but not when. The simulator and the executor read the same one.
 struct Schedule {
   std::shared_ptr<const Graph> graph;
@@ -206,6 +218,7 @@ struct Schedule {
   std::vector<Range> homes;
   std::vector<Phase> phases;
   Execution execution;
+  std::optional<Training> training;
 
   Place place_of(const Range& range) const {
     const Memory& memory = memories[buffers[range.buffer].memory];
