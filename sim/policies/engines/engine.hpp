@@ -39,6 +39,8 @@ struct EngineChange {
   std::vector<KeyValue> settings;
 };
 
+struct EnginePlanning;
+
 /// Another program. Each function reads `scenario.engine` for itself, and throws bad input for mistakes in
 /// it.
 struct Engine {
@@ -48,6 +50,8 @@ struct Engine {
   EngineRun (*run)(const EngineRequest& request);
   /// Series of changes, each from the mildest on, of which the first that fits is offered. May be null.
   std::vector<std::vector<EngineChange>> (*changes)(const EngineRequest& request) = nullptr;
+  /// What the planner may choose from.
+  const EnginePlanning* planning = nullptr;
 };
 
 struct NamedEngine {
