@@ -63,6 +63,8 @@ struct Plan {
   std::optional<std::int64_t> slice;
   Recompute recompute = Recompute::none;
   std::optional<GpuSplit> split;
+  /// Bytes left free on each GPU and in RAM.
+  std::optional<std::int64_t> margin;
 };
 
 }  // namespace spillcast

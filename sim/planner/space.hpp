@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/forecast/forecast.hpp"
+
+namespace spillcast::planner {
+
+/// What a search is for.
+struct Aims {
+  /// The batch is chosen too. Either way the cost of a plan is its seconds for each sequence.
+  bool throughput = false;
+  /// Left free on each GPU and in RAM. Empty is `default_margin`.
+  std::optional<Bytes> margin;
+  /// Keys such as "plan.prefetch" that stay as the scenario has them.
+  std::vector<std::string> kept;
+
+  bool keeps(std::string_view key) const;
+};
+
+/// One thing that can be varied, by an index from 0 to `values - 1`. Neighbours should give like plans.
+struct Knob {
+  std::int64_t values = 1;
+  /// Where a kind with no bound is first tried.
+  std::int64_t start = 0;
+  /// Higher is faster, until it no longer fits: layers on the GPU, say. The search does not walk such a knob.
+  /// It sets all of them to 0, and then raises each in turn to the highest value that fits.
+  bool fills = false;
+};
+
+/// An index for each knob.
+using Point = std::vector<std::int64_t>;
+
+/// Plans that work the same way and differ only in degree. The best of each kind is offered to the user.
+/// Its functions are called from several threads at once.
+struct Kind {
+  /// "Stream the spilled weights to the GPU"
+  std::string name;
+  std::vector<Knob> knobs;
+  /// Empty where the point makes no sense. Bad input, thrown here or by its forecast, counts the same.
+  std::function<std::optional<Situation>(const Point&)> situation;
+  /// Optional. Whether the point fits, margin included, for knobs that fill: cheaper than writing its
+  /// schedule.
+  std::function<bool(const Point&)> fits;
+  /// Optional. No more than the point's simulated cost, and infinite if it cannot fit or repeats another
+  /// point. With a bound, every point is bounded, with its filling knobs at 0, so it should take
+  /// microseconds. Without, the search climbs from the knobs' starts and from the seeds, one knob at a time.
+  std::function<double(const Point&)> bound;
+  /// Always simulated, with their filling knobs raised like any other point's.
+  std::vector<Point> seeds;
+};
+
+/// All the ways to run one job that a search may choose from.
+struct Space {
+  /// Of two plans that cost the same, that of the earlier kind wins.
+  std::vector<Kind> kinds;
+  /// The search refuses a plan that leaves less free. 0 where the plans see to that themselves.
+  Bytes margin = 0;
+};
+
+/// A kind with one plan, such as the user's own.
+Kind single_plan(std::string name, Situation situation);
+
+/// Room for what no model of memory sees, such as a desktop that grows. None within an executor's budget,
+/// which is exact.
+Bytes default_margin(const Machine& machine);
+
+/// Whether the schedule fits with `margin` free on each GPU and in RAM. Pages that come and go count as free.
+bool leaves_free(const Schedule& schedule, Bytes margin);
+
+/// Seconds for each sequence.
+double cost_of(const Situation& situation, const Forecast& forecast);
+
+}  // namespace spillcast::planner
