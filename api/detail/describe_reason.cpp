@@ -34,7 +34,7 @@ HostMemory main_backing(const Schedule& schedule) {
 
 /// What one pass asks of `resource`, and at what rate it gets it.
 std::string demand_on(Resource resource, const Account& pass, const Situation& situation,
-                      HostMemory host_memory) {
+                      HostMemory host_memory, std::int32_t ranks) {
   const auto bytes = [&](Meter meter) { return format_size(static_cast<Bytes>(pass.meters[meter])); };
   const auto flops = [&](Meter meter) {
     return fmt::format(
@@ -66,6 +66,11 @@ std::string demand_on(Resource resource, const Account& pass, const Situation& s
           format_rate(machine.disk.read_bytes_per_s),
           pass.meters[Meter::disk_write] > 0 ? ", and writes " + bytes(Meter::disk_write) : "",
           pages_to_disk(host_memory) ? " It comes through page faults, a little at a time." : "");
+    case Resource::network:
+      return fmt::format(
+          "brings each machine {} over a network that carries {}, in messages that each wait {}.",
+          format_size(static_cast<Bytes>(ranks * pass.meters[Meter::network])),
+          format_rate(machine.network_bytes_per_s), format_duration(machine.network_latency_s));
     case Resource::launch:
       return "runs many kernels so small that starting them takes longer than their work.";
   }
@@ -81,9 +86,10 @@ std::string reason_of(const Situation& situation, const Forecast& forecast) {
   const Phase& phase = forecast.schedule.phases[worst - forecast.timings.begin()];
   Account pass;
   pass.add(worst->total, 1 / static_cast<double>(phase.iterations * forecast.schedule.execution.rounds));
-  return fmt::format("{} {} That accounts for {} of its {}.", pass_name(phase),
-                     demand_on(limit, pass, situation, main_backing(forecast.schedule)),
-                     format_duration(pass.critical[limit]), format_duration(pass.seconds));
+  return fmt::format(
+      "{} {} That accounts for {} of its {}.", pass_name(phase),
+      demand_on(limit, pass, situation, main_backing(forecast.schedule), forecast.schedule.execution.ranks),
+      format_duration(pass.critical[limit]), format_duration(pass.seconds));
 }
 
 }  // namespace spillcast

@@ -11,8 +11,8 @@ namespace {
 constexpr int sketched_layers = 4;
 
 std::string_view lane_name(StreamKind kind) {
-  return name_list("GPU", "CPU", "to GPU", "from GPU", "disk read", "disk write", "GPU to GPU",
-                   "host")[static_cast<std::size_t>(kind)];
+  return name_list("GPU", "CPU", "to GPU", "from GPU", "disk read", "disk write", "GPU to GPU", "host",
+                   "network")[static_cast<std::size_t>(kind)];
 }
 
 }  // namespace

@@ -9,7 +9,8 @@ namespace spillcast {
 namespace {
 
 bool is_foreign(const Stream& stream) {
-  return stream.kind == StreamKind::peer || stream.kind == StreamKind::host || stream.device != 0;
+  return stream.kind == StreamKind::peer || stream.kind == StreamKind::host ||
+         stream.kind == StreamKind::network || stream.device != 0;
 }
 
 }  // namespace

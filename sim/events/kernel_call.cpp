@@ -2,6 +2,7 @@
 
 #include "sim/machine/gpu_time.hpp"
 #include "sim/machine/profile.hpp"
+#include "sim/schedule/ranks.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast {
@@ -40,7 +41,7 @@ KernelCall::KernelCall(const Schedule& whole, const Machine& hardware, const Pha
       rows(rows_of(result, sequences, phase.tokens)),
       gpu(schedule.streams[step.stream].kind == StreamKind::cpu
               ? nullptr
-              : &machine.gpus[schedule.streams[step.stream].device].gpu) {}
+              : &card_of(schedule.execution, machine, schedule.streams[step.stream].device).gpu) {}
 
 GemmShape KernelCall::gemm() const {
   const Tensor& weight = schedule.graph->tensors[operation.weight];

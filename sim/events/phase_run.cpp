@@ -10,7 +10,7 @@ namespace {
 
 /// The engine's resources, each of capacity 1. An activity's amount is its time when alone, so a demand is
 /// the share of a resource that it then takes, and activities that overload one are slowed alike.
-enum Shared : ResourceId { dram, disk, cores, shared_count };
+enum Shared : ResourceId { dram, disk, cores, network, shared_count };
 /// These follow, for each GPU.
 enum OfLink : ResourceId { to_gpu, from_gpu, duplex, link_count };
 
@@ -23,7 +23,7 @@ struct Books : Account {
 /// A `Work` as the engine takes it.
 struct Priced {
   Activity activity;
-  std::array<Demand, 6> demands;
+  std::array<Demand, 7> demands;
   std::uint8_t demand_count = 0;
   Resource limit = Resource::launch;
   /// The part of its time that goes to the memory of the processor that `limit` names.
@@ -150,6 +150,10 @@ class PhaseSimulation {
     demand(disk, disk_seconds);
     demand(dram, meters[Meter::ram] / machine_.ram_bytes_per_s);
     demand(cores, work.cpu_seconds);
+    if (meters[Meter::network] > 0) {
+      demand(network, meters[Meter::network] / machine_.network_bytes_per_s);
+      account.busy[Resource::network] += ranks * meters[Meter::network] / machine_.network_bytes_per_s;
+    }
 
     account.meters.add(meters);
     account.busy[Resource::disk] += ranks * disk_seconds;

@@ -7,10 +7,10 @@
 namespace spillcast {
 
 /// What time is spent on. `gpu_memory` and `ram` are their bandwidths.
-enum class Resource : std::uint8_t { gpu_compute, gpu_memory, link, ram, cpu_compute, disk, launch };
+enum class Resource : std::uint8_t { gpu_compute, gpu_memory, link, ram, cpu_compute, disk, launch, network };
 
 constexpr auto names_of(Resource /*tag*/) {
-  return name_list("gpu_compute", "gpu_memory", "link", "ram", "cpu_compute", "disk", "launch");
+  return name_list("gpu_compute", "gpu_memory", "link", "ram", "cpu_compute", "disk", "launch", "network");
 }
 
 inline constexpr std::size_t resource_count = names_of(Resource{}).size();
@@ -38,10 +38,12 @@ enum class Meter : std::uint8_t {
   ram,
   gpu_memory,
   gpu_flops,
-  cpu_flops
+  cpu_flops,
+  peer,     // received from other ranks or GPUs of the same machine
+  network,  // received from other machines
 };
 
-using Meters = Tally<Meter, 8>;
+using Meters = Tally<Meter, 10>;
 
 /// Where the time of a stretch of a schedule went.
 struct Account {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "sim/events/exchange_cost.hpp"
 #include "sim/events/kernel_cost.hpp"
-#include "sim/machine/gpu_time.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast {
@@ -81,26 +81,6 @@ Work StepCosts::link_copy(const Link& link, double bytes, bool to_gpu, HostMemor
   return within_ram_rate(work);
 }
 
-// In a ring, each rank receives the parts of all the others, one after another, and passes as much on.
-Work StepCosts::peer_copy(double bytes, const Step& step) const {
-  const Link& link = link_of(step);
-  const double hops = step.kind == StepKind::all_gather ? schedule_.execution.ranks - 1 : 1;
-  const double direct = machine_.gpus[schedule_.streams[step.stream].device].peer_bytes_per_s;
-  const double rate = direct > 0 ? direct : link.h2d_bytes_per_s * link.duplex_share;
-  Work work{hops * link.latency_s, hops * bytes / rate, Resource::link};
-  if (step.kind == StepKind::all_gather) {
-    // A rank first joins its parts in one buffer, and then copies that into its place in the whole.
-    const Gpu& gpu = machine_.gpus.front().gpu;
-    work.seconds += 2 * kernel_time(gpu, ElementwiseShape{1, 1, 2 * bytes}).seconds;
-    if (hops == 0) work.limit = Resource::gpu_memory;
-  }
-  if (direct > link.h2d_bytes_per_s) return work;
-  work.meters[Meter::to_gpu] = hops * bytes;
-  if (step.kind == StepKind::all_gather) work.meters[Meter::from_gpu] = hops * bytes;
-  if (direct == 0) work.meters[Meter::ram] = 2 * hops * bytes;
-  return within_ram_rate(work);
-}
-
 bool StepCosts::is_pinned_in_halves(const Step& step) const {
   const auto pins = [&](const Step& copy) {
     return copy.kind == StepKind::copy && schedule_.streams[copy.stream].kind == StreamKind::host &&
@@ -151,12 +131,18 @@ StepWork StepCosts::transfer(const Step& step, std::int64_t iteration) const {
   const Range& source = phase_.reads(step)[0];
   const StreamKind stream = schedule_.streams[step.stream].kind;
   StepWork work{.bytes = bytes_read(schedule_, phase_, step, source, iteration)};
-  if (schedule_.graph->tensors[source.tensor].is_weight()) work.bytes /= schedule_.execution.ranks;
+  if (stream == StreamKind::peer || stream == StreamKind::network) {
+    if (phase_.writes(step)[0].bytes > source.bytes)
+      work.bytes = static_cast<double>(phase_.writes(step)[0].bytes);
+    work.main = within_ram_rate(exchange_work(schedule_, machine_, phase_, step, work.bytes));
+    return work;
+  }
+  const Execution& execution = schedule_.execution;
+  if (execution.rank_weights == RankWeights::divided && schedule_.graph->tensors[source.tensor].is_weight())
+    work.bytes /= execution.ranks * execution.nodes;
   const double absent = work.bytes * paging_.miss_share(source.buffer);
   if (step.kind == StepKind::migrate) {
     work.main = migration(link_of(step), absent, true);
-  } else if (stream == StreamKind::peer) {
-    work.main = peer_copy(work.bytes, step);
   } else if (stream == StreamKind::host) {
     work.main = host_copy(is_pinned_in_halves(step) ? work.bytes / 2 : work.bytes);
     if (absent > 0) work.paging = page_in(absent, schedule_.buffers[source.buffer].backing, 1);

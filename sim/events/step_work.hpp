@@ -4,7 +4,7 @@
 
 #include "sim/events/paging.hpp"
 #include "sim/events/resources.hpp"
-#include "sim/machine/machine.hpp"
+#include "sim/schedule/ranks.hpp"
 
 namespace spillcast {
 
@@ -49,7 +49,6 @@ class StepCosts {
   StepWork compute(const Step& step, std::int64_t iteration) const;
   void add_cache_write(const Step& step, Work& work) const;
   StepWork transfer(const Step& step, std::int64_t iteration) const;
-  Work peer_copy(double bytes, const Step& step) const;
   /// Keys and values are two tensors to an engine, which pins the second while the first crosses the link.
   bool is_pinned_in_halves(const Step& step) const;
   Work host_copy(double bytes) const;
@@ -58,7 +57,7 @@ class StepCosts {
   Work page_in(double bytes, HostMemory backing, int threads) const;
   Work migration(const Link& link, double bytes, bool prefetched) const;
   const Link& link_of(const Step& step) const {
-    return machine_.gpus[schedule_.streams[step.stream].device].link;
+    return card_of(schedule_.execution, machine_, schedule_.streams[step.stream].device).link;
   }
   /// Slows `work` to the DRAM's rate where that is the lower.
   Work within_ram_rate(Work work) const;

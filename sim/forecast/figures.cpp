@@ -14,6 +14,7 @@ std::optional<Resource> resource_of(Aspect aspect) {
     case Aspect::ram_rate: return Resource::ram;
     case Aspect::cpu: return Resource::cpu_compute;
     case Aspect::disk_read: return Resource::disk;
+    case Aspect::network: return Resource::network;
     default: return {};
   }
 }

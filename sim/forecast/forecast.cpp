@@ -105,7 +105,7 @@ Forecast forecast_engine(const Situation& situation, const Engine& engine) {
 }
 
 void check_one_gpu(const Situation& situation) {
-  if (situation.machine().gpus.size() <= 1) return;
+  if (situation.machine().gpus.size() <= 1 && situation.machine().nodes == 1) return;
   throw bad_input(situation.scenario.machine.gpu_count ? "machine.gpu_count" : "machine.gpu",
                   "a plan on more than one GPU is not supported yet", "Give one GPU, or name an engine.");
 }

@@ -168,6 +168,27 @@ void apply_profile(const std::shared_ptr<const Profile>& profile, BuiltMachine& 
                                        profile->threads, built.machine.cpu.cores));
 }
 
+void build_network(const MachineSpec& spec, BuiltMachine& built) {
+  constexpr double gigabit = 1e9 / 8;
+  // A frame of 1,538 bytes on the wire carries 1,448 of TCP's data (IEEE 802.3, RFC 7323).
+  constexpr double payload_share = 1448.0 / 1538;
+  // The fastest networks are used through RDMA, at 5 us a hop (NVIDIA/nccl, src/graph/tuning.cc). Slower ones
+  // go through both kernels' TCP, taken to be ten times that.
+  const double line = spec.network.value_or(10 * gigabit);
+  Machine& machine = built.machine;
+  machine.gpus_per_root = spec.gpus_per_root.value_or(1);
+  machine.nodes = spec.nodes.value_or(1);
+  machine.network_bytes_per_s = payload_share * line;
+  machine.network_latency_s = spec.network_latency.value_or(line >= 100 * gigabit ? 5e-6 : 50e-6);
+  if (machine.nodes == 1) return;
+  if (!spec.network)
+    note_default(built, Aspect::network, "machine.network", "The network is taken to be 10 Gbit/s Ethernet");
+  if (!spec.network_latency) {
+    note_default(built, Aspect::network, "machine.network_latency",
+                 "A message is taken to cross the network in " + format_duration(machine.network_latency_s));
+  }
+}
+
 }  // namespace
 
 BuiltMachine build_machine(const MachineSpec& spec) {
@@ -183,6 +204,7 @@ BuiltMachine build_machine(const MachineSpec& spec) {
     check_unused_gpu(spec, built);
   }
   build_host(spec, built);
+  build_network(spec, built);
   if (spec.measured) apply_profile(spec.measured, built);
   if (machine.unified()) merge_pools(spec, built);
 

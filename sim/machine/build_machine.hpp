@@ -19,6 +19,7 @@ enum class Aspect : std::uint8_t {
   cpu,
   disk_read,
   disk_write,
+  network,
 };
 
 struct MachineDefault {

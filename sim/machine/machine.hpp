@@ -90,6 +90,8 @@ struct Profile;
 struct Machine {
   /// Empty where there is none, or where the device is `cpu`.
   std::vector<Accelerator> gpus;
+  /// So many neighbouring GPUs sit behind one PCIe switch, and share one link's rate to the host.
+  int gpus_per_root = 1;
   Cpu cpu;
   Capacity ram;
   /// The DRAM's rate, which the cores, the copy engines and the disk share.

@@ -16,7 +16,8 @@ std::string_view stream_name(StreamKind kind, Traffic traffic) {
     case StreamKind::store: return "GPU to RAM";
     case StreamKind::read: return name_list("Weights from disk", "KV from disk", "Data from disk")[index];
     case StreamKind::write: return "RAM to disk";
-    case StreamKind::peer: return "From other GPUs";
+    case StreamKind::peer: return traffic == Traffic::data ? "From other GPUs" : "Collectives";
+    case StreamKind::network: return traffic == Traffic::data ? "From other machines" : "Collectives";
     case StreamKind::host: return "Host thread";
   }
   return "";

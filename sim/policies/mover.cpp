@@ -43,18 +43,20 @@ void Mover::add(StepKind kind, std::span<const Range> reads, const Range& destin
   const Place from = schedule_.place_of(reads[0]);
   const Place to = schedule_.place_of(destination);
   const Tensor& tensor = schedule_.graph->tensors[destination.tensor];
-  step.kind = kind;
+  step.kind = from.tier == Tier::gpu && to.tier == Tier::gpu ? StepKind::send : kind;
   step.stream = layout_.stream(stream_between(from.tier, to.tier), traffic_of(tensor, destination),
                                to.tier == Tier::gpu ? to.device : from.device);
   draft_.add(step, reads, {&destination, 1});
   if (routes_.all_gathers && tensor.is_weight() && to.tier == Tier::gpu)
-    complete(destination, std::move(step));
+    collective(StepKind::all_gather, destination, destination, std::move(step));
 }
 
-void Mover::complete(const Range& arrived, Step step) {
-  step.kind = StepKind::all_gather;
-  step.stream = layout_.stream(StreamKind::peer);
-  draft_.add(std::move(step), {&arrived, 1}, {&arrived, 1});
+void Mover::collective(StepKind kind, const Range& source, const Range& destination, Step served) {
+  const Place place = schedule_.place_of(destination);
+  served.kind = kind;
+  served.stream = layout_.stream(place.tier == Tier::gpu ? StreamKind::peer : StreamKind::network,
+                                 Traffic::weights, place.device);
+  draft_.add(std::move(served), {&source, 1}, {&destination, 1});
 }
 
 Range Mover::bring(Range source, Place place, const Step& served) {

@@ -33,12 +33,12 @@ class Mover {
   Range gather(const Range& weight, const Range* indices, Bytes bytes, Place place, const Step& served);
   /// Prefetches managed pages, and returns the room that they take on the GPU.
   Range migrate(const Range& weight, const Step& served);
+  /// An all-gather, an all-reduce or a reduce-scatter, within one memory. The two ranges may be the same.
+  void collective(StepKind kind, const Range& source, const Range& destination, Step served);
 
  private:
   Place next_place(const Range& source, Place to) const;
   void add(StepKind kind, std::span<const Range> reads, const Range& destination, Step step);
-  /// Where ranks have each brought their part of a weight to their GPU, they exchange them.
-  void complete(const Range& arrived, Step step);
 
   const Schedule& schedule_;
   Layout& layout_;

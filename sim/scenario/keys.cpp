@@ -1,5 +1,7 @@
 #include "sim/scenario/keys.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 
 #include "sim/scenario/key_types.hpp"
@@ -13,6 +15,7 @@ using namespace key_types;
 constexpr std::int64_t most_tokens = 1'000'000'000;
 constexpr std::int64_t most_sequences = 1'000'000'000;
 constexpr std::int64_t most_layers = 1'000'000;
+constexpr std::int64_t most_nodes = 65'536;
 
 template <class Type, class Member>
 Value written(const Member& member) {
@@ -91,13 +94,20 @@ bool says(const Field& field, std::string_view word) {
   return lower_case(text_of(field)) == word;
 }
 
-void one_node(const Field& field) {
-  if (Count<1, 1 << 20>::read(field) > 1) throw not_supported(field, "more than one machine", "Set it to 1.");
-}
+/// Networks are sold in bits, and written "25 Gb/s".
+struct NetworkRate : Rate {
+  static double read(const Field& field) {
+    constexpr double bits = 8;
+    const std::string text = text_of(field);
+    const bool in_bits = text.ends_with("Gb/s") || text.ends_with("Mb/s") || text.ends_with("Tb/s");
+    return Rate::read(field) / (in_bits ? bits : 1);
+  }
+};
 
-void no_split(const Field& field) {
-  throw not_supported(field, "a split over several GPUs", "Leave this key out.");
-}
+struct Latency {
+  static double read(const Field& field) { return parse_duration(text_of(field), field.where()); }
+  static Value write(double seconds) { return fmt::format("{:.12g} us", seconds * 1e6); }
+};
 
 void no_training(const Field& field) {
   throw not_supported(field, "training", "Use job.kind generate or forward, and leave training's keys out.");
@@ -163,6 +173,7 @@ constexpr std::array keys{
     machine<&Spec::gpu_used, Size>("machine.gpu_used"),
     per_gpu<&Spec::pcie, &Spec::more_pcie>("machine.pcie", "--pcie"),
     machine<&Spec::peer_link, Choice<PeerLink>>("machine.peer_link"),
+    machine<&Spec::gpus_per_root, Count<1, max_gpus>>("machine.gpus_per_root"),
     machine<&Spec::link_h2d, Rate>("machine.link_h2d"),
     machine<&Spec::link_d2h, Rate>("machine.link_d2h"),
     machine<&Spec::cpu, Name>("machine.cpu"),
@@ -178,8 +189,9 @@ constexpr std::array keys{
     machine<&Spec::disk_read, Rate>("machine.disk_read"),
     machine<&Spec::disk_write, Rate>("machine.disk_write"),
     machine<&Spec::disk_size, Size>("machine.disk_size"),
-    checked<one_node>("machine.nodes"),
-    machine<&Spec::network, Rate>("machine.network"),
+    machine<&Spec::nodes, Count<1, most_nodes>>("machine.nodes"),
+    machine<&Spec::network, NetworkRate>("machine.network"),
+    machine<&Spec::network_latency, Latency>("machine.network_latency"),
     machine<&Spec::device, Choice<DeviceKind>>("machine.device", "--device"),
     machine<&Spec::budget, PositiveSize>("machine.budget", "--budget"),
     machine<&Spec::runtime, Choice<Runtime>>("machine.runtime"),
@@ -227,7 +239,9 @@ constexpr std::array keys{
     plan<&Plan::prefetch, Count<0, most_layers>>("plan.prefetch"),
     plan<&Plan::slice, Count<1, most_sequences>>("plan.slice"),
     checked<no_recompute>("plan.recompute"),
-    checked<no_split>("plan.split"),
+    plan<&Plan::split, Choice<GpuSplit>>("plan.split"),
+    plan<&Plan::node_split, Choice<GpuSplit>>("plan.node_split"),
+    plan<&Plan::replicas, Count<1, most_nodes>>("plan.replicas"),
 };
 
 static_assert(keys.size() <= decltype(Scenario::given_keys){}.size());

@@ -48,6 +48,8 @@ struct MachineSpec {
   std::optional<Bytes> disk_size;
   std::optional<int> nodes;
   std::optional<double> network;
+  std::optional<double> network_latency;
+  std::optional<int> gpus_per_root;
   std::optional<DeviceKind> device;
   std::optional<Bytes> budget;
   std::optional<Runtime> runtime;

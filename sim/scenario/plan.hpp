@@ -62,9 +62,13 @@ struct Plan {
   /// Sequences that pass through a layer at once. Unset is the whole batch.
   std::optional<std::int64_t> slice;
   Recompute recompute = Recompute::none;
+  /// Over the GPUs of one machine, and over machines.
   std::optional<GpuSplit> split;
   /// Bytes left free on each GPU and in RAM.
   std::optional<std::int64_t> margin;
+  std::optional<GpuSplit> node_split;
+  /// Groups of machines that each hold the whole model and take their own part of the batch.
+  std::optional<int> replicas;
 };
 
 }  // namespace spillcast

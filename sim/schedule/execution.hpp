@@ -66,6 +66,17 @@ struct EagerTraits {
   bool operator==(const EagerTraits&) const = default;
 };
 
+/// How the ranks of one machine hold the weights that have spilled.
+enum class RankWeights : std::uint8_t {
+  divided,  // the host has one copy; each rank moves an equal part of it, and they all-gather the rest
+  own,      // each rank has all that the schedule lists to itself, as under a tensor split
+  shared,   // the host has one copy, and each rank moves all of it
+};
+
+constexpr auto names_of(RankWeights /*tag*/) {
+  return name_list("divided", "own", "shared");
+}
+
 /// The program that runs a schedule. The defaults describe spillcast's executor.
 struct Execution {
   KernelLibrary library = KernelLibrary::own;
@@ -74,8 +85,8 @@ struct Execution {
   bool one_issuer = false;
   /// Threads that compute on the CPU; 0 is one for each core.
   std::int32_t cpu_threads = 0;
-  /// Processes that run this same schedule side by side, each on a GPU of its own. One is simulated, and
-  /// all draw on the host's DRAM, cores and disk. Each holds and moves an equal part of the spilled weights.
+  /// Processes that run this same schedule side by side in one machine, each on GPUs of its own. One is
+  /// simulated, and all draw on the host's DRAM, cores, disk and network.
   std::int32_t ranks = 1;
   /// Times that the phases are run, where the job's batch is more than the program takes at once.
   std::int64_t rounds = 1;
@@ -83,6 +94,15 @@ struct Execution {
   EagerTraits eager;
   /// Products and convolutions of fp32 tensors run on tensor cores, where the GPU has that mode.
   bool tf32 = false;
+  RankWeights rank_weights = RankWeights::divided;
+  /// Machines, or pipelines of them, whose ranks run this same schedule and join in its collectives.
+  std::int32_t nodes = 1;
+  /// Copies of all that, which take their own part of the batch and exchange nothing.
+  std::int32_t replicas = 1;
+  /// Where the schedule's GPUs lie in several machines, how many in each. Otherwise 0.
+  std::int32_t gpus_per_host = 0;
+  /// The card whose rank is the one simulated.
+  std::int32_t first_card = 0;
 
   bool operator==(const Execution&) const = default;
 };

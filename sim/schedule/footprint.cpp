@@ -11,11 +11,14 @@ void add(Footprint& footprint, Role role, Bytes bytes) {
   held = checked_sum(held, bytes);
 }
 
-/// Ranks share the host. They divide the weights among them, and have the rest each for itself.
+/// Ranks share the host. They may keep one copy of the weights, and have the rest each for itself.
 std::int64_t copies_of(const Schedule& schedule, const Buffer& buffer) {
-  const bool divided =
-      buffer.use != BufferUse::reserved && (buffer.role == Role::weight || buffer.role == Role::expert);
-  return divided || schedule.memories[buffer.memory].tier == Tier::gpu ? 1 : schedule.execution.ranks;
+  const RankWeights held = schedule.execution.rank_weights;
+  const bool once =
+      (buffer.role == Role::weight || buffer.role == Role::expert) &&
+      (held == RankWeights::divided ? buffer.use != BufferUse::reserved
+                                    : held == RankWeights::shared && buffer.use == BufferUse::home);
+  return once || schedule.memories[buffer.memory].tier == Tier::gpu ? 1 : schedule.execution.ranks;
 }
 
 /// Returns the bytes that found no room.

@@ -15,7 +15,8 @@ std::string step_name(const Schedule& schedule, const Phase& phase, const Step& 
   std::string name = schedule.operation_of(step).name;
   if (step.kind == StepKind::host) return std::string(name_of(step.task)) + " at " + name;
   if (step.kind != StepKind::compute) {
-    name = std::string(name_of(schedule.streams[step.stream].kind)) + " " +
+    const bool exchanges = step.kind == StepKind::send || is_collective(step.kind);
+    name = std::string(exchanges ? name_of(step.kind) : name_of(schedule.streams[step.stream].kind)) + " " +
            schedule.graph->tensors[phase.reads(step).front().tensor].name;
   }
   return step.tile.rows == 0 ? name : name + "@" + std::to_string(step.tile.first_row);

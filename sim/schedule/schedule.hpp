@@ -26,12 +26,12 @@ inline constexpr std::int64_t max_steps = 2'000'000;
 inline constexpr std::int64_t most_ranges_of_a_step = 32;
 
 /// Unified memory is one memory of tier `ram`, which the GPU's stream reads too.
-/// A schedule lists its GPUs in order, then RAM, then the disk.
+/// A schedule lists its GPUs in order, and then the RAM and the disk of each machine that it spans.
 struct Memory {
   Tier tier = Tier::gpu;
   /// Empty is unlimited.
   std::optional<Bytes> capacity;
-  /// Which of the machine's GPUs; 0 in other tiers.
+  /// Which of the schedule's GPUs, or in other tiers which of its machines.
   std::int32_t device = 0;
 };
 
@@ -84,11 +84,12 @@ struct Range {
 };
 
 /// `load` and `store` cross the link, to and from the GPU. `read` and `write` use the disk.
-/// `peer` brings data from other GPUs, and `host` is the issuing thread's own work.
-enum class StreamKind : std::uint8_t { gpu, cpu, load, store, read, write, peer, host };
+/// `peer` brings data from other GPUs, `network` into RAM from other ranks' RAM, and `host` is the issuing
+/// thread's own work.
+enum class StreamKind : std::uint8_t { gpu, cpu, load, store, read, write, peer, host, network };
 
 constexpr auto names_of(StreamKind /*tag*/) {
-  return name_list("gpu", "cpu", "load", "store", "read", "write", "peer", "host");
+  return name_list("gpu", "cpu", "load", "store", "read", "write", "peer", "host", "network");
 }
 
 constexpr bool computes(StreamKind kind) {
@@ -105,7 +106,7 @@ constexpr bool on_gpu(StreamKind kind) {
 struct Stream {
   StreamKind kind = StreamKind::gpu;
   std::string name;
-  /// The GPU that runs it; 0 for a stream of the host.
+  /// The GPU that runs it, or for a stream of a host which of the schedule's machines.
   std::int32_t device = 0;
 };
 
@@ -121,14 +122,35 @@ enum class StepKind : std::uint8_t {
   migrate,
   /// The issuing thread waits, and then does its `task`. It has no ranges.
   host,
-  /// Completes a range of which each rank has brought its own part. It reads and writes that range.
-  all_gather,
   /// Writes the data set's next micro-batch to RAM: its inputs, then its labels. It reads no range.
   feed,
+  /// One range to another, from a GPU to a GPU or from a machine's RAM to another's, on the receiver's
+  /// stream.
+  send,
+  // A collective reads one range and writes one in the same memory, or the same one. The larger of the two is
+  // the whole tensor.
+  /// Each rank has a part, and all get the whole.
+  all_gather,
+  /// Each rank has a term of a sum, and all get the sum.
+  all_reduce,
+  /// Each rank has a term of a sum, and gets its own part of the sum.
+  reduce_scatter,
 };
 
 constexpr auto names_of(StepKind /*tag*/) {
-  return name_list("compute", "copy", "gather", "migrate", "host", "all_gather", "feed");
+  return name_list("compute", "copy", "gather", "migrate", "host", "feed", "send", "all_gather", "all_reduce",
+                   "reduce_scatter");
+}
+
+constexpr bool is_collective(StepKind kind) {
+  return kind >= StepKind::all_gather;
+}
+
+/// Who takes part in a collective: every rank, those of one machine, or one from each machine.
+enum class Among : std::uint8_t { all, one_machine, machines };
+
+constexpr auto names_of(Among /*tag*/) {
+  return name_list("all", "one_machine", "machines");
 }
 
 /// An earlier step of the same phase, which must end first. Iterations before the first count as ended.
@@ -155,6 +177,7 @@ struct Step {
   Tile tile;
   /// Its reads and then its writes lie in `Phase::ranges` from here.
   std::uint32_t first_range = 0;
+  Among among = Among::all;
   std::vector<Wait> waits;
 };
 
@@ -206,6 +229,13 @@ struct Training {
   JobKernels kernels = JobKernels::fused;
 };
 
+/// An activation that each rank of a tensor split computes only in part, and the collective that completes
+/// it.
+struct Partial {
+  TensorId tensor = no_tensor;
+  StepKind completed_by = StepKind::all_reduce;
+};
+
 /// What to do, where and in which order, but not when. The simulator and the executor read the same one.
 struct Schedule {
   std::shared_ptr<const Graph> graph;
@@ -219,6 +249,7 @@ struct Schedule {
   std::vector<Phase> phases;
   Execution execution;
   std::optional<Training> training;
+  std::vector<Partial> partials;
 
   Place place_of(const Range& range) const {
     const Memory& memory = memories[buffers[range.buffer].memory];

@@ -69,6 +69,7 @@ Value step_value(const Schedule& schedule, const Phase& phase, const Step& step)
   value.append("name", step_name(schedule, phase, step)).append("kind", name_of(step.kind));
   value.append("stream", step.stream).append("operation", step.operation);
   if (step.kind == StepKind::host) value.append("task", name_of(step.task));
+  if (step.among != Among::all) value.append("among", name_of(step.among));
   set_unless_zero(value, "slice", step.slice);
   set_unless_zero(value, "first_row", step.tile.first_row);
   set_unless_zero(value, "rows", step.tile.rows);
@@ -93,6 +94,7 @@ void add_step(Phase& phase, const Field& field) {
              .operation = index_at(field, "operation"),
              .slice = index_at(field, "slice"),
              .tile = {index_at(field, "first_row"), index_at(field, "rows")},
+             .among = choice_or_first<Among>(field, "among"),
              .waits = vector_of(field.at("waits"),
                                 [](const Field& wait) {
                                   return Wait{index_at(wait, "step"), index_at(wait, "iterations_back")};
@@ -190,6 +192,11 @@ Value execution_value(const Execution& execution) {
   value.append("library", name_of(execution.library)).append("one_issuer", execution.one_issuer);
   if (execution.ggml != ggml::Settings{}) value.append("ggml", ggml_value(execution.ggml));
   value.append("eager", eager_value(execution.eager));
+  value.append("rank_weights", name_of(execution.rank_weights)).append("nodes", execution.nodes);
+  if (execution.tf32) value.append("tf32", true);
+  value.append("replicas", execution.replicas);
+  set_unless_zero(value, "gpus_per_host", execution.gpus_per_host);
+  set_unless_zero(value, "first_card", execution.first_card);
   return value.append("cpu_threads", execution.cpu_threads)
       .append("ranks", execution.ranks)
       .append("rounds", execution.rounds);
@@ -204,7 +211,26 @@ Execution execution_from(const std::optional<Field>& field) {
           static_cast<std::int32_t>(field->at("ranks").integer(1, most)),
           field->at("rounds").integer(1, most),
           ggml_from(field->find("ggml")),
-          eager_from(field->at("eager"))};
+          eager_from(field->at("eager")),
+          field->find("tf32") && field->at("tf32").flag(),
+          field->at("rank_weights").choice<RankWeights>(),
+          static_cast<std::int32_t>(field->at("nodes").integer(1, most)),
+          static_cast<std::int32_t>(field->at("replicas").integer(1, most)),
+          index_at(*field, "gpus_per_host"),
+          index_at(*field, "first_card")};
+}
+
+Value partial_value(const Partial& partial) {
+  return Value::object()
+      .append("tensor", partial.tensor)
+      .append("completed_by", name_of(partial.completed_by));
+}
+
+std::vector<Partial> partials_from(const std::optional<Field>& list) {
+  if (!list) return {};
+  return vector_of(*list, [](const Field& field) {
+    return Partial{index_at(field, "tensor"), field.at("completed_by").choice<StepKind>()};
+  });
 }
 
 }  // namespace
@@ -226,6 +252,7 @@ void write_schedule(const Schedule& schedule, const std::string& path) {
   value.append("phases",
                list_of(schedule.phases, [&](const Phase& phase) { return phase_value(schedule, phase); }));
   value.append("homes", list_of(schedule.homes, range_value));
+  if (!schedule.partials.empty()) value.append("partials", list_of(schedule.partials, partial_value));
   value.append("graph", graph_to_json(*schedule.graph));
   const std::string text = to_json(value, 4) + "\n";
   if (std::ssize(text) > size_limit) {
@@ -257,7 +284,9 @@ Schedule read_schedule(const std::string& path) {
                     }),
           vector_of(root.at("homes"), range_from),
           vector_of(root.at("phases"), phase_from),
-          execution_from(root.find("execution"))};
+          execution_from(root.find("execution")),
+          std::nullopt,
+          partials_from(root.find("partials"))};
 }
 
 }  // namespace spillcast

@@ -24,6 +24,8 @@ Lane lane_of(const Stream& stream, const Machine& machine, const std::string& gp
     case StreamKind::load: return {stream.name, gpu, LaneKind::copy_to_device, card->link.h2d_bytes_per_s};
     case StreamKind::store: return {stream.name, gpu, LaneKind::copy_to_host, card->link.d2h_bytes_per_s};
     case StreamKind::peer: return {stream.name, gpu, LaneKind::copy_to_device, card->peer_bytes_per_s};
+    case StreamKind::network:
+      return {stream.name, "Host", LaneKind::copy_to_host, machine.network_bytes_per_s};
     case StreamKind::host: return {stream.name, "Host", LaneKind::host_thread};
     case StreamKind::cpu: return {stream.name, "Host", LaneKind::cpu_compute, machine.cpu.read_bytes_per_s};
     case StreamKind::read: return {stream.name, "Host", LaneKind::disk_read, machine.disk.read_bytes_per_s};
@@ -36,8 +38,9 @@ Lane lane_of(const Stream& stream, const Machine& machine, const std::string& gp
 /// Lanes follow the data outward from the GPU, whatever order the streams were made in.
 std::vector<LaneId> add_lanes(Trace& trace, const Schedule& schedule, const Machine& machine) {
   std::vector<LaneId> lanes(schedule.streams.size());
-  for (const StreamKind kind : {StreamKind::gpu, StreamKind::load, StreamKind::store, StreamKind::peer,
-                                StreamKind::host, StreamKind::cpu, StreamKind::read, StreamKind::write}) {
+  for (const StreamKind kind :
+       {StreamKind::gpu, StreamKind::load, StreamKind::store, StreamKind::peer, StreamKind::host,
+        StreamKind::cpu, StreamKind::network, StreamKind::read, StreamKind::write}) {
     for (std::size_t id = lanes.size(); id-- > 0;) {
       if (schedule.streams[id].kind == kind)
         lanes[id] = trace.add_lane(

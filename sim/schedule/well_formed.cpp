@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
+#include "sim/schedule/ranks.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast {
 namespace {
 
-constexpr std::size_t most_streams = 128;
+constexpr std::size_t most_streams = 2048;
 
 bool within(std::int64_t index, std::size_t count) {
   return index >= 0 && static_cast<std::size_t>(index) < count;
@@ -65,6 +66,7 @@ class StepCheck {
                  ? nullptr
                  : "it is not the host's own work";
     }
+    if (is_collective(step_.kind)) return collective_flaw();
     return step_.kind == StepKind::compute ? compute_flaw() : transfer_flaw();
   }
 
@@ -73,6 +75,12 @@ class StepCheck {
   std::span<const Range> writes() const { return phase_.writes(step_); }
   const Operation& operation() const { return schedule_.operation_of(step_); }
   StreamKind stream() const { return schedule_.streams[step_.stream].kind; }
+  std::int32_t host() const { return host_of(schedule_.execution, schedule_.streams[step_.stream]); }
+  /// The memory that its stream's processor works from.
+  Place own_place() const {
+    return {on_gpu(stream()) ? schedule_.memories.front().tier : Tier::ram,
+            schedule_.streams[step_.stream].device};
+  }
   std::int64_t sequences() const { return schedule_.batch.sequences_in(step_.slice); }
 
   bool tile_is_valid() const {
@@ -110,10 +118,9 @@ class StepCheck {
   }
 
   bool reachable(const Range& range) const {
-    const Tier tier = schedule_.tier_of(range);
-    if (stream() == StreamKind::cpu) return tier == Tier::ram;
-    const Place own{schedule_.memories.front().tier, schedule_.streams[step_.stream].device};
-    return schedule_.place_of(range) == own || read_in_place(schedule_.buffers[range.buffer].backing);
+    const Place place = schedule_.place_of(range);
+    return place == own_place() ||
+           (place == Place{Tier::ram, host()} && read_in_place(schedule_.buffers[range.buffer].backing));
   }
 
   const char* compute_flaw() const {
@@ -153,16 +160,32 @@ class StepCheck {
     return nullptr;
   }
 
+  const char* collective_flaw() const {
+    if (reads().size() != 1 || writes().size() != 1) return "it has the wrong number of ranges";
+    if (stream() != StreamKind::peer && stream() != StreamKind::network)
+      return "it is on the wrong kind of stream";
+    if (schedule_.place_of(reads()[0]) != own_place() || schedule_.place_of(writes()[0]) != own_place())
+      return "it touches memory that its processor cannot reach";
+    const Bytes growth = writes()[0].bytes - reads()[0].bytes;
+    const bool sized =
+        growth == 0 || step_.kind == (growth > 0 ? StepKind::all_gather : StepKind::reduce_scatter);
+    return sized && writes()[0].tensor != no_tensor ? nullptr
+                                                    : "what it writes does not follow from what it reads";
+  }
+
   bool joins(const Place& from, const Place& to) const {
-    const Place gpu{Tier::gpu, schedule_.streams[step_.stream].device};
-    constexpr Place ram{Tier::ram};
-    constexpr Place disk{Tier::disk};
+    const Place gpu = own_place();
+    const Place ram{Tier::ram, host()};
+    const Place disk{Tier::disk, host()};
+    if ((step_.kind == StepKind::send) != (stream() == StreamKind::peer || stream() == StreamKind::network))
+      return false;
     switch (stream()) {
       case StreamKind::load: return from == ram && to == gpu;
       case StreamKind::store: return from == gpu && to == ram;
-      case StreamKind::read: return from == disk && to != disk;
+      case StreamKind::read: return from == disk && (to == ram || to.tier == Tier::gpu);
       case StreamKind::write: return from == ram && to == disk;
-      case StreamKind::peer: return from.tier == Tier::gpu && to == gpu;
+      case StreamKind::peer:
+      case StreamKind::network: return from.tier == to.tier && from != to && to == own_place();
       default: return from == ram && to == ram;
     }
   }

@@ -131,7 +131,6 @@ TEST(Scenario, WhatIsNotModelledIsRefusedByName) {
   for (const KeyValue& setting : {KeyValue{"job.image", "224"},
                                   {"job.kind", "train"},
                                   {"job.optimizer", "adam"},
-                                  {"machine.nodes", "2"},
                                   {"plan.recompute", "layer"}}) {
     EXPECT_THAT(refusal(setting.key, setting.value),
                 AllOf(HasSubstr(setting.key), HasSubstr("not supported yet")));
