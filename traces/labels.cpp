@@ -15,7 +15,7 @@ std::size_t LabelTable::Hash::operator()(const Label& label) const {
   const std::hash<std::string_view> hash;
   std::size_t sum = 0;
   for (const std::string_view text : {label.name, label.category, label.phase, label.operation}) {
-    sum = 31 * sum + hash(text);
+    if (!text.empty()) sum = 31 * sum + hash(text);
   }
   return sum;
 }

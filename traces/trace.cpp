@@ -11,6 +11,12 @@ void require(bool holds, const char* rule) {
   if (!holds) throw std::invalid_argument(rule);
 }
 
+template <class Element>
+void put(std::vector<Element>& column, SpanId id, const Element& element) {
+  column.resize(id);
+  column.push_back(element);
+}
+
 }  // namespace
 
 Nanoseconds to_nanoseconds(double seconds) {
@@ -41,10 +47,11 @@ SpanId Trace::add_span(const Span& span) {
   label_ids_.push_back(labels_.intern(
       {span.name, span.category, step.phase, step.operation, span.role, span.kind, span.pages}));
   bytes_.push_back(span.bytes);
-  flops_.push_back(span.flops);
-  correlations_.push_back(span.correlation);
-  step_numbers_.push_back({step.iteration, step.layer, step.slice});
-  return span_count() - 1;
+  const SpanId id = span_count() - 1;
+  if (span.flops != 0) put(flops_, id, span.flops);
+  if (span.correlation != 0) put(correlations_, id, span.correlation);
+  if (span.step) put(step_numbers_, id, {step.iteration, step.layer, step.slice});
+  return id;
 }
 
 void Trace::add_flow(SpanId from, SpanId to) {
@@ -65,15 +72,17 @@ void Trace::add_sample(CounterId counter, Nanoseconds time, double value) {
   samples.push_back({time, value});
 }
 
+void Trace::set_rank(std::int32_t rank) {
+  for (Lane& each : lanes_) each.rank = rank;
+  for (Synchronization& wait : synchronizations_) wait.rank = rank;
+}
+
 void Trace::reserve(std::size_t spans) {
   starts_.reserve(spans);
   ends_.reserve(spans);
   lane_ids_.reserve(spans);
   label_ids_.reserve(spans);
   bytes_.reserve(spans);
-  flops_.reserve(spans);
-  correlations_.reserve(spans);
-  step_numbers_.reserve(spans);
 }
 
 Span Trace::span(SpanId id) const {

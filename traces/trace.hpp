@@ -178,7 +178,8 @@ struct Counter {
   bool operator==(const Counter&) const = default;
 };
 
-/// A timeline, in columns of 60 bytes a span. Spans may be added in any order, and may overlap on a lane.
+/// A timeline, in columns of 40 to 60 bytes a span. Spans may be added in any order, and may overlap on a
+/// lane.
 class Trace {
  public:
   TraceInfo& info() { return info_; }
@@ -192,8 +193,8 @@ class Trace {
   CounterId add_counter(Counter counter);
   /// Samples come in order of time. One at the time of the last replaces it.
   void add_sample(CounterId counter, Nanoseconds time, double value);
-  /// For a reader that learns a copy's size after its span.
-  void set_bytes(SpanId id, Bytes bytes) { bytes_[id] = bytes; }
+  /// Of all its lanes and synchronisations.
+  void set_rank(std::int32_t rank);
   void reserve(std::size_t spans);
 
   const std::vector<Lane>& lanes() const { return lanes_; }
@@ -216,8 +217,8 @@ class Trace {
   LabelId label_id(SpanId id) const { return label_ids_[id]; }
   const Label& label(SpanId id) const { return labels()[label_ids_[id]]; }
   Bytes bytes(SpanId id) const { return bytes_[id]; }
-  double flops(SpanId id) const { return flops_[id]; }
-  std::int64_t correlation(SpanId id) const { return correlations_[id]; }
+  double flops(SpanId id) const { return id < std::ssize(flops_) ? flops_[id] : 0; }
+  std::int64_t correlation(SpanId id) const { return id < std::ssize(correlations_) ? correlations_[id] : 0; }
   std::optional<TraceStep> step(SpanId id) const;
 
  private:
@@ -240,6 +241,7 @@ class Trace {
   std::vector<LaneId> lane_ids_;
   std::vector<LabelId> label_ids_;
   std::vector<Bytes> bytes_;
+  // Each of these reaches only as far as the last span that has any.
   std::vector<double> flops_;
   std::vector<std::int64_t> correlations_;
   std::vector<StepNumbers> step_numbers_;

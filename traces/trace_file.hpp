@@ -15,8 +15,9 @@ using ReadProgress = std::function<bool(double share)>;
 /// Writes Chrome trace JSON, atomically. `read_trace` gives back the same trace.
 void write_trace(const Trace& trace, const std::string& path);
 
-/// Reads any Chrome trace, plain or gzipped. Damage is repaired and counted in `TraceInfo::repairs`.
-/// Throws bad input for a file with no spans or past a limit, and `ErrorKind::cancelled` on request.
+/// Reads a Chrome or PyTorch trace or an Nsight Systems export, plain or gzipped, or a folder with one for
+/// each rank. Damage is repaired and counted in `TraceInfo::repairs`. Throws bad input for a file with no
+/// spans or past a limit, and `ErrorKind::cancelled` on request.
 Trace read_trace(const std::string& path, const ReadProgress& progress = {});
 
 }  // namespace spillcast

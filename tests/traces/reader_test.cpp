@@ -131,7 +131,7 @@ TEST_F(TraceReader, OpensACutGzipFileButNotADamagedOne) {
 
 TEST_F(TraceReader, SaysWhyAFileIsNoTrace) {
   EXPECT_THAT(refusal(" \n"), HasSubstr("t.json: the file is empty"));
-  EXPECT_THAT(refusal("SQLite format 3"), HasSubstr("not JSON"));
+  EXPECT_THAT(refusal("hello"), HasSubstr("not JSON"));
   EXPECT_THAT(refusal("[model]\nname = 1\n"), HasSubstr("does not hold events"));
   EXPECT_THAT(refusal(R"({"hidden_size":768})"), HasSubstr("no list of traceEvents"));
   EXPECT_THAT(refusal(R"({"traceEvents":[]})"), HasSubstr("has no spans"));

@@ -24,6 +24,10 @@ Trace full_trace() {
   const SpanId crossing = trace.add_span({1000, 1001, disk, "read"});
   const SpanId empty = trace.add_span({2001, 0, compute, ""});
   trace.add_span({1'712'195'498'123'456'789, 1, compute, "late"});
+  trace.info().gpus = {{3, 1, "Tesla T4"}};
+  const LaneId stream = trace.add_lane({"stream 7", "GPU 1", LaneKind::copy_to_host, 0, 0, 3, 1, 7});
+  trace.add_span({.lane = stream, .kind = SpanKind::copy, .pages = HostPages::pageable, .correlation = 41});
+  trace.add_synchronization({Synchronization::Kind::stream_on_event, 3, 1, 43, 8, 42, 7});
   trace.add_flow(crossing, work);
   trace.add_flow(read, empty);
   trace.add_flow(read, work);
@@ -37,6 +41,7 @@ void expect_same(const Trace& a, const Trace& b) {
   EXPECT_TRUE(a.info() == b.info());
   EXPECT_TRUE(a.lanes() == b.lanes());
   EXPECT_TRUE(a.flows() == b.flows());
+  EXPECT_TRUE(a.synchronizations() == b.synchronizations());
   EXPECT_TRUE(a.counters() == b.counters());
   ASSERT_EQ(a.span_count(), b.span_count());
   for (SpanId id = 0; id < a.span_count(); ++id) ASSERT_TRUE(a.span(id) == b.span(id)) << "span " << id;
@@ -94,7 +99,7 @@ TEST(Trace, ACopyOwnsItsTexts) {
     copy = original;
   }
   expect_same(copy, full_trace());
-  EXPECT_EQ(copy.labels().size(), 5U);
+  EXPECT_EQ(copy.labels().size(), 6U);
   EXPECT_EQ(copy.extent(), (Interval{-1500, 1'712'195'498'123'456'790}));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -42,12 +43,19 @@ struct ChromeEvent {
   bool mended = false;
 
   /// Empty if absent.
-  std::string_view argument(std::string_view key) const;
+  std::string_view argument(std::string_view key) const {
+    for (const Argument& candidate : arguments) {
+      if (candidate.key == key) return candidate.text;
+    }
+    return {};
+  }
 };
 
 /// Empty unless all of `text` is a finite number.
 std::optional<double> parse_real(std::string_view text);
 std::optional<std::int64_t> parse_whole(std::string_view text);
+/// 0 unless it is a size.
+Bytes parse_bytes(std::string_view text);
 
 class ChromeEventParser {
  public:
@@ -57,6 +65,9 @@ class ChromeEventParser {
   /// `json` comes from a `JsonStream`, which pads it. Null if it is beyond repair. The event is good until
   /// the next call.
   const ChromeEvent* parse(std::string_view json);
+  /// Visits events with commas between them, up to the first that is not in good order, and returns the bytes
+  /// that they took. It is several times as fast as cutting them apart first.
+  std::size_t parse_run(std::string_view json, const std::function<void(const ChromeEvent&)>& visit);
 
  private:
   struct State;

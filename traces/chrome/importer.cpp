@@ -5,25 +5,16 @@
 #include <algorithm>
 
 #include "traces/chrome/header.hpp"
+#include "traces/chrome/kineto.hpp"
 #include "traces/limits.hpp"
 
 namespace spillcast {
 namespace {
 
-Role role_named(std::string_view name) {
-  constexpr auto names = names_of(Role{});
-  const auto found = std::find(names.begin(), names.end(), name);
-  return found == names.end() ? Role::other : static_cast<Role>(found - names.begin());
-}
-
 /// Words for a process or thread with no name: "thread 7", but "stream 7" as it is.
 std::string describe_id(std::string_view kind, const std::string& id) {
   if (id.empty()) return std::string(kind);
   return parse_whole(id) ? fmt::format("{} {}", kind, id) : id;
-}
-
-void check_count(std::size_t count, const char* things, const std::string& source) {
-  if (count >= max_trace_lanes) throw past_trace_limit(source, fmt::format("{} {}", max_trace_lanes, things));
 }
 
 }  // namespace
@@ -42,11 +33,11 @@ void ChromeImporter::add(const ChromeEvent& event) {
     case 'F': return pairs_.add(event, 0, true, false);
     case 's':
     case 't':
-    case 'f': return add_flow_point(event);
+    case 'f': return kineto::is_arrow(event) ? void() : add_flow_point(event);
     case 'C': return add_samples(event);
     case 'i':
     case 'I':
-    case 'n': return count_repair("instant events left out");
+    case 'n': return add_instant(event);
     default: return count_repair("events of other kinds left out");
   }
 }
@@ -62,6 +53,8 @@ void ChromeImporter::add_metadata(const ChromeEvent& event) {
     for (const auto& [what, count] : trace_.info().repairs) declared.info().repairs[what] += count;
     trace_ = std::move(declared);
     has_header_ = true;
+  } else if (event.name == wait_event_name) {
+    trace_.add_synchronization(wait_from_event(event));
   } else if (event.name == "process_name") {
     process_names_[std::string(event.process)] = event.argument("name");
   } else if (event.name == "thread_name") {
@@ -75,11 +68,41 @@ void ChromeImporter::add_span(const ChromeEvent& event) {
   if (!event.duration || *event.duration < 0 || *event.time + *event.duration > max_trace_time) {
     return count_repair("spans with no end dropped");
   }
-  const Bytes bytes = std::clamp<Bytes>(parse_whole(event.argument("bytes")).value_or(0), 0, max_bytes);
-  const SpanId id = trace_.add_span(
-      {*event.time, *event.duration, lane_of(event), event.name, role_named(event.argument("role")), bytes,
-       parse_real(event.argument("flops")).value_or(0), event.category, parse_step(event.argument("step"))});
+  Span span{
+      .start = *event.time, .duration = *event.duration, .name = event.name, .category = event.category};
+  if (!has_header_ && add_kineto_span(event, span)) return;
+  span.lane = lane_of(event);
+  read_span_arguments(event, span);
+  const SpanId id = trace_.add_span(span);
   if (!event.bind_id.empty()) flows_.add_bound(event, id);
+}
+
+bool ChromeImporter::add_kineto_span(const ChromeEvent& event, Span& span) {
+  switch (kineto::classify(event, span)) {
+    case kineto::Place::unknown: return false;
+    case kineto::Place::nowhere: return true;
+    case kineto::Place::wait:
+      if (const auto wait = kineto::wait_of(event)) trace_.add_synchronization(*wait);
+      return true;
+    case kineto::Place::host:
+      span.lane = lane_of(event);
+      trace_.lane(span.lane).kind = LaneKind::host_thread;
+      break;
+    case kineto::Place::gpu: span.lane = streams_.lane(trace_, kineto::lane_of(event, span)); break;
+  }
+  trace_.add_span(span);
+  return true;
+}
+
+void ChromeImporter::add_instant(const ChromeEvent& event) {
+  const std::optional<kineto::MemoryLevel> level = kineto::memory_level(event);
+  if (!level) return count_repair("instant events left out");
+  const std::size_t number = curve_numbers_.number({level->owner});
+  if (number == curves_.size()) {
+    check_lane_count(number, "counters", source_);
+    curves_.push_back({level->owner, {level->owner + " memory"}});
+  }
+  curves_[number].counter.samples.push_back({*event.time, level->bytes});
 }
 
 void ChromeImporter::add_flow_point(const ChromeEvent& event) {
@@ -102,7 +125,7 @@ void ChromeImporter::add_samples(const ChromeEvent& event) {
     } else {
       const std::size_t number = curve_numbers_.number({event.process, event.name, event.id, series});
       if (number == curves_.size()) {
-        check_count(number, "counters", source_);
+        check_lane_count(number, "counters", source_);
         std::string name(event.name);
         if (!event.id.empty()) name += fmt::format("[{}]", event.id);
         if (series != "value") name += fmt::format(" {}", series);
@@ -117,7 +140,7 @@ LaneId ChromeImporter::lane_of(const ChromeEvent& event, bool is_async) {
   const std::string_view id = is_async ? event.category : event.thread;
   LaneId& lane = lanes_[{event.process, id, is_async ? "async" : ""}];
   if (lane == KeyNumbers::unset) {
-    check_count(trace_.lanes().size(), "lanes", source_);
+    check_lane_count(trace_.lanes().size(), "lanes", source_);
     lane = trace_.add_lane({});
     threads_.push_back({lane, std::string(event.process), std::string(id), is_async});
   }

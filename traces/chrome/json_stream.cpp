@@ -12,7 +12,7 @@
 namespace spillcast {
 namespace {
 
-constexpr std::size_t chunk_bytes = 256 * kib;
+constexpr std::size_t chunk_bytes = 128 * kib;
 
 bool is_space(char letter) {
   return static_cast<unsigned char>(letter) <= ' ';
@@ -87,6 +87,35 @@ bool JsonStream::take(char wanted) {
 std::optional<std::string_view> JsonStream::value() {
   if (!pass_value(true)) return std::nullopt;
   return std::string_view(buffer_.data() + start_, next_ - start_);
+}
+
+std::string_view JsonStream::likely_objects() {
+  if (peek() != '{') return {};
+  if (end_ - next_ < chunk_bytes / 2) refill();
+  const std::string_view bytes(buffer_.data() + next_, end_ - next_);
+  std::size_t end = bytes.size();
+  while ((end = bytes.substr(0, end).rfind("},")) != std::string_view::npos) {
+    const std::size_t next = bytes.find_first_not_of(" \t\r\n", end + 2);
+    if (next != std::string_view::npos && bytes[next] == '{') return bytes.substr(0, end + 1);
+  }
+  return {};
+}
+
+bool JsonStream::is_shallow(std::string_view json) {
+  // Counting is quick, and nearly always enough. The two opening brackets differ in one bit.
+  unsigned openings = 0;
+  std::size_t counted = 0;
+  for (; counted + 16 <= json.size(); counted += 16) {
+    unsigned char in_block = 0;
+    for (std::size_t index = 0; index < 16; ++index)
+      in_block += (json[counted + index] | 0x20) == '{' ? 1 : 0;
+    openings += in_block;
+  }
+  if (openings + json.size() - counted <= max_nesting) return true;
+  Scan scan;
+  const char* at = json.data();
+  scan.run(at, json.data() + json.size());
+  return scan.depth <= max_nesting;
 }
 
 bool JsonStream::pass_value(bool keep) {

@@ -27,6 +27,13 @@ class JsonStream {
   std::optional<std::string_view> value();
   /// Passes a value of any size. False if the file ends inside it.
   bool skip_value() { return pass_value(false); }
+  /// The bytes at hand, unread, up to what looks like the end of an object in a list. Empty if none does.
+  std::string_view likely_objects();
+  void pass(std::size_t bytes) { next_ += bytes; }
+  /// Of the next unread byte.
+  Bytes position() const { return dropped_ + static_cast<Bytes>(next_); }
+  /// Whether a whole value is within the limit of nesting.
+  static bool is_shallow(std::string_view json);
   /// "trace.json, byte 120": the start of the latest value, or of what `peek` found.
   std::string where() const;
 

@@ -16,9 +16,12 @@ class KeyNumbers {
 
   /// `unset` for a new key.
   std::int32_t& operator[](Key parts) {
+    // Neighbouring events mostly share their key.
+    if (latest_ != nullptr && is_latest(parts)) return *latest_;
     joined_.clear();
     for (const std::string_view part : parts) joined_.append(part).push_back('\0');
-    return numbers_.try_emplace(joined_, unset).first->second;
+    latest_ = &numbers_.try_emplace(joined_, unset).first->second;
+    return *latest_;
   }
 
   /// Numbers keys from 0, as they first appear.
@@ -29,7 +32,17 @@ class KeyNumbers {
   }
 
  private:
+  bool is_latest(Key parts) const {
+    std::string_view rest = joined_;
+    for (const std::string_view part : parts) {
+      if (rest.size() <= part.size() || rest[part.size()] != '\0' || !rest.starts_with(part)) return false;
+      rest.remove_prefix(part.size() + 1);
+    }
+    return rest.empty();
+  }
+
   std::string joined_;
+  std::int32_t* latest_ = nullptr;
   std::unordered_map<std::string, std::int32_t> numbers_;
 };
 

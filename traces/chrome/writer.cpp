@@ -46,6 +46,7 @@ class Writer {
     write_threads();
     write_spans();
     write_flows();
+    for (const Synchronization& wait : trace_.synchronizations()) end_event(wait_event(wait));
     write_counters();
     file_.write("\n],\"displayTimeUnit\":\"ns\"}\n");
     file_.commit();
@@ -122,6 +123,10 @@ class Writer {
     LabelText text{R"({"ph":"X","name":)" + json_string(label.name),
                    fmt::format(R"(,"args":{{"role":"{}")", name_of(label.role))};
     if (!label.category.empty()) text.head += R"(,"cat":)" + json_string(label.category);
+    if (label.kind != SpanKind::other)
+      text.before_numbers += fmt::format(R"(,"span_kind":"{}")", name_of(label.kind));
+    if (label.pages != HostPages::unknown)
+      text.before_numbers += fmt::format(R"(,"pages":"{}")", name_of(label.pages));
     if (!label.phase.empty()) {
       const std::string phase = json_string(label.phase);
       const std::string operation = json_string(label.operation);
@@ -149,6 +154,7 @@ class Writer {
       }
       if (trace_.bytes(id) != 0) add(R"(,"bytes":)", trace_.bytes(id));
       if (trace_.flops(id) != 0) add(R"(,"flops":)", trace_.flops(id));
+      if (trace_.correlation(id) != 0) add(R"(,"correlation":)", trace_.correlation(id));
       end_event("}}");
     }
   }
