@@ -176,7 +176,7 @@ Trace predicted_trace(const Situation& situation, const Forecast& forecast, std:
   return trace;
 }
 
-Prediction describe(const Situation& situation, const Forecast& forecast) {
+Prediction describe_briefly(const Situation& situation, const Forecast& forecast) {
   Prediction prediction{.fits = forecast.fits,
                         .subject = subject_of(situation),
                         .figures = to_figures(figures_of(situation, forecast)),
@@ -188,17 +188,23 @@ Prediction describe(const Situation& situation, const Forecast& forecast) {
     const auto longest = static_cast<double>(max_context(situation, forecast));
     prediction.figures.push_back({"max_context", longest, longest, longest});
   }
-  if (!forecast.fits) {
-    prediction.remedies = remedies_of(situation, forecast);
-    return prediction;
-  }
+  if (!forecast.fits) return prediction;
   const Account total = forecast.total();
   describe_ranges(situation, total, prediction);
   prediction.bottleneck = name_of(bottleneck_of(total));
   prediction.reason = reason_of(situation, forecast);
   prediction.busy = shares_of(total.busy, total.seconds);
   prediction.critical_path = shares_of(total.critical, total.seconds);
-  prediction.sketch = sketch_of(forecast);
+  return prediction;
+}
+
+Prediction describe(const Situation& situation, const Forecast& forecast) {
+  Prediction prediction = describe_briefly(situation, forecast);
+  if (forecast.fits) {
+    prediction.sketch = sketch_of(forecast);
+  } else {
+    prediction.remedies = remedies_of(situation, forecast);
+  }
   return prediction;
 }
 

@@ -8,6 +8,8 @@ namespace spillcast {
 
 /// A forecast in the user's terms.
 Prediction describe(const Situation& situation, const Forecast& forecast);
+/// The same without the remedies, which take a search, and the sketch.
+Prediction describe_briefly(const Situation& situation, const Forecast& forecast);
 
 std::vector<Figure> to_figures(const std::vector<Estimate>& estimates);
 std::string subject_of(const Situation& situation);

@@ -1,8 +1,8 @@
 #include "gui/layout/headline.hpp"
 
 #include <algorithm>
-#include <map>
 
+#include "api/wording.hpp"
 #include "gui/layout/wording.hpp"
 
 namespace spillcast::gui {
@@ -46,19 +46,6 @@ std::vector<Tile> comparison_tiles(const Scene& scene) {
           {scene.sides[1].caption, format_time(comparison.measured.window.length()), part},
           overlaps_tile(scene),
           matches_tile(comparison)};
-}
-
-std::string bottleneck_name(const std::string& key) {
-  const std::map<std::string, std::string> names{{"gpu_compute", "GPU compute"},
-                                                 {"gpu_memory", "GPU memory"},
-                                                 {"link", "Link"},
-                                                 {"ram", "RAM speed"},
-                                                 {"cpu_compute", "CPU compute"},
-                                                 {"launch", "Kernel launches"},
-                                                 {"disk", "Disk"},
-                                                 {"network", "Network"}};
-  const auto name = names.find(key);
-  return name == names.end() ? key : name->second;
 }
 
 void add_figure(std::vector<Tile>& tiles, const char* label, const std::string& key,

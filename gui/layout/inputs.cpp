@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "api/overrides.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -14,15 +15,6 @@ namespace spillcast::gui {
 namespace {
 
 constexpr Bytes largest_scenario = mib;
-
-/// A change to the first key would do nothing, or mislead, while the second stayed.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 5> overridden_by{{
-    {"machine.pcie", "machine.link_h2d"},
-    {"machine.pcie", "machine.link_d2h"},
-    {"machine.gpu", "machine.gpu_memory"},
-    {"model.name", "model.weights_size"},
-    {"model.weights", "model.weights_size"},
-}};
 
 bool has_scenario_tables(const Value& document) {
   const auto is_table = [&](const char* name) {
@@ -93,9 +85,7 @@ std::string value_of(const std::vector<Setting>& settings, std::string_view key)
 bool apply_setting(std::vector<Setting>& settings, const Setting& setting) {
   if (setting.value == value_of(settings, setting.key)) return false;
   std::erase_if(settings, [&](const Setting& each) {
-    const std::pair<std::string_view, std::string_view> keys(setting.key, each.key);
-    return each.key == setting.key ||
-           std::find(overridden_by.begin(), overridden_by.end(), keys) != overridden_by.end();
+    return each.key == setting.key || is_overridden_by(setting.key, each.key);
   });
   if (!setting.value.empty()) settings.push_back(setting);
   return true;

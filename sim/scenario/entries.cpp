@@ -78,6 +78,10 @@ void Entries::fill_from(const Entries& lesser) {
   }
 }
 
+void Entries::erase(std::string_view key) {
+  entries_[find_key(key).value()].reset();
+}
+
 void Entries::add_members(const std::string& prefix, const Field& table, const std::string& folder) {
   std::vector<std::string> seen;
   for (const auto& [typed, member] : table.members()) {

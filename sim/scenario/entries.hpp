@@ -25,6 +25,7 @@ class Entries {
   void add_setting(const KeyValue& setting);
   /// Takes from `lesser` the keys that have no value yet.
   void fill_from(const Entries& lesser);
+  void erase(std::string_view key);
 
   /// Indexed as `scenario_keys()`.
   const std::vector<std::optional<Entry>>& all() const { return entries_; }
@@ -37,5 +38,13 @@ class Entries {
 
   std::vector<std::optional<Entry>> entries_;
 };
+
+// The two halves of `read_scenario`, for many scenarios from one file.
+
+/// None for an empty name.
+Entries read_entries(const std::string& file);
+/// `where` is what an error about a missing key names.
+Scenario read_scenario(Entries entries, std::span<const KeyValue> settings, ModelIs model,
+                       const std::string& where);
 
 }  // namespace spillcast

@@ -170,10 +170,16 @@ void check_runner(const Scenario& scenario, const Entries& entries) {
 
 }  // namespace
 
-Scenario read_scenario(const Field& document, const std::string& folder, std::span<const KeyValue> settings,
-                       ModelIs model) {
+Entries read_entries(const std::string& file) {
   Entries entries;
-  entries.add_document(document, folder);
+  if (file.empty()) return entries;
+  const Value document = parse_document(read_text_file(file, largest_file), file);
+  entries.add_document(Field(document, file), folder_of(file));
+  return entries;
+}
+
+Scenario read_scenario(Entries entries, std::span<const KeyValue> settings, ModelIs model,
+                       const std::string& where) {
   for (const KeyValue& setting : settings) {
     if (setting.yields_to.empty()) entries.add_setting(setting);
   }
@@ -194,9 +200,9 @@ Scenario read_scenario(const Field& document, const std::string& folder, std::sp
   if (const std::optional<Entry>& name = entries.at("model.name")) {
     scenario.model.name.text = resolve_model(scenario.model.name.text, name->folder);
   } else if (model == ModelIs::required && !scenario.engine.name) {
-    throw document.error("no model is named",
-                         "Give --model NAME_OR_PATH, or name under [model] in a scenario file. "
-                         "`spillcast list models` shows the names.");
+    throw bad_input(where, "no model is named",
+                    "Give --model NAME_OR_PATH, or name under [model] in a scenario file. "
+                    "`spillcast list models` shows the names.");
   }
   if (profile) scenario.machine.profile->text = profile_path;
   complete_job(scenario, entries);
@@ -207,10 +213,15 @@ Scenario read_scenario(const Field& document, const std::string& folder, std::sp
   return scenario;
 }
 
+Scenario read_scenario(const Field& document, const std::string& folder, std::span<const KeyValue> settings,
+                       ModelIs model) {
+  Entries entries;
+  entries.add_document(document, folder);
+  return read_scenario(std::move(entries), settings, model, document.where());
+}
+
 Scenario read_scenario(const std::string& file, std::span<const KeyValue> settings, ModelIs model) {
-  if (file.empty()) return read_scenario(Field(Value::object(), ""), "", settings, model);
-  const Value document = parse_document(read_text_file(file, largest_file), file);
-  return read_scenario(Field(document, file), folder_of(file), settings, model);
+  return read_scenario(read_entries(file), settings, model, file);
 }
 
 }  // namespace spillcast
