@@ -30,7 +30,7 @@ void describe_operations(const Graph& graph, ModelDescription& facts) {
     } else if (operation.kind == OperationKind::route) {
       facts.experts = operation.inputs[0].columns;
       facts.experts_used = settings.experts_used;
-    } else if (operation.kind == OperationKind::attention) {
+    } else if (operation.kind == OperationKind::attention && operation.cache != no_tensor) {
       facts.heads = settings.heads;
       facts.kv_heads = settings.kv_heads;
       facts.latent_attention = settings.latent_columns > 0;
@@ -93,7 +93,7 @@ ModelDescription describe_tensors(const ModelSource& source) {
 }
 
 ModelDescription describe(ModelSource source, ModelChoice choice) {
-  const bool modelled = source.config && find_family(Config(Field(*source.config, source.where))) != nullptr;
+  const bool modelled = source.network || (source.config && find_family(Config(Field(*source.config, source.where))) != nullptr);
   const bool altered = choice.weights || choice.experts || choice.weights_size || choice.layers;
   if (!modelled && !altered && !source.checkpoint.tensors.empty()) return describe_tensors(source);
   // The executor's graph tells whether it can run, but the KV type to show is the one that predictions use.

@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 
 #include "base/embedded_file.hpp"
 #include "base/files.hpp"
@@ -19,6 +21,22 @@ std::string user_catalogue_folder() {
   if (std::string folder = variable("SPILLCAST_CATALOGUE"); !folder.empty()) return folder;
   const std::string config = variable("XDG_CONFIG_HOME");
   return (config.empty() ? variable("HOME") + "/.config" : config) + "/spillcast";
+}
+
+std::vector<std::string> catalogue_files_ending(std::string_view ending) {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : catalogue_files()) {
+    if (file.name.ends_with(ending)) names.emplace_back(file.name);
+  }
+  const std::ptrdiff_t built_in = std::ssize(names);
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(user_catalogue_folder(), error), end; !error && entry != end;
+       entry.increment(error)) {
+    std::string name = entry->path().filename().string();
+    if (name.ends_with(ending) && !name.starts_with('.')) names.push_back(std::move(name));
+  }
+  std::sort(names.begin() + built_in, names.end());
+  return names;
 }
 
 std::vector<CatalogueText> read_catalogue(std::string_view file_name) {

@@ -16,6 +16,9 @@ struct CatalogueText {
 /// (default: $XDG_CONFIG_HOME/spillcast). Later entries override earlier ones.
 std::vector<CatalogueText> read_catalogue(std::string_view file_name);
 
+/// The names of the built-in data files that end in `ending`, then those of the user's own.
+std::vector<std::string> catalogue_files_ending(std::string_view ending);
+
 /// Where the user's own catalogue files lie. It need not exist.
 std::string user_catalogue_folder();
 

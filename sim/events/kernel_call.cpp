@@ -1,5 +1,6 @@
 #include "sim/events/kernel_call.hpp"
 
+#include "sim/events/image_kernels.hpp"
 #include "sim/machine/gpu_time.hpp"
 #include "sim/machine/profile.hpp"
 #include "sim/schedule/ranks.hpp"
@@ -121,6 +122,10 @@ KernelTime KernelCall::tuned_time() const {
   switch (operation.kind) {
     case OperationKind::matmul:
     case OperationKind::expert_matmul: return time_of(gemm());
+    case OperationKind::convolve: {
+      const ConvolutionShape shape = convolution_of(*schedule.graph, operation, sequences);
+      return gpu != nullptr ? kernel_time(*gpu, shape) : kernel_time(machine.cpu, shape);
+    }
     case OperationKind::attention: {
       const KernelTime fused = time_of(attention());
       return schedule.plain_attention ? fused + time_of(score_passes()) : fused;

@@ -144,6 +144,7 @@ Situation situation_of(Scenario scenario, ModelShelf& models) {
                        .for_executor = scenario.machine.effective_device().has_value()};
   if (scenario.engine.name) prepare_engine(scenario, options);
   Situation situation{.built = build_machine(scenario.machine)};
+  options.image = scenario.job.image.value_or(0);
   situation.model = models.load(scenario.model, options);
   situation.scenario = std::move(scenario);
   return situation;

@@ -1,5 +1,7 @@
 #include "sim/model/graph_counts.hpp"
 
+#include "sim/model/network/network.hpp"
+
 namespace spillcast {
 
 GraphCounts count_graph(const Graph& graph) {
@@ -7,7 +9,7 @@ GraphCounts count_graph(const Graph& graph) {
   for (const Tensor& tensor : graph.tensors) {
     if (tensor.role == Role::kv) counts.kv_bytes_per_token += tensor.type.bytes_of(tensor.columns);
     if (!tensor.is_weight()) continue;
-    counts.parameters += tensor.values();
+    if (!is_running_statistics(tensor)) counts.parameters += tensor.values();
     counts.weight_bytes += tensor.bytes;
     if (tensor.role == Role::expert) counts.expert_bytes += tensor.bytes;
   }

@@ -6,6 +6,7 @@
 #include "sim/model/families/families.hpp"
 #include "sim/model/files/gguf_config.hpp"
 #include "sim/model/model_source.hpp"
+#include "sim/model/network/network_model.hpp"
 #include "sim/model/weights/weight_types.hpp"
 
 namespace spillcast {
@@ -51,7 +52,8 @@ void set_working_types(Model& model, const GraphOptions& options) {
   if (options.for_executor || model.weights == "fp32") activations = types::fp32;
   for (Tensor& tensor : model.graph.tensors) {
     if (tensor.role == Role::kv) tensor.type = model.kv_type;
-    if (tensor.role == Role::activation && tensor.type.is_plain()) tensor.type = activations;
+    const bool flows = tensor.role == Role::activation || tensor.role == Role::input;
+    if (flows && tensor.type.is_plain()) tensor.type = activations;
   }
 }
 
@@ -69,9 +71,7 @@ std::string unsupported_types(const Graph& graph) {
   return reason;
 }
 
-}  // namespace
-
-Model build_model(ModelSource source, const ModelChoice& choice, const GraphOptions& options) {
+Model build_decoder(ModelSource source, const ModelChoice& choice, const GraphOptions& options) {
   const Architecture architecture = architecture_of(source, choice);
   Model model{.name = source.name,
               .family = architecture.family,
@@ -80,14 +80,22 @@ Model build_model(ModelSource source, const ModelChoice& choice, const GraphOpti
   check_size(model.graph, source.where);
   set_weight_types(model, architecture, source, choice, options);
   model.kv_type = kv_type_of(model, choice, options);
-  set_working_types(model, options);
-  if (model.graph.not_executable.empty()) model.graph.not_executable = unsupported_types(model.graph);
+  if (options.image > 0) model.warnings.emplace_back("The model reads tokens, so job.image has no effect.");
   if (source.gguf && source.checkpoint.tensors.empty()) {
     model.warnings.emplace_back(
         "The file holds no tensors. Sizes are those of the model that its metadata describes.");
   } else {
     model.checkpoint = std::move(source.checkpoint);
   }
+  return model;
+}
+
+}  // namespace
+
+Model build_model(ModelSource source, const ModelChoice& choice, const GraphOptions& options) {
+  Model model = source.network ? build_network(source, choice, options) : build_decoder(std::move(source), choice, options);
+  set_working_types(model, options);
+  if (model.graph.not_executable.empty()) model.graph.not_executable = unsupported_types(model.graph);
   return model;
 }
 

@@ -17,6 +17,8 @@ struct GraphOptions {
   /// For an engine that reads GGUF. Estimated types then follow its converter: vectors and routers are fp32,
   /// and beside mxfp4 experts the other matrices are q8_0.
   bool as_gguf = false;
+  /// The side of an image model's input, or 0 for its own.
+  std::int64_t image = 0;
 };
 
 struct Model {

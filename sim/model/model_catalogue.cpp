@@ -10,9 +10,11 @@ namespace spillcast {
 namespace {
 
 constexpr std::string_view catalogue_name = "models.jsonl";
+constexpr std::string_view network_ending = ".layers.toml";
 
 struct Entry {
   std::string name;
+  /// Null for a list of layers, which is a file of its own.
   const CatalogueText* file;
   std::size_t line_number;
   std::string_view line;
@@ -45,6 +47,8 @@ std::vector<Entry> list_entries(const std::vector<CatalogueText>& files) {
       if (!entry.name.empty()) entries.push_back(std::move(entry));
     }
   }
+  for (const std::string& file : catalogue_files_ending(network_ending))
+    entries.push_back({file.substr(0, file.size() - network_ending.size()), nullptr, 0, {}});
   return entries;
 }
 
@@ -73,6 +77,14 @@ std::string without_decoration(std::string_view typed) {
   return name;
 }
 
+ModelSource open_entry(const Entry& entry) {
+  if (entry.file != nullptr) return {entry.name, entry.where(), parse_json(entry.line, entry.where())};
+  const std::vector<CatalogueText> files = read_catalogue(entry.name + std::string(network_ending));
+  if (files.empty()) throw bad_input(entry.name, "its file is gone", "Check " + user_catalogue_folder() + ".");
+  const CatalogueText& file = files.back();
+  return {.name = entry.name, .where = file.source, .config = parse_toml(file.text, file.source), .network = true};
+}
+
 std::vector<std::string> names_in(const std::vector<Entry>& entries) {
   std::vector<std::string> names;
   for (const Entry& entry : entries) {
@@ -94,13 +106,12 @@ ModelSource find_catalogue_model(const TypedName& name) {
   for (const std::string& wanted : {spelling_of(trim(name.text)), spelling_of(plain)}) {
     const auto entry = std::find_if(entries.rbegin(), entries.rend(),
                                     [&](const Entry& one) { return spelling_of(one.name) == wanted; });
-    if (entry != entries.rend())
-      return {entry->name, entry->where(), parse_json(entry->line, entry->where())};
+    if (entry != entries.rend()) return open_entry(*entry);
   }
   throw bad_input(name.where, "unknown model " + in_quotes(name.text),
                   suggest_names(plain, names_in(entries)) +
                       " 'spillcast list models' shows them all. A path to a config.json, a Hugging Face "
-                      "folder or a GGUF file also works.");
+                      "folder, a GGUF or ONNX file or a list of layers also works.");
 }
 
 }  // namespace spillcast

@@ -8,10 +8,10 @@ namespace {
 std::string key_of(const ModelChoice& choice, const GraphOptions& options) {
   // Unpacked, so that a new member cannot be forgotten here.
   const auto& [name, weights, experts, kv, size, layers] = choice;
-  const auto& [generating, for_executor, as_gguf] = options;
+  const auto& [generating, for_executor, as_gguf, image] = options;
   const auto text = [](const std::optional<TypedName>& type) { return type ? type->text : ""; };
-  return fmt::format("{}\n{}\n{}\n{}\n{} {} {} {} {}", name.text, text(weights), text(experts), text(kv),
-                     size.value_or(0), layers.value_or(0), generating, for_executor, as_gguf);
+  return fmt::format("{}\n{}\n{}\n{}\n{} {} {} {} {} {}", name.text, text(weights), text(experts), text(kv),
+                     size.value_or(0), layers.value_or(0), generating, for_executor, as_gguf, image);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 constexpr Bytes config_limit = 4 * mib;
 constexpr Bytes index_limit = 64 * mib;
 constexpr const char* kinds_read =
-    "Give a config.json, a Hugging Face folder, a GGUF file or a safetensors file.";
+    "Give a config.json, a Hugging Face folder, a GGUF, safetensors or ONNX file, or a list of layers in TOML.";
 
 fs::file_type type_of(const std::string& path) {
   std::error_code ignored;
@@ -76,6 +76,19 @@ ModelSource open_json(const std::string& path) {
           std::move(document)};
 }
 
+ModelSource open_layer_list(const std::string& path) {
+  Value document = parse_toml(read_text_file(path, config_limit), path);
+  const Field list(document, path);
+  if (!list.find("layers")) {
+    throw bad_input(printable(path), "it has no list of layers",
+                    "Give a model's file here. A scenario file goes after the command, with no flag.");
+  }
+  const std::string file = file_name_of(path);
+  std::string name = list.find("name") ? list.at("name").text() : file.substr(0, file.rfind('.'));
+  if (name.ends_with(".layers")) name.resize(name.rfind('.'));
+  return {.name = std::move(name), .where = path, .config = std::move(document), .network = true};
+}
+
 ModelSource open_file(const std::string& path) {
   if (type_of(path) != fs::file_type::regular) return open_json(path);
   HeaderReader in(path, kib);
@@ -91,6 +104,7 @@ ModelSource open_file(const std::string& path) {
   if (safetensors || name.ends_with(".safetensors"))
     return with_config(folder_of(path), read_safetensors(shards_of(path)));
   if (name.ends_with(".gguf")) return open_gguf(path);
+  if (name.ends_with(".toml")) return open_layer_list(path);
   if (name.ends_with(".json") || start.find('{') != std::string::npos ||
       (!start.empty() && trim(start).empty()))
     return open_json(path);
@@ -136,7 +150,7 @@ bool meant_as_path(const std::string& text) {
   const std::string name = lower_case(text);
   const std::size_t slash = text.find('/');
   return name.ends_with(".json") || name.ends_with(".gguf") || name.ends_with(".safetensors") ||
-         (slash != std::string::npos && (slash != text.rfind('/') || text[0] == '~' || text.back() == '/' ||
+ name.ends_with(".onnx") || name.ends_with(".toml") || (slash != std::string::npos && (slash != text.rfind('/') || text[0] == '~' || text.back() == '/' ||
                                          present(text.substr(0, slash + 1))));
 }
 

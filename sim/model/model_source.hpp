@@ -18,6 +18,8 @@ struct ModelSource {
   std::optional<Value> config;
   Checkpoint checkpoint;
   bool gguf = false;
+  /// A network of samples: `config` is its list of layers, or with none `where` is its ONNX file.
+  bool network = false;
 };
 
 /// A path that exists wins over a catalogue name. A file's kind is told from its first bytes.

@@ -113,10 +113,6 @@ void no_training(const Field& field) {
   throw not_supported(field, "training", "Use job.kind generate or forward, and leave training's keys out.");
 }
 
-void no_images(const Field& field) {
-  throw not_supported(field, "an image model", "Leave this key out.");
-}
-
 void no_recompute(const Field& field) {
   if (!says(field, "none")) throw not_supported(field, "recomputing activations", "Set it to \"none\".");
 }
@@ -213,7 +209,7 @@ constexpr std::array keys{
     quiet<&Scenario::job, &Job::depth>(tokens<&Job::depth, JobKind::generate, 0>("job.depth")),
     tokens<&Job::sequence, JobKind::forward, 1>("job.sequence"),
     job<&Job::plain_attention, PlainAttention>("job.attention"),
-    checked<no_images>("job.image"),
+    job<&Job::image, Count<1, 40000>>("job.image"),
     checked<no_training>("job.micro_batch"),
     checked<no_training>("job.optimizer"),
     checked<no_training>("job.precision"),
