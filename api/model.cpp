@@ -93,7 +93,9 @@ ModelDescription describe_tensors(const ModelSource& source) {
 }
 
 ModelDescription describe(ModelSource source, ModelChoice choice) {
-  const bool modelled = source.network || (source.config && find_family(Config(Field(*source.config, source.where))) != nullptr);
+  const bool modelled =
+      source.network ||
+      (source.config && find_family(Config(Field(*source.config, source.where))) != nullptr);
   const bool altered = choice.weights || choice.experts || choice.weights_size || choice.layers;
   if (!modelled && !altered && !source.checkpoint.tensors.empty()) return describe_tensors(source);
   // The executor's graph tells whether it can run, but the KV type to show is the one that predictions use.

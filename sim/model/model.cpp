@@ -93,7 +93,8 @@ Model build_decoder(ModelSource source, const ModelChoice& choice, const GraphOp
 }  // namespace
 
 Model build_model(ModelSource source, const ModelChoice& choice, const GraphOptions& options) {
-  Model model = source.network ? build_network(source, choice, options) : build_decoder(std::move(source), choice, options);
+  Model model = source.network ? build_network(source, choice, options)
+                               : build_decoder(std::move(source), choice, options);
   set_working_types(model, options);
   if (model.graph.not_executable.empty()) model.graph.not_executable = unsupported_types(model.graph);
   return model;

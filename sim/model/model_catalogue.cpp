@@ -80,9 +80,13 @@ std::string without_decoration(std::string_view typed) {
 ModelSource open_entry(const Entry& entry) {
   if (entry.file != nullptr) return {entry.name, entry.where(), parse_json(entry.line, entry.where())};
   const std::vector<CatalogueText> files = read_catalogue(entry.name + std::string(network_ending));
-  if (files.empty()) throw bad_input(entry.name, "its file is gone", "Check " + user_catalogue_folder() + ".");
+  if (files.empty())
+    throw bad_input(entry.name, "its file is gone", "Check " + user_catalogue_folder() + ".");
   const CatalogueText& file = files.back();
-  return {.name = entry.name, .where = file.source, .config = parse_toml(file.text, file.source), .network = true};
+  return {.name = entry.name,
+          .where = file.source,
+          .config = parse_toml(file.text, file.source),
+          .network = true};
 }
 
 std::vector<std::string> names_in(const std::vector<Entry>& entries) {

@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 constexpr Bytes config_limit = 4 * mib;
 constexpr Bytes index_limit = 64 * mib;
 constexpr const char* kinds_read =
-    "Give a config.json, a Hugging Face folder, a GGUF, safetensors or ONNX file, or a list of layers in TOML.";
+    "Give a config.json, a Hugging Face folder, a GGUF, safetensors or ONNX file, or a list of layers in "
+    "TOML.";
 
 fs::file_type type_of(const std::string& path) {
   std::error_code ignored;
@@ -150,7 +151,8 @@ bool meant_as_path(const std::string& text) {
   const std::string name = lower_case(text);
   const std::size_t slash = text.find('/');
   return name.ends_with(".json") || name.ends_with(".gguf") || name.ends_with(".safetensors") ||
- name.ends_with(".onnx") || name.ends_with(".toml") || (slash != std::string::npos && (slash != text.rfind('/') || text[0] == '~' || text.back() == '/' ||
+         name.ends_with(".onnx") || name.ends_with(".toml") ||
+         (slash != std::string::npos && (slash != text.rfind('/') || text[0] == '~' || text.back() == '/' ||
                                          present(text.substr(0, slash + 1))));
 }
 

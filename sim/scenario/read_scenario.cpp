@@ -60,8 +60,9 @@ std::string resolve_model(const std::string& name, const std::string& folder) {
   const std::string path = resolve_path(name, folder);
   const std::string lowered = lower_case(name);
   const auto ends_with = [&](std::string_view suffix) { return lowered.ends_with(suffix); };
-  const bool is_path = name.starts_with('.') || name.starts_with('~') || access(path.c_str(), F_OK) == 0 ||
-                       std::ranges::any_of(name_list(".gguf", ".json", ".safetensors", ".onnx", ".toml"), ends_with);
+  const bool is_path =
+      name.starts_with('.') || name.starts_with('~') || access(path.c_str(), F_OK) == 0 ||
+      std::ranges::any_of(name_list(".gguf", ".json", ".safetensors", ".onnx", ".toml"), ends_with);
   return is_path ? path : name;
 }
 

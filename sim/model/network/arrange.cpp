@@ -36,7 +36,8 @@ void drop_unneeded(Graph& graph) {
     kept.push_back(std::move(graph.tensors[id]));
   }
   graph.tensors = std::move(kept);
-  for (Operation& operation : graph.operations) visit_tensors(operation, [&](TensorId& id) { id = new_ids[id]; });
+  for (Operation& operation : graph.operations)
+    visit_tensors(operation, [&](TensorId& id) { id = new_ids[id]; });
   graph.input = new_ids[graph.input];
   graph.logits = new_ids[graph.logits];
 }

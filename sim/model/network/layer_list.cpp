@@ -28,7 +28,8 @@ std::vector<Feature> find_features(const Field& from, const Scope& scope) {
     if (holder == nullptr) {
       std::vector<std::string> known;
       for (const auto& [earlier, feature] : scope.named) known.push_back(earlier);
-      throw name.error("no earlier layer is named " + in_quotes(name.text()), suggest_names(name.text(), known));
+      throw name.error("no earlier layer is named " + in_quotes(name.text()),
+                       suggest_names(name.text(), known));
     }
     features.push_back(holder->named.at(name.text()));
   }
@@ -53,7 +54,8 @@ class ListReader {
     Extents shape;
     for (const Field& extent : one_or_several(field)) shape.push_back(extent.integer(1));
     if (shape.size() != 1 && shape.size() != 3)
-      throw field.error("it is neither an image nor a vector", "Give [channels, height, width], or [features].");
+      throw field.error("it is neither an image nor a vector",
+                        "Give [channels, height, width], or [features].");
     if (side > 0 && shape.size() == 3) shape[1] = shape[2] = side;
     network_.begin("", field.where());
     return network_.input(shape);
@@ -67,7 +69,8 @@ class ListReader {
       const std::optional<Field> given = entry.find("name");
       const std::string name = given ? given->text() : std::to_string(index);
       const std::optional<Field> from = entry.find("from");
-      const ListedLayer layer{entry, scope.prefix + name, from ? find_features(*from, scope) : std::vector{x}};
+      const ListedLayer layer{entry, scope.prefix + name,
+                              from ? find_features(*from, scope) : std::vector{x}};
       if (entry.find("layers")) {
         x = read_block(layer, scope);
       } else {

@@ -15,7 +15,9 @@ using Pair = std::array<std::int32_t, 2>;
 
 /// One number for both axes, or [down, across].
 Pair pair_of(const Field& field, std::int64_t lowest) {
-  const auto read = [&](const Field& one) { return static_cast<std::int32_t>(one.integer(lowest, most_pixels)); };
+  const auto read = [&](const Field& one) {
+    return static_cast<std::int32_t>(one.integer(lowest, most_pixels));
+  };
   if (field.value().kind() != Value::Kind::list) return {read(field), read(field)};
   const std::vector<Field> items = field.items();
   if (items.size() != 2) throw field.error("the list does not have two numbers", "Give [height, width].");
@@ -64,7 +66,8 @@ Feature convolution(NetworkWriter& network, const ListedLayer& layer) {
 template <OperationKind kind>
 Feature pool(NetworkWriter& network, const ListedLayer& layer) {
   const std::optional<Field> to = layer.entry.find("to");
-  if (!to) return network.pool(kind, layer.inputs[0], window_of(layer.entry, true), kind != OperationKind::max_pool);
+  if (!to)
+    return network.pool(kind, layer.inputs[0], window_of(layer.entry, true), kind != OperationKind::max_pool);
   for (const char* key : {"size", "stride", "padding", "ceil"}) {
     if (layer.entry.find(key))
       throw to->error(fmt::format("it cannot go with '{}'", key), "Give the result's side or the window.");
@@ -199,12 +202,14 @@ Feature write_layer(NetworkWriter& network, const ListedLayer& layer) {
     std::vector<std::string> names;
     names.reserve(layer_types.size());
     for (const LayerType& known : layer_types) names.emplace_back(known.name);
-    throw named.error("unknown layer type " + in_quotes(named.text()), "Use one of: " + join(names, ", ") + ".");
+    throw named.error("unknown layer type " + in_quotes(named.text()),
+                      "Use one of: " + join(names, ", ") + ".");
   }
   allow_only_keys(layer.entry, fmt::format("type name from {}", type->keys));
   if (type->joins ? layer.inputs.size() < 2 : layer.inputs.size() != 1) {
-    throw network.error(fmt::format("{} takes {}", type->name, type->joins ? "two inputs or more" : "one input"),
-                        type->joins ? R"(Name them: from = ["a", "b"].)" : R"(Name it: from = "a".)");
+    throw network.error(
+        fmt::format("{} takes {}", type->name, type->joins ? "two inputs or more" : "one input"),
+        type->joins ? R"(Name them: from = ["a", "b"].)" : R"(Name it: from = "a".)");
   }
   return type->write(network, layer);
 }

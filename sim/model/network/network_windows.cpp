@@ -13,8 +13,8 @@ std::int64_t span_of(const Stride& axis) {
 
 /// How many places the window takes along one axis, or 0 if it does not fit.
 std::int64_t places(std::int64_t length, const Stride& axis, std::int64_t more_after, bool rounds_up) {
-  const std::int64_t room = length + 2 * std::int64_t{axis.padding} + more_after - span_of(axis) +
-                            (rounds_up ? axis.step - 1 : 0);
+  const std::int64_t room =
+      length + 2 * std::int64_t{axis.padding} + more_after - span_of(axis) + (rounds_up ? axis.step - 1 : 0);
   if (room < 0) return 0;
   const std::int64_t count = room / axis.step + 1;
   // As in PyTorch, a window that would start past the image is left out.
@@ -49,8 +49,9 @@ Extents NetworkWriter::slide(const Extents& image, const SlidingWindow& window) 
 
 void NetworkWriter::check_groups(std::int64_t channels, std::int64_t filters, std::int64_t groups) const {
   if (groups > 0 && channels % groups == 0 && filters % groups == 0) return;
-  throw error(fmt::format("{} groups do not divide its {} channels and {} filters", groups, channels, filters),
-              "Give a number of groups that divides both.");
+  throw error(
+      fmt::format("{} groups do not divide its {} channels and {} filters", groups, channels, filters),
+      "Give a number of groups that divides both.");
 }
 
 Feature NetworkWriter::convolve(const Feature& x, std::int64_t filters, const SlidingWindow& window,
@@ -60,7 +61,8 @@ Feature NetworkWriter::convolve(const Feature& x, std::int64_t filters, const Sl
   Extents shape = slide(x.shape, window);
   shape[0] = filters;
   Feature y = write(OperationKind::convolve, {&image, 1}, shape);
-  const ImageShape filter{static_cast<std::int32_t>(x.shape[0] / groups), window.down.size, window.across.size};
+  const ImageShape filter{static_cast<std::int32_t>(x.shape[0] / groups), window.down.size,
+                          window.across.size};
   give_parameters(names, filters, values_in({filter.channels, filter.height, filter.width}), filters, filter);
   last().attributes.down = window.down;
   last().attributes.across = window.across;
@@ -68,8 +70,9 @@ Feature NetworkWriter::convolve(const Feature& x, std::int64_t filters, const Sl
   return y;
 }
 
-Feature NetworkWriter::convolve_transposed(const Feature& x, std::int64_t filters, const SlidingWindow& window,
-                                           std::int64_t groups, const ParameterNames& names) {
+Feature NetworkWriter::convolve_transposed(const Feature& x, std::int64_t filters,
+                                           const SlidingWindow& window, std::int64_t groups,
+                                           const ParameterNames& names) {
   cannot_execute("a transposed convolution");
   const Stride point{1, 1, 0, 1};
   const Feature pieces = convolve(x, values_in({filters, window.down.size, window.across.size}),
@@ -95,7 +98,8 @@ Feature NetworkWriter::pool(OperationKind kind, const Feature& x, const SlidingW
   return y;
 }
 
-Feature NetworkWriter::pool_to(OperationKind kind, const Feature& x, std::int64_t height, std::int64_t width) {
+Feature NetworkWriter::pool_to(OperationKind kind, const Feature& x, std::int64_t height,
+                               std::int64_t width) {
   Feature image = as_image(x);
   if (x.shape[1] == height && x.shape[2] == width) return image;
   if (x.shape[1] % height != 0 || x.shape[2] % width != 0)

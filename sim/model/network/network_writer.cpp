@@ -51,9 +51,9 @@ TensorId NetworkWriter::activation(const std::string& name, const Extents& shape
   double values = 1;
   for (const std::int64_t extent : shape) values *= static_cast<double>(std::max<std::int64_t>(extent, 0));
   if (values < 1 || values > most_values) {
-    throw error(fmt::format("a sample would have {} values here, and the range is 1 to 2e+09",
-                            format_extents(shape)),
-                "Check the sizes, and job.image.");
+    throw error(
+        fmt::format("a sample would have {} values here, and the range is 1 to 2e+09", format_extents(shape)),
+        "Check the sizes, and job.image.");
   }
   Tensor tensor{.name = unused_name(name), .per = Rows::sequence, .columns = values_in(shape)};
   if (shape.size() == 3) {
@@ -190,8 +190,9 @@ Feature NetworkWriter::concat(std::span<const Feature> parts) {
   for (const Feature& part : parts.subspan(1)) {
     if (shape.empty() || part.shape.size() != shape.size() ||
         !std::equal(shape.begin() + 1, shape.end(), part.shape.begin() + 1)) {
-      throw error(fmt::format("it joins {} and {}", format_extents(parts[0].shape), format_extents(part.shape)),
-                  "Give the branches the same height and width, or flatten them first.");
+      throw error(
+          fmt::format("it joins {} and {}", format_extents(parts[0].shape), format_extents(part.shape)),
+          "Give the branches the same height and width, or flatten them first.");
     }
     shape[0] += part.shape[0];
   }
@@ -212,7 +213,8 @@ Graph NetworkWriter::finish(std::span<const Feature> outputs) {
   for (const Feature& output : outputs) flat.push_back({output.tensor, {values_in(output.shape)}});
   name_ = "outputs";
   graph_.logits = concat(flat).tensor;
-  if (graph_.logits == graph_.input) throw error("the network computes nothing", "Give it at least one layer.");
+  if (graph_.logits == graph_.input)
+    throw error("the network computes nothing", "Give it at least one layer.");
   arrange_network(graph_);
   return std::move(graph_);
 }

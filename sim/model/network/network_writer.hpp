@@ -64,7 +64,8 @@ class NetworkWriter {
   Feature layer_norm(const Feature& x, std::int64_t run, float epsilon, const ParameterNames& names);
   /// Of [positions, 3 * width]: queries, keys and values. Every position sees every other.
   Feature attention(const Feature& x, std::int64_t heads);
-  Feature pool(OperationKind kind, const Feature& x, const SlidingWindow& window, bool counts_padding = false);
+  Feature pool(OperationKind kind, const Feature& x, const SlidingWindow& window,
+               bool counts_padding = false);
   Feature pool_to(OperationKind kind, const Feature& x, std::int64_t height, std::int64_t width);
   Feature activate(const Feature& x, Activation function);
   Feature add(const Feature& a, const Feature& b);
@@ -87,7 +88,8 @@ class NetworkWriter {
   Feature as_image(const Feature& x);
   Feature write(OperationKind kind, std::span<const Feature> inputs, const Extents& shape);
   TensorId activation(const std::string& name, const Extents& shape);
-  TensorId parameter(const std::string& name, std::int64_t rows, std::int64_t columns, ImageShape filter = {});
+  TensorId parameter(const std::string& name, std::int64_t rows, std::int64_t columns,
+                     ImageShape filter = {});
   void give_parameters(const ParameterNames& names, std::int64_t rows, std::int64_t columns,
                        std::int64_t bias_values, ImageShape filter = {});
   Extents slide(const Extents& image, const SlidingWindow& window) const;
