@@ -88,8 +88,11 @@ std::vector<MemoryUse> memory_uses(const Situation& situation, const Forecast& f
                   : memory.tier == Tier::gpu ? gpu_label(forecast.schedule, memory)
                   : machine.unified()        ? "Unified memory"
                                              : "RAM";
+      use.capacity = capacity.budget.value_or(capacity.total);
+      // A margin is free memory, unless it is what the job lacks.
+      if (shortfall(memory, held[id]) > 0)
+        add_part(use, "margin", situation.scenario.plan.margin.value_or(0));
       if (!capacity.budget) {
-        use.capacity = capacity.total;
         add_part(use, "runtime", capacity.runtime);
         add_part(use, "other programs", capacity.other_programs);
       }

@@ -8,6 +8,7 @@
 #include "base/units.hpp"
 #include "cli/text/layout.hpp"
 #include "cli/text/memory_bars.hpp"
+#include "cli/text/prediction_sections.hpp"
 #include "cli/text/sketch_text.hpp"
 
 namespace spillcast {
@@ -40,20 +41,6 @@ constexpr std::array<Wording, 8> resources{{{"gpu_compute", "GPU arithmetic"},
 std::string resource_label(const std::string& key) {
   const auto* known = std::ranges::find(resources, key, &Wording::key);
   return known == resources.end() ? printable(key) : std::string(known->label);
-}
-
-/// Nothing where `body` is empty.
-std::string section(const std::string& title, const std::string& body, const Terminal& terminal,
-                    const std::string& aside = {}) {
-  if (body.empty()) return "";
-  const std::string heading = terminal.paint(Ink::bold, title);
-  return "\n" + (aside.empty() ? heading + "\n" : wrapped(aside, terminal.width, heading + " ")) + body;
-}
-
-std::string headline(const Prediction& prediction, const Terminal& terminal) {
-  const std::string mark = prediction.fits ? terminal.paint(Ink::green, "✓") : terminal.paint(Ink::red, "✗");
-  return wrapped(printable(prediction.verdict), terminal.width, mark + " ") +
-         wrapped(printable(prediction.subject), terminal.width, "  ");
 }
 
 std::string with_unit(double value, const Wording& wording) {
@@ -162,21 +149,42 @@ std::string assumptions_text(const Prediction& prediction, const Terminal& termi
 
 }  // namespace
 
-std::string prediction_text(const Prediction& prediction, const Terminal& terminal) {
+std::string section(const std::string& title, const std::string& body, const Terminal& terminal,
+                    const std::string& aside) {
+  if (body.empty()) return "";
+  const std::string heading = terminal.paint(Ink::bold, title);
+  return "\n" + (aside.empty() ? heading + "\n" : wrapped(aside, terminal.width, heading + " ")) + body;
+}
+
+std::string headline(const Prediction& prediction, const Terminal& terminal) {
+  const std::string mark = prediction.fits ? terminal.paint(Ink::green, "✓") : terminal.paint(Ink::red, "✗");
+  return wrapped(printable(prediction.verdict), terminal.width, mark + " ") +
+         wrapped(printable(prediction.subject), terminal.width, "  ");
+}
+
+std::string speed_sections(const Prediction& prediction, const Terminal& terminal) {
   const std::string reason =
       prediction.reason.empty() ? "" : wrapped(printable(prediction.reason), terminal.width, "  ");
-  return headline(prediction, terminal) + section("Speed", speed_text(prediction, terminal), terminal) +
+  return section("Speed", speed_text(prediction, terminal), terminal) +
          section("Your figure", measured_text(prediction, terminal), terminal) +
          section(prediction.fits ? "What limits it:" : "Why", reason, terminal,
                  resource_label(prediction.bottleneck)) +
-         section("Memory", memory_text(prediction, terminal), terminal) +
+         section("Memory", memory_text(prediction, terminal), terminal);
+}
+
+std::string caveat_sections(const Prediction& prediction, const Terminal& terminal) {
+  return section("How sure", ranges_text(prediction, terminal), terminal) +
+         section("Assumed:", assumptions_text(prediction, terminal), terminal,
+                 "change a key with --set KEY=VALUE");
+}
+
+std::string prediction_text(const Prediction& prediction, const Terminal& terminal) {
+  return headline(prediction, terminal) + speed_sections(prediction, terminal) +
          section("Time busy", busy_text(prediction, terminal), terminal) +
          section("Timeline:", sketch_text(prediction.sketch, terminal), terminal,
                  printable(prediction.sketch.title)) +
          section("What would fit", remedies_text(prediction, terminal), terminal) +
-         section("How sure", ranges_text(prediction, terminal), terminal) +
-         section("Assumed:", assumptions_text(prediction, terminal), terminal,
-                 "change a key with --set KEY=VALUE");
+         caveat_sections(prediction, terminal);
 }
 
 }  // namespace spillcast

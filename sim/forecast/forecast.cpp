@@ -6,6 +6,7 @@
 
 #include "sim/model/model_shelf.hpp"
 #include "sim/policies/layout.hpp"
+#include "sim/policies/margin.hpp"
 #include "sim/policies/plan_policy.hpp"
 #include "sim/schedule/footprint.hpp"
 #include "sim/schedule/sizes.hpp"
@@ -15,7 +16,7 @@ namespace {
 
 PlanRequest request_for(const Situation& situation, bool cpu_prefill, bool cpu_decode) {
   return {{situation.model, &situation.model->graph},
-          situation.machine(),
+          less_margin(situation.machine(), situation.scenario.plan),
           situation.scenario.job,
           situation.scenario.plan,
           cpu_prefill,

@@ -29,6 +29,8 @@ struct Knob {
   /// Higher is faster, until it no longer fits: layers on the GPU, say. The search does not walk such a knob.
   /// It sets all of them to 0, and then raises each in turn to the highest value that fits.
   bool fills = false;
+  /// In a kind with a bound, it stays at 0 except beside good points, which keeps the grid small.
+  bool fine = false;
 };
 
 /// An index for each knob.
@@ -51,6 +53,8 @@ struct Kind {
   std::function<double(const Point&)> bound;
   /// Always simulated, with their filling knobs raised like any other point's.
   std::vector<Point> seeds;
+  /// Optional. A better name for one plan. Of plans with the same name, only the fastest is offered.
+  std::function<std::string(const Situation&, const Forecast&)> title;
 };
 
 /// All the ways to run one job that a search may choose from.

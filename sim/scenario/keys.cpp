@@ -232,6 +232,7 @@ constexpr std::array keys{
     plan_choice<&Plan::attention_compute, GpuOrCpu>("plan.attention_compute"),
     checked<optimizer_on_gpu>("plan.optimizer_compute"),
     plan_choice<&Plan::host_memory, Choice<HostMemory>>("plan.host_memory"),
+    plan<&Plan::margin, Size>("plan.margin"),
     plan<&Plan::prefetch, Count<0, most_layers>>("plan.prefetch"),
     plan<&Plan::slice, Count<1, most_sequences>>("plan.slice"),
     checked<no_recompute>("plan.recompute"),

@@ -1,0 +1,23 @@
+#include "sim/planner/planner.hpp"
+
+#include "sim/planner/placement_space.hpp"
+
+namespace spillcast::planner {
+
+Space space_for(const Situation& situation, const Aims& aims, ModelShelf& /*models*/) {
+  if (situation.scenario.engine.name) return {{single_plan("Your flags", situation)}};
+  return placement_space(situation, aims);
+}
+
+Outcome find_plans(const Situation& situation, const Aims& aims, ModelShelf& models, const Effort& effort) {
+  return search(space_for(situation, aims, models), effort);
+}
+
+Situation with_best_plan(const Situation& situation, const Aims& aims, ModelShelf& models, Effort effort) {
+  effort.alternatives = false;
+  Outcome outcome = find_plans(situation, aims, models, effort);
+  if (outcome.plans.empty()) return situation;
+  return std::move(outcome.plans.front().situation);
+}
+
+}  // namespace spillcast::planner
