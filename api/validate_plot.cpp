@@ -40,7 +40,7 @@ std::string to_svg(const RunValidation& validation, const std::string& title) {
           {figure.measured / unit, *figure.predicted / unit, row.id + ": " + figure.key, !row.scored()});
     }
   }
-  return to_svg(chart);
+  return to_svg(draw(chart));
 }
 
 std::string to_svg(const Validation& validation) {
@@ -49,7 +49,7 @@ std::string to_svg(const Validation& validation) {
     if (!row.problem.empty()) continue;
     add_point(chart, row.type, {1e6 * row.measured_s, 1e6 * row.predicted_s, row.gpu + ": " + row.sizes});
   }
-  return to_svg(chart);
+  return to_svg(draw(chart));
 }
 
 }  // namespace spillcast

@@ -1,164 +1,149 @@
 #include "profiler/plot/chart.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
-#include "base/names.hpp"
-#include "base/value.hpp"
+#include "profiler/plot/legend.hpp"
+#include "profiler/plot/marks.hpp"
 
 namespace spillcast {
 namespace {
 
-// In pixels. The plot is square, with the legend on its right.
-constexpr double left = 76;
-constexpr double top = 68;
-constexpr double side = 520;
-constexpr double width = left + side + 170;
-constexpr double height = top + side + 56;
+using namespace plot;
 
-/// Okabe and Ito's palette, which colour-blind readers can tell apart.
-constexpr auto colours =
-    name_list("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#000000");
+constexpr double margin = 14;
+constexpr double panel_gap = 16;
+constexpr double panel_heading = 20;
+constexpr double tallest_bar_row = 48;
+constexpr double slant_degrees = -35;
+/// The sine of that.
+constexpr double slant_drop = 0.574;
+/// More names than this are thinned out rather than slanted.
+constexpr std::size_t most_slanted = 40;
 
-std::string escaped(std::string_view text) {
-  // The trip through JSON replaces invalid UTF-8, which XML does not allow.
-  const Value valid = parse_json(json_string(printable(text)), "");
-  std::string result;
-  for (const char letter : valid.text()) {
-    result += letter == '&' ? "&amp;" : letter == '<' ? "&lt;" : letter == '>' ? "&gt;" : std::string{letter};
-  }
-  return result;
-}
-
-bool shows(const Axis& axis, double value) {
-  return std::abs(value) < 1e100 && (!axis.logarithmic || value > 1e-100);
-}
-
-bool shows(const Chart& chart, const ChartPoint& point) {
-  return shows(chart.x, point.x) && shows(chart.y, point.y);
-}
-
-/// From one round number to another. On a logarithmic axis they are exponents of ten.
-class Scale {
- public:
-  Scale(const Axis& axis, std::vector<double> values) : logarithmic_(axis.logarithmic) {
-    if (values.empty()) values.push_back(1);
-    const auto [least, most] = std::ranges::minmax(values);
-    low_ = logarithmic_ ? std::log10(least) : std::min(least, 0.0);
-    high_ = logarithmic_ ? std::log10(most) : std::max(most, 0.0);
-    constexpr double most_steps = 8;
-    const double rough = std::max((high_ - low_) / most_steps, logarithmic_ || high_ == low_ ? 1 : 1e-100);
-    const double decade = std::pow(10, std::floor(std::log10(rough)));
-    step_ = decade * (rough <= decade ? 1 : rough <= 2 * decade ? 2 : rough <= 5 * decade ? 5 : 10);
-    low_ = std::floor(low_ / step_) * step_;
-    high_ = std::max(std::ceil(high_ / step_) * step_, low_ + step_);
-  }
-
-  double pixels(double value) const {
-    return side * ((logarithmic_ ? std::log10(value) : value) - low_) / (high_ - low_);
-  }
-
-  std::vector<double> ticks() const {
-    std::vector<double> values;
-    for (int index = 0; index <= std::lround((high_ - low_) / step_); ++index) {
-      values.push_back(logarithmic_ ? std::pow(10, low_ + index * step_) : low_ + index * step_);
-    }
-    return values;
-  }
-
- private:
-  bool logarithmic_;
-  double low_;
-  double high_;
-  double step_;
-};
-
-Scale scale_of(const Chart& chart, const Axis& axis, double ChartPoint::*coordinate) {
+Scale scale_of(const Chart& chart, const Axis& axis, double ChartPoint::*coordinate, double most_steps) {
+  const bool has_ranges = (chart.kind == Chart::Kind::bars) == (coordinate == &ChartPoint::x);
   std::vector<double> values;
   for (const Series& series : chart.series) {
     for (const ChartPoint& point : series.points) {
-      if (!shows(chart, point)) continue;
+      if (point.missing || !shows(chart.x, point.x) || !shows(chart.y, point.y)) continue;
       values.push_back(point.*coordinate);
       if (chart.diagonal_band > 1) values.insert(values.end(), {point.x, point.y});
+      if (has_ranges && point.high > point.low && shows(axis, point.low)) values.insert(values.end(), {point.low, point.high});
     }
   }
-  return {axis, std::move(values)};
+  return {axis, std::move(values), std::clamp(most_steps, 2.0, 8.0)};
 }
 
-struct Frame {
-  Scale across;
-  Scale up;
+void draw_diagonal(Pen& pen, const Panel& panel, double band) {
+  const double low = panel.across.ticks().front().value;
+  const double high = panel.across.ticks().back().value;
+  pen.polygon({panel.at(low, low), panel.at(low, low * band), panel.at(high / band, high), panel.at(high, high),
+               panel.at(high, high / band), panel.at(low * band, low)},
+              with_opacity(pen.style().faint, 0.14));
+  pen.line({panel.at(low, low), panel.at(high, high)}, pen.style().faint);
+}
 
-  double x(double value) const { return left + across.pixels(value); }
-  double y(double value) const { return top + side - up.pixels(value); }
-  std::string at(double x_value, double y_value) const {
-    return fmt::format("{:.1f},{:.1f} ", x(x_value), y(y_value));
+/// Lays the panels out in rows, with labels along the outer edges.
+class Layout {
+ public:
+  Layout(Pen& pen, const Chart& chart, const Area& room)
+      : pen_(pen),
+        chart_(chart),
+        count_(std::max<std::size_t>(chart.panels.size(), 1)),
+        columns_(count_ <= 3 ? count_ : static_cast<std::size_t>(std::ceil(std::sqrt(count_)))),
+        rows_((count_ + columns_ - 1) / columns_),
+        across_(scale_of(chart, chart.x, &ChartPoint::x, chart.diagonal_band > 1 ? 8 : room.width() / 130 / static_cast<double>(columns_))),
+        up_(scale_of(chart, chart.y, &ChartPoint::y, chart.diagonal_band > 1 ? 8 : room.height() / 55 / static_cast<double>(rows_))),
+        y_label_room_(std::min(up_.widest_label(), 0.42 * room.width())),
+        plots_(room) {
+    plots_.left += std::max(y_label_room_ + (chart.y.title.empty() ? 8 : 30), 62.0);
+    if (chart.kind == Chart::Kind::bars) plots_.right -= 44;
+    const auto names = static_cast<double>(across_.ticks().size());
+    slanted_ = !chart.x.ticks.empty() && chart.x.ticks.size() <= most_slanted && across_.widest_label() > 34 &&
+               (across_.widest_label() + 6) * names > panel_width();
+    x_label_room_ = slanted_ ? std::min({across_.widest_label(), 0.3 * room.height(), 130.0}) : across_.widest_label();
+    plots_.bottom -= 42 + (slanted_ ? slant_drop * x_label_room_ : 0);
+    if (chart.kind == Chart::Kind::bars) {
+      plots_.bottom = std::min(plots_.bottom, plots_.top + tallest_bar_row * static_cast<double>(up_.ticks().size()));
+    }
+    if (plots_.width() < 40 || plots_.height() < 20) count_ = 0;
+    pen.text({plots_.centre().x, plots_.bottom + 36 + (slanted_ ? slant_drop * x_label_room_ : 0)}, chart.x.title,
+             {.size = 13, .anchor = 0.5, .room = room.width()});
+    pen.text({room.left + 4, plots_.centre().y}, chart.y.title, {.size = 13, .anchor = 0.5, .angle = -90, .room = room.height()});
   }
+
+  void draw_panels() {
+    const double heading = chart_.panels.empty() ? 0 : panel_heading;
+    const double height = (plots_.height() + panel_gap) / static_cast<double>(rows_) - panel_gap;
+    for (std::size_t index = 0; index < count_ && height > heading; ++index) {
+      const std::size_t row = index / columns_;
+      const double left = plots_.left + static_cast<double>(index % columns_) * (panel_width() + panel_gap);
+      const double top = plots_.top + static_cast<double>(row) * (height + panel_gap);
+      const Panel panel{across_, up_, {left, top + heading, left + panel_width(), top + height}};
+      if (heading > 0) pen_.text({left, top + 8}, chart_.panels[index], {.bold = true, .room = panel_width()});
+      draw_x_ticks(panel, index + columns_ >= count_);
+      draw_y_ticks(panel, index % columns_ == 0);
+      if (chart_.diagonal_band > 1) draw_diagonal(pen_, panel, chart_.diagonal_band);
+      for (const Series& series : chart_.series) {
+        if (series.panel == index) draw_series(pen_, chart_, panel, series);
+      }
+    }
+  }
+
+ private:
+  double panel_width() const { return (plots_.width() + panel_gap) / static_cast<double>(columns_) - panel_gap; }
+
+  void draw_x_ticks(const Panel& panel, bool labelled) {
+    double last = -HUGE_VAL;
+    for (const auto& [value, label] : across_.ticks()) {
+      const double x = panel.x(value);
+      if (x - last < (slanted_ ? 20 : x_label_room_ + 6)) continue;
+      last = x;
+      const Area& area = panel.area;
+      pen_.line({{x, chart_.kind == Chart::Kind::cells ? area.bottom : area.top}, {x, area.bottom + 3}}, pen_.style().grid);
+      if (!labelled) continue;
+      pen_.text({x + (slanted_ ? 3 : 0), area.bottom + (slanted_ ? 10 : 14)}, label,
+                {.anchor = slanted_ ? 1 : 0.5, .angle = slanted_ ? slant_degrees : 0, .room = x_label_room_});
+    }
+  }
+
+  void draw_y_ticks(const Panel& panel, bool labelled) {
+    double last = HUGE_VAL;
+    for (const auto& [value, label] : up_.ticks()) {
+      const double y = panel.y(value);
+      if (last - y < 14) continue;
+      last = y;
+      const Area& area = panel.area;
+      pen_.line({{area.left - 3, y}, {chart_.kind == Chart::Kind::points ? area.right : area.left, y}}, pen_.style().grid);
+      if (labelled) pen_.text({area.left - 8, y}, label, {.anchor = 1, .room = y_label_room_});
+    }
+  }
+
+  Pen& pen_;
+  const Chart& chart_;
+  std::size_t count_;
+  std::size_t columns_;
+  std::size_t rows_;
+  Scale across_;
+  Scale up_;
+  double y_label_room_;
+  double x_label_room_ = 0;
+  bool slanted_ = false;
+  Area plots_;
 };
-
-std::string label(double x, double y, std::string_view text, std::string_view attributes = {}) {
-  return fmt::format("<text x='{:.1f}' y='{:.1f}' {}>{}</text>\n", x, y, attributes, escaped(text));
-}
-
-std::string grid(const Chart& chart, const Frame& frame) {
-  std::string svg;
-  for (const double tick : frame.across.ticks()) {
-    svg += fmt::format("<path d='M{:.1f} {}v{}' stroke='#e2e2e2'/>", frame.x(tick), top, side);
-    svg += label(frame.x(tick), top + side + 18, fmt::format("{:g}", tick), "text-anchor='middle'");
-  }
-  for (const double tick : frame.up.ticks()) {
-    svg += fmt::format("<path d='M{} {:.1f}h{}' stroke='#e2e2e2'/>", left, frame.y(tick), side);
-    svg += label(left - 8, frame.y(tick) + 4, fmt::format("{:g}", tick), "text-anchor='end'");
-  }
-  return svg + label(left + side / 2, height - 14, chart.x.title, "text-anchor='middle'") +
-         label(-top - side / 2, 20, chart.y.title, "text-anchor='middle' transform='rotate(-90)'");
-}
-
-std::string diagonal(const Frame& frame, double band) {
-  const double low = frame.across.ticks().front();
-  const double high = frame.across.ticks().back();
-  const std::string start = frame.at(low, low);
-  const std::string end = frame.at(high, high);
-  return fmt::format("<polygon points='{}' fill='#888' opacity='0.18'/>\n",
-                     start + frame.at(low, low * band) + frame.at(high / band, high) + end +
-                         frame.at(high, high / band) + frame.at(low * band, low)) +
-         fmt::format("<polyline points='{}' stroke='#777'/>\n", start + end);
-}
-
-std::string marks(const Chart& chart, const Frame& frame, const Series& series) {
-  std::string line;
-  std::string dots;
-  for (const ChartPoint& point : series.points) {
-    if (!shows(chart, point)) continue;
-    line += frame.at(point.x, point.y);
-    dots +=
-        fmt::format("<circle cx='{:.1f}' cy='{:.1f}' r='3.2' fill-opacity='{}'><title>{}</title></circle>\n",
-                    frame.x(point.x), frame.y(point.y), point.hollow ? 0 : 0.75, escaped(point.note));
-  }
-  return (series.joined ? "<polyline points='" + line + "' fill='none' stroke-width='2'/>\n" : "") + dots;
-}
 
 }  // namespace
 
-std::string to_svg(const Chart& chart) {
-  const Frame frame{scale_of(chart, chart.x, &ChartPoint::x), scale_of(chart, chart.y, &ChartPoint::y)};
-  std::string svg = fmt::format(
-      "<svg xmlns='http://www.w3.org/2000/svg' width='{0}' height='{1}' viewBox='0 0 {0} {1}' "
-      "font-family='sans-serif' font-size='13' fill='#222'>\n<rect width='{0}' height='{1}' fill='#fff'/>\n",
-      width, height);
-  svg += label(left, 28, chart.title, "font-size='17' font-weight='bold'");
-  svg += label(left, 50, chart.subtitle, "fill='#555'") + grid(chart, frame);
-  if (chart.diagonal_band > 1) svg += diagonal(frame, chart.diagonal_band);
-  for (std::size_t index = 0; index < chart.series.size(); ++index) {
-    const double row = top + 10 + 22 * static_cast<double>(index);
-    svg += fmt::format("<g fill='{0}' stroke='{0}'>\n{1}<circle cx='{2}' cy='{3}' r='4'/></g>\n",
-                       colours[index % colours.size()], marks(chart, frame, chart.series[index]),
-                       left + side + 24, row);
-    svg += label(left + side + 36, row + 4, chart.series[index].name);
-  }
-  return svg + "</svg>\n";
+Drawing draw(const Chart& chart, const Drawing::Style& style) {
+  Drawing drawing{style, chart.title};
+  Pen pen(drawing);
+  const bool low = style.height < 420;
+  Area room{margin, low ? 46.0 : 68.0, style.width - margin, style.height - (low ? 4 : margin)};
+  pen.text({margin, low ? 14.0 : 22.0}, chart.title, {.size = low ? 14.0 : 17.0, .bold = true, .room = room.width()});
+  pen.text({margin, low ? 32.0 : 45.0}, chart.subtitle, {.colour = style.faint, .room = room.width()});
+  Layout(pen, chart, draw_legend(pen, chart, room)).draw_panels();
+  return drawing;
 }
 
 }  // namespace spillcast
