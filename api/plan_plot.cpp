@@ -6,7 +6,8 @@ namespace spillcast {
 Drawing draw(const PlanResult& result, const Drawing::Style& style) {
   const Prediction& best = result.best.prediction;
   const Figure* tokens = best.figure("tokens_per_s");
-  const FigureWording& figure = figure_wording(!best.fits || (tokens != nullptr && tokens->value > 0) ? "tokens_per_s" : "samples_per_s");
+  const FigureWording& figure = figure_wording(
+      !best.fits || (tokens != nullptr && tokens->value > 0) ? "tokens_per_s" : "samples_per_s");
   Chart chart = chart_of_predictions(best.fits ? "The best plan of each kind" : "No plan fits", best.subject);
   chart.x.title = axis_title(figure);
   std::vector<ChartPoint> points;

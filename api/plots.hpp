@@ -19,8 +19,8 @@ struct SweepPlot {
 /// Throws bad input if a sweep of these keys could not be drawn, so that nobody waits for it in vain.
 void check_plot(const std::vector<Variation>& vary, const SweepPlot& plot);
 
-/// Lines for one key, a heat map for two, and a small heat map for each value of any more. Whole machines alone
-/// are ranked bars. A spot's id is its point's place. With no style, the size suits a file.
+/// Lines for one key, a heat map for two, and a small heat map for each value of any more. Whole machines
+/// alone are ranked bars. A spot's id is its point's place. With no style, the size suits a file.
 Drawing draw(const Sweep& sweep, const SweepPlot& plot = {}, const std::optional<Drawing::Style>& style = {});
 
 /// A bar for each plan. The best has the id 0, and the alternatives follow.

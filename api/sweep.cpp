@@ -76,6 +76,27 @@ class Sweeper {
       attempt(points_[index], [&] { predict_point(grid_.scenario(index), points_[index]); });
       ++status_.done;
     });
+  }
+
+  /// One after another, since a search uses all cores.
+  void plan_all(PlanOptions options) {
+    options.advise = false;
+    options.progress = [this](double /*done*/, std::string_view /*stage*/) {
+      return !status_.stop.stop_requested();
+    };
+    for (const Variation& variation : grid_.vary()) {
+      const std::string& key = variation.key;
+      if (key == "job.batch" || key.starts_with("plan."))
+        options.keep.push_back(key.substr(0, key.find('.', key.find('.') + 1)));
+    }
+    status_.begin("Planning", std::ssize(points_));
+    for (std::size_t index = 0; index < points_.size(); ++index, ++status_.done) {
+      status_.throw_if_stopped();
+      attempt(points_[index], [&] { plan_point(grid_.scenario(index), options, points_[index]); });
+    }
+  }
+
+  void check_answers() const {
     if (std::ranges::none_of(points_, [](const SweepPoint& point) { return point.error.empty(); }))
       throw bad_input("", points_.front().error, "");
   }
@@ -86,6 +107,17 @@ class Sweeper {
     point.settings = settings_for(scenario);
     const Situation situation = situation_of(std::move(scenario), models_);
     point.prediction = describe_briefly(situation, forecast(situation));
+  }
+
+  static void plan_point(const Scenario& scenario, const PlanOptions& options, SweepPoint& point) {
+    point.price = scenario.machine.price;
+    PlanChoice best = plan({.settings = settings_for(scenario)}, options).best;
+    point.prediction = std::move(best.prediction);
+    point.prediction.sketch = {};
+    point.settings = std::move(best.scenario.settings);
+    if (!point.prediction.fits) return;
+    point.plan = std::move(best.kind);
+    point.command = std::move(best.command);
   }
 
   const SweepGrid& grid_;
@@ -101,13 +133,15 @@ Sweep sweep(const Question& question, const SweepOptions& options) {
     throw bad_input("speed", in_quotes(options.speed) + " is not a rate",
                     "Name one such as decode_tokens_per_s.");
   }
-  const SweepGrid grid(question, checked_variations(options.vary, max_sweep_points));
+  const SweepGrid grid(
+      question, checked_variations(options.vary, options.best ? max_planned_points : max_sweep_points));
   Sweep result{.vary = grid.vary(), .speed = options.speed, .warnings = grid.warnings()};
   watch(
       [&](Status& status) {
         Sweeper sweeper(grid, result, status);
         sweeper.check_values();
-        sweeper.predict_all();
+        options.best ? sweeper.plan_all(*options.best) : sweeper.predict_all();
+        sweeper.check_answers();
       },
       options.progress);
   summarise(result);

@@ -6,9 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "api/prediction.hpp"
-#include "api/progress.hpp"
-#include "api/question.hpp"
+#include "api/plan.hpp"
 
 namespace spillcast {
 
@@ -31,14 +29,16 @@ struct SweepOptions {
   std::vector<Variation> vary;
   /// The rate that ranks machines. If empty, "tokens_per_s" or the nearest that the job has.
   std::string speed = {};
+  /// Searches for the best plan at each point. The keys that vary are kept, and there is no advice.
+  std::optional<PlanOptions> best = {};
   Progress progress = {};
 };
 
 struct SweepPoint {
   /// One for each of `Sweep::vary`.
   std::vector<std::string> values;
-  /// Without remedies or a sketch. Where the values make no sense together it does not fit, and has no
-  /// figures.
+  /// With no sketch, and with remedies only after a search. Where the values make no sense together it does
+  /// not fit, and has no figures.
   Prediction prediction;
   /// Why it could not be predicted. Empty for a job that is merely too large.
   std::string error;

@@ -36,7 +36,8 @@ std::vector<SweepReport::Row> ordered_rows(const Sweep& sweep) {
       if (!sweep.vary[axis].key.starts_with("machine")) job.push_back(point.values[axis]);
     }
     rows[index].point = index;
-    order[index] = {jobs.emplace(job, index).first->second, point.rank.value_or(max_sweep_points + (point.prediction.fits ? 1 : 2))};
+    order[index] = {jobs.emplace(job, index).first->second,
+                    point.rank.value_or(max_sweep_points + (point.prediction.fits ? 1 : 2))};
   }
   if (std::ranges::any_of(sweep.points, [](const SweepPoint& point) { return point.rank.has_value(); })) {
     std::ranges::stable_sort(rows, {}, [&](const SweepReport::Row& row) { return order[row.point]; });
@@ -55,22 +56,27 @@ std::string name_of_point(const Sweep& sweep, const SweepPoint& point) {
 
 std::vector<std::string> findings_of(const Sweep& sweep) {
   const std::vector<SweepPoint>& points = sweep.points;
-  const auto fitting = std::ranges::count_if(points, [](const SweepPoint& point) { return point.prediction.fits; });
+  const auto fitting =
+      std::ranges::count_if(points, [](const SweepPoint& point) { return point.prediction.fits; });
   if (fitting == 0) return {"No point fits. `spillcast plan` says what would."};
   const std::string_view unit = figure_wording(sweep.speed).unit;
-  const SweepPoint& fastest = *std::ranges::max_element(points, {}, [&](const SweepPoint& point) { return value_at(point, sweep.speed); });
+  const SweepPoint& fastest = *std::ranges::max_element(
+      points, {}, [&](const SweepPoint& point) { return value_at(point, sweep.speed); });
   std::vector<std::string> findings;
   if (const Figure* speed = fastest.prediction.figure(sweep.speed)) {
-    findings.push_back(fmt::format("Fastest: {}, at {} {} (likely {} to {}).", name_of_point(sweep, fastest), format_number(speed->value), unit,
-                                   format_number(speed->low), format_number(speed->high)));
+    findings.push_back(fmt::format("Fastest: {}, at {} {} (likely {} to {}).", name_of_point(sweep, fastest),
+                                   format_number(speed->value), unit, format_number(speed->low),
+                                   format_number(speed->high)));
   }
   const SweepPoint& thriftiest = *std::ranges::max_element(points, {}, &SweepPoint::speed_per_price);
   if (thriftiest.rank && thriftiest.speed_per_price) {
-    findings.push_back(fmt::format("Most for the money: {}, at {} {} per {} of price.", name_of_point(sweep, thriftiest),
-                                   format_number(*thriftiest.speed_per_price * price_unit), unit, format_number(price_unit)));
+    findings.push_back(fmt::format(
+        "Most for the money: {}, at {} {} per {} of price.", name_of_point(sweep, thriftiest),
+        format_number(*thriftiest.speed_per_price * price_unit), unit, format_number(price_unit)));
   }
   if (const auto others = std::ssize(points) - fitting; others > 0) {
-    findings.push_back(fmt::format("{} of {} points {} not fit.", others, points.size(), others == 1 ? "does" : "do"));
+    findings.push_back(
+        fmt::format("{} of {} points {} not fit.", others, points.size(), others == 1 ? "does" : "do"));
   }
   return findings;
 }
@@ -85,31 +91,42 @@ std::string short_value(const Variation& variation, const std::string& value) {
 
 SweepReport report_of(const Sweep& sweep) {
   SweepReport report{.rows = ordered_rows(sweep), .findings = findings_of(sweep)};
-  const auto add = [&](SweepReport::Column column, const std::function<std::string(const SweepPoint&)>& cell_for) {
-    if (std::ranges::all_of(sweep.points, [&](const SweepPoint& point) { return cell_for(point).empty(); })) return;
+  const auto add = [&](SweepReport::Column column,
+                       const std::function<std::string(const SweepPoint&)>& cell_for) {
+    if (std::ranges::all_of(sweep.points, [&](const SweepPoint& point) { return cell_for(point).empty(); }))
+      return;
     report.columns.push_back(std::move(column));
     for (SweepReport::Row& row : report.rows) row.cells.push_back(cell_for(sweep.points[row.point]));
   };
-  add({"Rank", "", true}, [](const SweepPoint& point) { return point.rank ? std::to_string(*point.rank) : ""; });
+  add({"Rank", "", true},
+      [](const SweepPoint& point) { return point.rank ? std::to_string(*point.rank) : ""; });
   for (std::size_t axis = 0; axis < sweep.vary.size(); ++axis) {
-    add({sweep.vary[axis].key}, [&](const SweepPoint& point) { return short_value(sweep.vary[axis], point.values[axis]); });
+    add({sweep.vary[axis].key},
+        [&](const SweepPoint& point) { return short_value(sweep.vary[axis], point.values[axis]); });
   }
-  const bool decodes = std::ranges::any_of(sweep.points, [](const SweepPoint& point) { return value_at(point, "first_token_s") > 0; });
-  for (const std::string& key : {sweep.speed, std::string(sweep.speed == "decode_tokens_per_s" ? "tokens_per_s" : "decode_tokens_per_s"),
-                                 std::string(decodes ? "first_token_s" : "total_s")}) {
+  const bool decodes = std::ranges::any_of(
+      sweep.points, [](const SweepPoint& point) { return value_at(point, "first_token_s") > 0; });
+  for (const std::string& key :
+       {sweep.speed,
+        std::string(sweep.speed == "decode_tokens_per_s" ? "tokens_per_s" : "decode_tokens_per_s"),
+        std::string(decodes ? "first_token_s" : "total_s")}) {
     const FigureWording& figure = figure_wording(key);
     const bool is_time = figure.unit == "s";
-    add({std::string(figure.label), is_time ? "" : std::string(figure.unit), true}, [&](const SweepPoint& point) {
-      const double value = value_at(point, key);
-      return value == 0 ? "" : is_time ? format_duration(value) : format_number(value);
-    });
+    add({std::string(figure.label), is_time ? "" : std::string(figure.unit), true},
+        [&](const SweepPoint& point) {
+          const double value = value_at(point, key);
+          return value == 0 ? "" : is_time ? format_duration(value) : format_number(value);
+        });
   }
   if (std::ranges::any_of(sweep.points, [](const SweepPoint& point) { return point.rank.has_value(); })) {
-    add({"Price", "", true}, [](const SweepPoint& point) { return point.price ? format_number(*point.price) : ""; });
-    add({"Speed", "per " + format_number(price_unit), true},
-        [](const SweepPoint& point) { return point.speed_per_price ? format_number(*point.speed_per_price * price_unit) : ""; });
+    add({"Price", "", true},
+        [](const SweepPoint& point) { return point.price ? format_number(*point.price) : ""; });
+    add({"Speed", "per " + format_number(price_unit), true}, [](const SweepPoint& point) {
+      return point.speed_per_price ? format_number(*point.speed_per_price * price_unit) : "";
+    });
   }
-  const bool planned = std::ranges::any_of(sweep.points, [](const SweepPoint& point) { return !point.plan.empty(); });
+  const bool planned =
+      std::ranges::any_of(sweep.points, [](const SweepPoint& point) { return !point.plan.empty(); });
   const auto limit = [](const SweepPoint& point) { return bottleneck_name(point.prediction.bottleneck); };
   if (planned) add({"Limited by"}, limit);
   add({planned ? "Plan" : "Limited by"}, [&](const SweepPoint& point) {

@@ -5,6 +5,7 @@ namespace spillcast {
 // Each is defined in the file of its name.
 Command predict_command();
 Command plan_command();
+Command sweep_command();
 Command list_gpus_command();
 Command run_command();
 Command calibrate_command();
@@ -17,12 +18,19 @@ Command list_models_command();
 
 std::vector<Command> all_commands() {
   return {
-      predict_command(),     plan_command(),
-      run_command(),         calibrate_command(),
-      record_command(),      compare_command(),
-      view_command(),        validate_command(),
-      model_command(),       {"list", "Show the catalogue", "spillcast list gpus"},
-      list_models_command(), list_gpus_command(),
+      predict_command(),
+      plan_command(),
+      sweep_command(),
+      run_command(),
+      calibrate_command(),
+      record_command(),
+      compare_command(),
+      view_command(),
+      validate_command(),
+      model_command(),
+      {"list", "Show the catalogue", "spillcast list gpus"},
+      list_models_command(),
+      list_gpus_command(),
   };
 }
 

@@ -26,7 +26,8 @@ std::vector<Variation> variations_of(const Arguments& arguments) {
       throw bad_input("sweep", "unexpected argument " + in_quotes(value), "Give each key its own --vary.");
     }
     if (name == "MACHINE" && !exists) {
-      throw bad_input("sweep", in_quotes(value) + " is not a machine's file", "Check its name. A value with spaces needs quotes.");
+      throw bad_input("sweep", in_quotes(value) + " is not a machine's file",
+                      "Check its name. A value with spaces needs quotes.");
     }
     vary.push_back(exists ? Variation{"machine", {value}} : parse_variation("machine=" + value));
   }
@@ -34,11 +35,14 @@ std::vector<Variation> variations_of(const Arguments& arguments) {
 }
 
 void check_outputs(const Arguments& arguments) {
-  if (arguments.has("--csv") && arguments.json()) throw bad_input("--csv", "--json is given too", "Choose one of them.");
-  if (arguments.has("--lines") && !arguments.has("--plot")) throw bad_input("--lines", "there is no plot", "Add --plot OUT.svg.");
+  if (arguments.has("--csv") && arguments.json())
+    throw bad_input("--csv", "--json is given too", "Choose one of them.");
+  if (arguments.has("--lines") && !arguments.has("--plot"))
+    throw bad_input("--lines", "there is no plot", "Add --plot OUT.svg.");
   const std::string path = lower_case(arguments.value("--plot"));
   if (arguments.has("--plot") && !path.ends_with(".svg") && !path.starts_with("/dev/")) {
-    throw bad_input("--plot", in_quotes(arguments.value("--plot")) + " is not the name of an SVG file", "End it in .svg.");
+    throw bad_input("--plot", in_quotes(arguments.value("--plot")) + " is not the name of an SVG file",
+                    "End it in .svg.");
   }
 }
 
@@ -47,7 +51,8 @@ int run_sweep(const Arguments& arguments) {
   check_outputs(arguments);
   const Question question = question_of(arguments);
   const SweepPlot plot{arguments.value("--figure"), arguments.has("--lines")};
-  SweepOptions options{.vary = variations_of(arguments), .speed = plot.figure.ends_with("_per_s") ? plot.figure : ""};
+  SweepOptions options{.vary = variations_of(arguments),
+                       .speed = plot.figure.ends_with("_per_s") ? plot.figure : ""};
   options.best = arguments.has("--for") ? plan_options_of(arguments) : best_options_of(arguments);
   if (options.best) options.best->engine = arguments.value("--for");
   std::optional<AtomicFile> picture;
@@ -55,7 +60,8 @@ int run_sweep(const Arguments& arguments) {
     check_plot(options.vary, plot);
     picture.emplace(arguments.value("--plot"));
   } else if (plot.figure != options.speed) {
-    throw bad_input("--figure", "there is no plot, and only a rate can rank the points", "Add --plot OUT.svg, or name a rate such as decode_tokens_per_s.");
+    throw bad_input("--figure", "there is no plot, and only a rate can rank the points",
+                    "Add --plot OUT.svg, or name a rate such as decode_tokens_per_s.");
   }
   ProgressBar bar;
   options.progress = interruptible_progress(bar);
@@ -66,7 +72,9 @@ int run_sweep(const Arguments& arguments) {
     picture->commit();
   }
   for (const std::string& warning : result.warnings) print_warning(warning);
-  print(arguments.json() ? to_json(result) + "\n" : arguments.has("--csv") ? to_csv(result) : sweep_text(result, standard_output()));
+  print(arguments.json()         ? to_json(result) + "\n"
+        : arguments.has("--csv") ? to_csv(result)
+                                 : sweep_text(result, standard_output()));
   return 0;
 }
 
@@ -74,9 +82,12 @@ int run_sweep(const Arguments& arguments) {
 
 Command sweep_command() {
   return {"sweep", "Predict a grid of changes, or compare whole machines",
-          "spillcast sweep --model opt-66b --gpu rtx-4090 --vary machine.ram=64GiB..256GiB:x2 --vary job.batch=1,8,64 --plot out.svg",
+          "spillcast sweep --model opt-66b --gpu rtx-4090 --vary machine.ram=64GiB..256GiB:x2 --vary "
+          "job.batch=1,8,64 --plot out.svg",
           scenario_options(with_best_options(
-              {{.name = "MACHINE", .help = "Files whose [machine] tables are compared, as with --machine", .many = true},
+              {{.name = "MACHINE",
+                .help = "Files whose [machine] tables are compared, as with --machine",
+                .many = true},
                {"--vary", "KEY=VALUES", "Try A,B,C, or a range: FROM..TO:STEP or FROM..TO:xFACTOR"},
                {"--machine", "FILE", "Try this whole machine; ranked by speed per machine.price"},
                {"--csv", "", "Print the table as CSV, with every figure"},

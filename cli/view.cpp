@@ -20,7 +20,9 @@ std::vector<Option> window_options() {
           {"--range", "FROM:TO", "Zoom to a stretch of time, such as 10ms:25ms"},
           {"--find", "TEXT", "Search, and select the first match"},
           {"--cause", "N", "Go to the Nth cause of a difference"},
-          {"--critical-path", "", "Light the critical path"}};
+          {"--critical-path", "", "Light the critical path"},
+          {"--plan", "", "Open the Plan page"},
+          {"--vary", "KEY=VALUES", "Open the Sweep page with this key; up to three times"}};
 }
 
 std::string beside_this_program(const std::string& name) {
@@ -36,9 +38,10 @@ std::vector<std::string> desktop_words(const Arguments& arguments) {
   for (const Setting& setting : question.settings)
     words.push_back("--set=" + setting.key + "=" + setting.value);
   for (const Option& option : window_options()) {
-    if (!arguments.has(option.name)) continue;
-    words.push_back(option.name);
-    if (!option.value_name.empty()) words.push_back(arguments.value(option.name));
+    for (const std::string& value : arguments.values(option.name)) {
+      words.push_back(option.name);
+      if (!option.value_name.empty()) words.push_back(value);
+    }
   }
   words.emplace_back("--");
   // The desktop program tells a scenario from a trace by what the file holds.

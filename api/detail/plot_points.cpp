@@ -9,7 +9,10 @@
 namespace spillcast {
 
 Chart chart_of_predictions(std::string title, std::string subtitle) {
-  Chart chart{.title = std::move(title), .subtitle = std::move(subtitle), .marks_title = "Limited by", .missing_name = "Does not fit"};
+  Chart chart{.title = std::move(title),
+              .subtitle = std::move(subtitle),
+              .marks_title = "Limited by",
+              .missing_name = "Does not fit"};
   for (const BottleneckWording& name : bottleneck_wordings()) chart.marks.emplace_back(name.label);
   return chart;
 }
@@ -18,10 +21,14 @@ std::string axis_title(const FigureWording& figure) {
   return fmt::format("{} ({})", figure.label, figure.unit);
 }
 
-ChartPoint chart_point(const Prediction& prediction, const FigureWording& figure, const std::string& name, std::int64_t id) {
+ChartPoint chart_point(const Prediction& prediction, const FigureWording& figure, const std::string& name,
+                       std::int64_t id) {
   const Figure* found = prediction.figure(std::string(figure.key));
   if (!prediction.fits || found == nullptr) {
-    return {.note = name + "\n" + prediction.verdict, .missing = true, .label = prediction.fits ? "no such figure" : "does not fit", .id = id};
+    return {.note = name + "\n" + prediction.verdict,
+            .missing = true,
+            .label = prediction.fits ? "no such figure" : "does not fit",
+            .id = id};
   }
   const std::span<const BottleneckWording> names = bottleneck_wordings();
   const auto mark = std::ranges::find(names, prediction.bottleneck, &BottleneckWording::key);
@@ -31,8 +38,12 @@ ChartPoint chart_point(const Prediction& prediction, const FigureWording& figure
                    .high = found->high / figure.per_unit,
                    .label = format_number(found->value / figure.per_unit),
                    .id = id};
-  const std::string range = point.high > point.low ? fmt::format(", likely {} to {}", format_number(point.low), format_number(point.high)) : "";
-  point.note = fmt::format("{}\n{}: {} {}{}\nLimited by: {}", name, figure.label, point.label, figure.unit, range, bottleneck_name(prediction.bottleneck));
+  const std::string range =
+      point.high > point.low
+          ? fmt::format(", likely {} to {}", format_number(point.low), format_number(point.high))
+          : "";
+  point.note = fmt::format("{}\n{}: {} {}{}\nLimited by: {}", name, figure.label, point.label, figure.unit,
+                           range, bottleneck_name(prediction.bottleneck));
   return point;
 }
 

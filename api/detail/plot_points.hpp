@@ -13,7 +13,8 @@ Chart chart_of_predictions(std::string title, std::string subtitle);
 std::string axis_title(const FigureWording& figure);
 
 /// The figure is its `shade`, for the caller to place. `name` heads its note.
-ChartPoint chart_point(const Prediction& prediction, const FigureWording& figure, const std::string& name, std::int64_t id);
+ChartPoint chart_point(const Prediction& prediction, const FigureWording& figure, const std::string& name,
+                       std::int64_t id);
 
 /// Makes it a chart of bars, the first on top.
 void set_bars(Chart& chart, std::vector<ChartPoint> points, const std::vector<std::string>& names);

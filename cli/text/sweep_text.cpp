@@ -19,11 +19,13 @@ std::string sweep_text(const Sweep& sweep, const Terminal& terminal) {
     alignment += column.is_number ? 'r' : 'l';
   }
   std::vector<TableRow> rows;
-  if (std::ranges::any_of(units, [](const std::string& unit) { return !unit.empty(); })) rows.push_back(units);
+  if (std::ranges::any_of(units, [](const std::string& unit) { return !unit.empty(); }))
+    rows.push_back(units);
   for (const SweepReport::Row& row : report.rows) {
     TableRow& cells = rows.emplace_back();
     for (const std::string& cell : row.cells) cells.push_back(printable(cell));
-    if (!sweep.points[row.point].prediction.fits) cells.back() = terminal.paint(Ink::red, "✗ " + cells.back());
+    if (!sweep.points[row.point].prediction.fits)
+      cells.back() = terminal.paint(Ink::red, "✗ " + cells.back());
   }
   std::string text = wrapped(printable("Predicted: " + sweep.subject), terminal.width) + "\n" +
                      table(header, std::move(rows), alignment, terminal) + "\n";

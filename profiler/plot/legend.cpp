@@ -63,10 +63,16 @@ std::vector<Entry> entries_of(Pen& pen, const Chart& chart) {
   }
   if (!marks.empty()) entries.push_back({chart.marks_title});
   for (const int mark : marks) {
-    const Colour colour = names.empty() && chart.kind != Chart::Kind::cells ? pen.colour(mark) : pen.style().faint;
-    entries.push_back({chart.marks[mark], [&pen, mark, colour](Point at) { pen.symbol(mark, {at.x + 7, at.y}, 4.5, colour, 0); }});
+    const Colour colour =
+        names.empty() && chart.kind != Chart::Kind::cells ? pen.colour(mark) : pen.style().faint;
+    entries.push_back({chart.marks[mark], [&pen, mark, colour](Point at) {
+                         pen.symbol(mark, {at.x + 7, at.y}, 4.5, colour, 0);
+                       }});
   }
-  if (has_missing) entries.push_back({chart.missing_name, [&pen](Point at) { pen.cross({at.x + 7, at.y}, 4, pen.style().faint); }});
+  if (has_missing)
+    entries.push_back({chart.missing_name, [&pen](Point at) {
+                         pen.cross({at.x + 7, at.y}, 4, pen.style().faint);
+                       }});
   return entries;
 }
 
@@ -75,7 +81,8 @@ std::vector<Entry> entries_of(Pen& pen, const Chart& chart) {
 Area draw_legend(Pen& pen, const Chart& chart, const Area& room) {
   const std::vector<Entry> entries = entries_of(pen, chart);
   if (entries.empty()) return room;
-  const bool beside = room.width() >= least_width_for_a_column && row_height * static_cast<double>(entries.size() + 1) < room.height();
+  const bool beside = room.width() >= least_width_for_a_column &&
+                      row_height * static_cast<double>(entries.size() + 1) < room.height();
   const double left = beside ? room.right - column_width : room.left;
   Point at{left, room.top + 8};
   for (const Entry& entry : entries) {
@@ -85,7 +92,8 @@ Area draw_legend(Pen& pen, const Chart& chart, const Area& room) {
     }
     if (entry.paint) entry.paint(at);
     pen.text({at.x + entry.indent(), at.y}, entry.text,
-             {.colour = entry.paint ? 0 : pen.style().faint, .room = beside ? column_width + 10 - entry.indent() : column_width});
+             {.colour = entry.paint ? 0 : pen.style().faint,
+              .room = beside ? column_width + 10 - entry.indent() : column_width});
     at.x += width + 12;
   }
   if (beside) return {room.left, room.top, left - 14, room.bottom};

@@ -25,7 +25,9 @@ bool is_light(Colour colour) {
 /// In font sizes. A character of three bytes or more may be a full square.
 double advance(char byte) {
   if (continues_character(byte)) return 0;
-  if (static_cast<unsigned char>(byte) >= 0xe0 || std::string_view("mwMW%=").find(byte) != std::string_view::npos) return 0.95;
+  if (static_cast<unsigned char>(byte) >= 0xe0 ||
+      std::string_view("mwMW%=").find(byte) != std::string_view::npos)
+    return 0.95;
   return std::string_view(" .,:;'|/()-fijlrtI").find(byte) != std::string_view::npos ? 0.36 : 0.65;
 }
 
@@ -58,7 +60,8 @@ Colour ramp(double share) {
   const std::size_t below = std::min(static_cast<std::size_t>(place), stops.size() - 2);
   Colour colour = 0xff000000;
   for (const int shift : {0, 8, 16}) {
-    const double level = std::lerp(channel(stops[below], shift), channel(stops[below + 1], shift), place - static_cast<double>(below));
+    const double level = std::lerp(channel(stops[below], shift), channel(stops[below + 1], shift),
+                                   place - static_cast<double>(below));
     colour |= static_cast<Colour>(level) << shift;
   }
   return colour;
@@ -66,7 +69,14 @@ Colour ramp(double share) {
 
 Colour Pen::colour(std::size_t index) const {
   // Okabe and Ito's palette, with the text's colour for their black and a violet for their yellow.
-  const std::array<Colour, 8> colours{is_light(style().page) ? 0xff0072b2 : 0xff3d8fe0, 0xffe69f00, 0xff009e73, 0xffcc79a7, 0xffd55e00, 0xff56b4e9, style().text, 0xff8a6fdf};
+  const std::array<Colour, 8> colours{is_light(style().page) ? 0xff0072b2 : 0xff3d8fe0,
+                                      0xffe69f00,
+                                      0xff009e73,
+                                      0xffcc79a7,
+                                      0xffd55e00,
+                                      0xff56b4e9,
+                                      style().text,
+                                      0xff8a6fdf};
   return colours[index % colours.size()];
 }
 
@@ -112,8 +122,14 @@ void Pen::symbol(int index, Point centre, double radius, Colour fill, Colour str
     double reach;
     double odd_reach;
   };
-  constexpr std::array<Outline, 8> outlines{{{0, 0, 1, 1}, {4, 45, 1.25, 1.25}, {3, -90, 1.4, 1.4}, {4, 0, 1.3, 1.3},
-                                             {3, 90, 1.4, 1.4}, {10, -90, 1.5, 0.65}, {3, 0, 1.4, 1.4}, {8, 0, 1.5, 0.55}}};
+  constexpr std::array<Outline, 8> outlines{{{0, 0, 1, 1},
+                                             {4, 45, 1.25, 1.25},
+                                             {3, -90, 1.4, 1.4},
+                                             {4, 0, 1.3, 1.3},
+                                             {3, 90, 1.4, 1.4},
+                                             {10, -90, 1.5, 0.65},
+                                             {3, 0, 1.4, 1.4},
+                                             {8, 0, 1.5, 0.55}}};
   const Outline& outline = outlines[static_cast<std::size_t>(index) % outlines.size()];
   if (outline.corners == 0) return disc(centre, radius, fill, stroke);
   std::vector<Point> points;
@@ -128,7 +144,8 @@ void Pen::symbol(int index, Point centre, double radius, Colour fill, Colour str
 
 void Pen::cross(Point centre, double radius, Colour stroke) {
   for (const double slope : {-radius, radius}) {
-    line({{centre.x - radius, centre.y - slope}, {centre.x + radius, centre.y + slope}}, stroke, radius < 3 ? 1 : 1.8);
+    line({{centre.x - radius, centre.y - slope}, {centre.x + radius, centre.y + slope}}, stroke,
+         radius < 3 ? 1 : 1.8);
   }
 }
 

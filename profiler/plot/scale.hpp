@@ -10,8 +10,8 @@ bool shows(const Axis& axis, double value);
 /// Places values along an axis.
 class Scale {
  public:
-  /// From one round number to another around `values`, in at most `most_steps` steps; or, for an axis with its
-  /// own ticks, from half a step before the first to half a step after the last.
+  /// From one round number to another around `values`, in at most `most_steps` steps; or, for an axis with
+  /// its own ticks, from half a step before the first to half a step after the last.
   Scale(const Axis& axis, std::vector<double> values, double most_steps);
 
   /// 0 at the low end and 1 at the high end.

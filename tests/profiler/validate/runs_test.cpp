@@ -103,15 +103,15 @@ TEST(ValidateRuns, RefusesFilesWithNothingToScore) {
 }
 
 TEST(Chart, PlacesPointsAndKeepsTextAsText) {
-  // The plot is 520 pixels square from (76, 68). 10 is halfway from 1 to 100, and 2 a quarter from 0 to 8.
+  // The plot is 506 by 520 pixels from (76, 68). 10 is halfway from 1 to 100, and 2 a quarter from 0 to 8.
   const std::string svg =
-      to_svg(Chart{.title = "<b> & \xff",
-                   .x = {"x", true},
-                   .series = {{"s", {{1, 8}, {10, 2}, {100, 0}, {0, 1}, {1, NAN}}, true}}});
-  EXPECT_NE(svg.find("points='76.0,68.0 336.0,458.0 596.0,588.0 '"), std::string::npos) << svg;
+      to_svg(draw(Chart{.title = "<b> & \xff",
+                        .x = {"x", true},
+                        .series = {{"s", {{1, 8}, {10, 2}, {100, 0}, {0, 1}, {1, NAN}}, true}}}));
+  EXPECT_NE(svg.find("points='76.0,68.0 329.0,458.0 582.0,588.0 '"), std::string::npos) << svg;
   EXPECT_NE(svg.find("&lt;b&gt; &amp; "), std::string::npos);
   EXPECT_EQ(svg.find('\xff'), std::string::npos);
-  EXPECT_EQ(to_svg(Chart{}).find("nan"), std::string::npos);
+  EXPECT_EQ(to_svg(draw(Chart{})).find("nan"), std::string::npos);
 }
 
 }  // namespace
