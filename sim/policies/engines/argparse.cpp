@@ -143,13 +143,19 @@ Error ArgParse::error(std::string_view flag, const std::string& cause, const std
   return bad_input(fmt::format("{}, {}", line_.where, flag), cause, fix);
 }
 
-std::string ArgParse::with(std::string_view flag, const std::vector<std::string>& words) const {
+CommandLine ArgParse::without(std::string_view flags) const {
+  const std::vector<std::string_view> names = split(flags, ' ');
   CommandLine changed = line_;
   for (std::size_t index = uses_.size(); index-- > 0;) {
     const Use& use = uses_[index];
-    if (use.flag == flag)
+    if (std::ranges::count(names, use.flag) > 0)
       changed.words.erase(changed.words.begin() + use.first, changed.words.begin() + use.end);
   }
+  return changed;
+}
+
+std::string ArgParse::with(std::string_view flag, const std::vector<std::string>& words) const {
+  CommandLine changed = without(flag);
   changed.words.emplace_back(flag);
   changed.words.insert(changed.words.end(), words.begin(), words.end());
   return to_text(changed);

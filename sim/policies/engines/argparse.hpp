@@ -44,6 +44,8 @@ class ArgParse {
   /// The words that belong to no flag, the program's name among them.
   const std::vector<std::string>& positionals() const { return positionals_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
+  /// The command line without these flags, which have spaces between them.
+  CommandLine without(std::string_view flags) const;
   /// The command line's text, with `flag` set to these values.
   std::string with(std::string_view flag, const std::vector<std::string>& words) const;
 

@@ -87,6 +87,15 @@ void warn_of_other_keys(const Field& table, std::string_view known, std::vector<
   }
 }
 
+Value without_keys(const Value& table, std::string_view keys) {
+  const std::vector<std::string_view> dropped = split(keys, ' ');
+  Value kept = Value::object();
+  for (std::size_t index = 0; index < table.keys().size(); ++index) {
+    if (std::ranges::count(dropped, table.keys()[index]) == 0) kept.append(table.keys()[index], table.items()[index]);
+  }
+  return kept;
+}
+
 void score_every_token(Graph& graph) {
   for (Tensor& tensor : graph.tensors) {
     if (tensor.per == Rows::sequence) tensor.per = Rows::token;

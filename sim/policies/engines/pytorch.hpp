@@ -33,6 +33,8 @@ void require_gpu(const EngineRequest& request);
 void require_gpus(const ArgParse& args, std::string_view flag, std::int64_t asked, std::int64_t present);
 /// Warns of each key of `table` that is not among `known`, which has spaces between them.
 void warn_of_other_keys(const Field& table, std::string_view known, std::vector<std::string>& warnings);
+/// An object without `keys`, which have spaces between them.
+Value without_keys(const Value& table, std::string_view keys);
 
 /// Makes the head score every token of a prompt, and not only the last.
 void score_every_token(Graph& graph);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "sim/policies/engines/accelerate/device_map.hpp"
+#include "sim/policies/engines/accelerate/space.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast::pytorch {
@@ -179,7 +180,7 @@ std::vector<std::vector<EngineChange>> changes(const EngineRequest& request) {
 }  // namespace
 
 Engine accelerate() {
-  return {prepare, run_accelerate, changes};
+  return {prepare, run_accelerate, changes, &accelerate_planning};
 }
 
 }  // namespace spillcast::pytorch

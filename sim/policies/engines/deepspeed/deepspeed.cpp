@@ -221,7 +221,7 @@ EngineRun run_deepspeed(const EngineRequest& request) {
 }  // namespace
 
 Engine deepspeed() {
-  return {prepare_deepspeed, run_deepspeed, deepspeed_changes};
+  return {prepare_deepspeed, run_deepspeed, deepspeed_changes, &deepspeed_planning};
 }
 
 }  // namespace spillcast::pytorch

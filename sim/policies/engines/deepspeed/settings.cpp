@@ -124,6 +124,14 @@ std::int32_t ranks_of(const Scenario& scenario, const ArgParse& args) {
 
 }  // namespace
 
+ArgParse deepspeed_args(const EngineSpec& engine) {
+  return {command_line_of(engine), flags};
+}
+
+EngineConfig deepspeed_config(const EngineSpec& engine) {
+  return config_of(engine, deepspeed_args(engine));
+}
+
 ZeroSettings zero_settings(const EngineRequest& request) {
   const EngineSpec& engine = request.scenario.engine;
   const ArgParse args(command_line_of(engine), flags);

@@ -24,5 +24,6 @@ struct FlexGenOptions {
 
 void prepare_flexgen(Scenario& scenario, GraphOptions& graph_options);
 std::vector<std::vector<EngineChange>> flexgen_changes(const EngineRequest& request);
+extern const EnginePlanning flexgen_planning;
 
 }  // namespace spillcast::pytorch

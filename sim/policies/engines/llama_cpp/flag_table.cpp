@@ -1,6 +1,7 @@
 #include "sim/policies/engines/llama_cpp/flag_table.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace spillcast::llama_cpp {
 namespace {
@@ -264,10 +265,16 @@ constexpr FlagRule rules[] = {
 }  // namespace
 
 const FlagRule* find_flag(std::string_view name) {
-  for (const FlagRule& rule : rules) {
-    if (std::ranges::count(split(rule.names, ' '), name) > 0) return &rule;
-  }
-  return nullptr;
+  // A search reads thousands of command lines.
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const FlagRule*> index;
+    for (const FlagRule& rule : rules) {
+      for (const std::string_view spelling : split(rule.names, ' ')) index.emplace(spelling, &rule);
+    }
+    return index;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
 }
 
 }  // namespace spillcast::llama_cpp

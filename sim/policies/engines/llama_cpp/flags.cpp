@@ -84,7 +84,10 @@ class Parser {
     const bool stands_for_flag = value.flag.starts_with(prefix);
     const std::string name =
         stands_for_flag ? spelling_of("--" + lower_case(value.flag.substr(prefix.size()))) : value.flag;
-    if (const FlagRule* rule = find_flag(name)) return apply(*rule, value);
+    if (const FlagRule* rule = find_flag(name)) {
+      flags_.uses.push_back({.rule = rule, .variable = value.flag});
+      return apply(*rule, value);
+    }
     if (stands_for_flag || name.starts_with("GGML_")) warn_unknown(value.flag);
   }
 
@@ -95,6 +98,7 @@ class Parser {
   }
 
   void read_flag() {
+    const std::ptrdiff_t first_word = words_taken();
     FlagValue value{take(), ""};
     if (!is_flag(value.flag)) {
       throw bad_input(line_.where, "expected a flag, and found " + in_quotes(value.flag),
@@ -110,9 +114,11 @@ class Parser {
     }
     if (!attached && (rule->takes != Takes::toggle || value_follows())) value.text = take_value(value.flag);
     if (rule->takes == Takes::two_values) take_value(value.flag);
+    flags_.uses.push_back({rule, first_word, words_taken()});
     apply(*rule, first_of_list(std::move(value), *rule));
   }
 
+  std::ptrdiff_t words_taken() const { return std::ssize(line_.words) - std::ssize(words_); }
   bool value_follows() const { return !words_.empty() && !is_flag(words_.front()); }
 
   const std::string& take_value(const std::string& flag) {

@@ -42,6 +42,16 @@ struct Override {
   std::vector<bool> matches;
 };
 
+struct FlagRule;
+
+/// Where a command line has a known flag: among its words, or as a variable of its environment.
+struct FlagUse {
+  const FlagRule* rule = nullptr;
+  std::ptrdiff_t first_word = 0;
+  std::ptrdiff_t end_word = 0;
+  std::string variable;
+};
+
 /// What a command line says. An empty value is left to the build's default.
 struct Flags {
   Program program = Program::unnamed;
@@ -95,6 +105,7 @@ struct Flags {
   bool marks_dropped_experts = false;
   bool cuda_graphs = true;
 
+  std::vector<FlagUse> uses;
   std::vector<std::string> warnings;
 };
 

@@ -7,6 +7,7 @@
 #include "sim/policies/engines/llama_cpp/fit.hpp"
 #include "sim/policies/engines/llama_cpp/passes.hpp"
 #include "sim/policies/engines/llama_cpp/prepare.hpp"
+#include "sim/policies/engines/llama_cpp/space.hpp"
 
 namespace spillcast {
 namespace llama_cpp {
@@ -89,12 +90,12 @@ std::vector<std::vector<EngineChange>> changes(const EngineRequest& request) {
 
 Engine llama_cpp_engine() {
   constexpr auto fork = ggml::Fork::mainline;
-  return {llama_cpp::prepare<fork>, llama_cpp::run<fork>, llama_cpp::changes<fork>};
+  return {llama_cpp::prepare<fork>, llama_cpp::run<fork>, llama_cpp::changes<fork>, llama_cpp::planning(fork)};
 }
 
 Engine ik_llama_cpp_engine() {
   constexpr auto fork = ggml::Fork::ik;
-  return {llama_cpp::prepare<fork>, llama_cpp::run<fork>, llama_cpp::changes<fork>};
+  return {llama_cpp::prepare<fork>, llama_cpp::run<fork>, llama_cpp::changes<fork>, llama_cpp::planning(fork)};
 }
 
 }  // namespace spillcast

@@ -166,14 +166,19 @@ VllmOptions::VllmOptions(const EngineRequest& request)
   read_limits(args, request, *this);
 }
 
-void prepare_vllm(Scenario& scenario, GraphOptions& /*graph_options*/) {
-  const ArgParse args = read_args(scenario.engine);
+std::optional<TypedName> vllm_checkpoint(const ArgParse& args) {
   std::optional<TypedName> checkpoint = args.text("--model");
   const std::vector<std::string>& words = args.positionals();
   if (!checkpoint && !words.empty() && std::ranges::count(name_list("vllm", "serve"), words.back()) == 0 &&
       !words.back().starts_with("vllm.")) {
     checkpoint = TypedName{words.back(), args.line().where};
   }
+  return checkpoint;
+}
+
+void prepare_vllm(Scenario& scenario, GraphOptions& /*graph_options*/) {
+  const ArgParse args = read_args(scenario.engine);
+  const std::optional<TypedName> checkpoint = vllm_checkpoint(args);
   take_model(scenario, checkpoint);
   if (const std::optional<TypedName> method = args.text("--quantization");
       method && !scenario.model.weights) {

@@ -35,7 +35,10 @@ struct VllmOptions {
   std::vector<std::string> warnings;
 };
 
+/// The model that the flags name.
+std::optional<TypedName> vllm_checkpoint(const ArgParse& args);
 void prepare_vllm(Scenario& scenario, GraphOptions& graph_options);
 std::vector<std::vector<EngineChange>> vllm_changes(const EngineRequest& request);
+extern const EnginePlanning vllm_planning;
 
 }  // namespace spillcast::pytorch

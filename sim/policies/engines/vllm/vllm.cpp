@@ -176,7 +176,7 @@ EngineRun run_vllm(const EngineRequest& request) {
 }  // namespace
 
 Engine vllm() {
-  return {prepare_vllm, run_vllm, vllm_changes};
+  return {prepare_vllm, run_vllm, vllm_changes, &vllm_planning};
 }
 
 }  // namespace spillcast::pytorch

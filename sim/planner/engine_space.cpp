@@ -1,0 +1,104 @@
+#include "sim/planner/engine_space.hpp"
+
+#include <bit>
+
+namespace spillcast::planner {
+namespace {
+
+const EnginePlanning& planning_of(const Situation& situation) {
+  return *situation.engine().value().planning;
+}
+
+}  // namespace
+
+Situation completed(const Situation& situation, ModelShelf& models, std::vector<std::string>& notes) {
+  Scenario scenario = situation.scenario;
+  planning_of(situation).complete(situation, scenario, notes);
+  Situation result = situation_of(std::move(scenario), models);
+  // A caller may have changed the machine after it was built.
+  result.built = situation.built;
+  return result;
+}
+
+Space engine_space(const Situation& situation, const Aims& aims, ModelShelf& models) {
+  // Within a search a mistake only rules a plan out, so it must be met here.
+  forecast_fits(situation);
+  std::vector<std::string> notes;
+  const Situation base = completed(situation, models, notes);
+  const Bytes margin = aims.margin.value_or(default_margin(base.machine()));
+  Space space{planning_of(base).kinds(base, aims, margin), margin};
+  const EngineSpec& given = situation.scenario.engine;
+  space.kinds.push_back(
+      single_plan(given.args || given.config ? "Keep your own settings" : "Leave it to the defaults", base));
+  return space;
+}
+
+std::string command_of(const Situation& situation) {
+  const EngineSpec& engine = situation.scenario.engine;
+  const auto command = planning_of(situation).command;
+  return command != nullptr ? command(engine) : to_text(command_line_of(engine));
+}
+
+Dial<std::int64_t> add_counts(Kind& kind, std::vector<std::int64_t> counts, std::int64_t start) {
+  const std::int64_t within = std::ranges::upper_bound(counts, start) - counts.begin();
+  return add_dial(kind, std::move(counts), std::max<std::int64_t>(within - 1, 0));
+}
+
+std::size_t add_fill(Kind& kind, std::int64_t most) {
+  kind.knobs.push_back({most + 1, 0, true});
+  return kind.knobs.size() - 1;
+}
+
+Point start_of(const Kind& kind) {
+  Point point(kind.knobs.size());
+  std::ranges::transform(kind.knobs, point.begin(), &Knob::start);
+  return point;
+}
+
+std::vector<std::int64_t> rising_counts(std::int64_t most, std::int64_t unit) {
+  std::vector<std::int64_t> counts{unit};
+  for (std::uint64_t count = 2; static_cast<std::int64_t>(count) * unit <= most;
+       count += std::bit_floor(count) / 2) {
+    counts.push_back(static_cast<std::int64_t>(count) * unit);
+  }
+  return counts;
+}
+
+bool chooses_batch(const Aims& aims) {
+  return aims.throughput && !aims.keeps("job.batch");
+}
+
+Dial<std::int64_t> add_batch(Kind& kind, const Job& job, const Aims& aims, std::int64_t most,
+                             std::int64_t unit) {
+  return add_dial(kind, chooses_batch(aims) ? rising_counts(most, unit) : std::vector{job.batch});
+}
+
+Situation with_args(Situation base, std::string args, std::int64_t batch) {
+  Scenario& scenario = base.scenario;
+  scenario.engine.args = TypedName{std::move(args), "engine.args"};
+  if (std::exchange(scenario.job.batch, batch) != batch) scenario.mark_given("job.batch");
+  return base;
+}
+
+Situation with_config(Situation base, Value config, std::int64_t batch) {
+  Scenario& scenario = base.scenario;
+  scenario.engine.config = EngineConfig{std::move(config), "engine.config"};
+  if (std::exchange(scenario.job.batch, batch) != batch) scenario.mark_given("job.batch");
+  return base;
+}
+
+std::string spaced(std::vector<std::string> pieces) {
+  std::erase(pieces, "");
+  return join(pieces, " ");
+}
+
+bool fits_memories(const std::optional<Situation>& situation, Bytes margin) {
+  if (!situation) return false;
+  EngineRun run = situation->engine().value().run(situation->engine_request());
+  for (Memory& memory : run.schedule.memories) {
+    if (memory.tier == Tier::disk) memory.capacity.reset();
+  }
+  return run.refusal.empty() && leaves_free(run.schedule, margin);
+}
+
+}  // namespace spillcast::planner
