@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
+#include "sim/forecast/scale_rate.hpp"
 
 namespace spillcast {
 namespace {
@@ -22,10 +23,7 @@ struct Suspect {
 std::string change_link(Situation& trial, double factor, double /*ram_needed*/) {
   Machine& machine = trial.built.machine;
   if (machine.gpus.empty() || machine.unified()) return {};
-  for (Accelerator& gpu : machine.gpus) {
-    gpu.link.h2d_bytes_per_s *= factor;
-    gpu.link.d2h_bytes_per_s *= factor;
-  }
+  scale_rate(machine, Resource::link, factor);
   return fmt::format("The GPU's link is {}, and copies {}", factor < 1 ? "narrower or older" : "faster",
                      format_rate(machine.gpus.front().link.h2d_bytes_per_s));
 }
@@ -91,26 +89,19 @@ std::string page_gpu_memory(Situation& trial, double share, double /*ram_needed*
 
 std::string throttle_gpus(Situation& trial, double factor, double /*ram_needed*/) {
   if (trial.machine().gpus.empty()) return {};
-  for (Accelerator& card : trial.built.machine.gpus) {
-    for (double Gpu::*rate : {&Gpu::boost_clock_hz, &Gpu::fp32_flops, &Gpu::fp16_flops,
-                              &Gpu::fp16_acc16_flops, &Gpu::tf32_flops, &Gpu::int8_ops}) {
-      card.gpu.*rate *= factor;
-    }
-  }
+  scale_rate(trial.built.machine, Resource::gpu_compute, factor);
   return fmt::format("A power or heat limit holds the GPU at {:.0f}% of its clock", 100 * factor);
 }
 
 std::string change_cpu(Situation& trial, double factor, double /*ram_needed*/) {
-  trial.built.machine.cpu.clock_hz *= factor;
+  scale_rate(trial.built.machine, Resource::cpu_compute, factor);
   if (factor > 1) return fmt::format("The CPU computes {:g} times as fast", factor);
   return fmt::format("Heat, power saving or other programs leave {:.0f}% of the CPU", 100 * factor);
 }
 
 std::string change_disk(Situation& trial, double factor, double /*ram_needed*/) {
-  Disk& disk = trial.built.machine.disk;
-  disk.read_bytes_per_s *= factor;
-  disk.write_bytes_per_s *= factor;
-  return "The disk reads " + format_rate(disk.read_bytes_per_s);
+  scale_rate(trial.built.machine, Resource::disk, factor);
+  return "The disk reads " + format_rate(trial.machine().disk.read_bytes_per_s);
 }
 
 std::string deepen_context(Situation& trial, double tokens, double /*ram_needed*/) {
