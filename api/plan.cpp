@@ -1,11 +1,13 @@
 #include "api/plan.hpp"
 
 #include "api/detail/describe.hpp"
+#include "api/detail/plan_advice.hpp"
 #include "api/detail/plan_reasons.hpp"
 #include "api/detail/plan_request.hpp"
 #include "api/detail/prediction_value.hpp"
 #include "api/detail/scenario_of.hpp"
 #include "sim/model/model_shelf.hpp"
+#include "sim/planner/engine_space.hpp"
 #include "sim/planner/planner.hpp"
 
 namespace spillcast {
@@ -30,6 +32,8 @@ PlanChoice choice_of(const planner::Found& found, const PlanOptions& options) {
       choice.chosen.push_back(setting);
     }
   }
+  if (found.situation.scenario.engine.name && found.forecast.fits)
+    choice.command = planner::command_of(found.situation);
   return choice;
 }
 
@@ -55,6 +59,7 @@ Value advice_value(const Advice& advice) {
       .set("settings", settings_value(advice.settings))
       .set("speedup", number(advice.speedup))
       .set("tokens_per_s", number(advice.tokens_per_s))
+      .set("samples_per_s", number(advice.samples_per_s))
       .set("bottleneck", advice.bottleneck.empty() ? Value() : Value(advice.bottleneck));
 }
 
@@ -80,7 +85,10 @@ PlanResult plan(const Question& question, const PlanOptions& options) {
       result.alternatives.back().reason = why_slower(outcome.plans[rank], best);
     }
   }
+  result.advice = machine_advice(situation, aims, models, outcome, options);
   result.warnings = result.best.prediction.warnings;
+  if (situation.scenario.engine.name)
+    planner::completed(situation, models, result.best.prediction.assumptions);
   return result;
 }
 

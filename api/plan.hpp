@@ -23,7 +23,7 @@ struct PlanOptions {
   std::optional<std::int64_t> margin;
   /// Keys such as "plan.prefetch" that stay as the question has them. All other `plan` keys are searched.
   std::vector<std::string> keep;
-  /// The tokens a second that the advice should reach.
+  /// Tokens a second, or samples for a job without tokens. The advice gives a machine that reaches it.
   std::optional<double> target;
   /// Advice takes a search for each of its lines.
   bool advise = true;
@@ -58,7 +58,13 @@ struct Advice {
   /// Of the best plan with the change.
   std::optional<double> tokens_per_s;
   std::string bottleneck;
+  std::optional<double> samples_per_s;
+  /// For a single upgrade, its name in a table: "128 GiB of RAM".
+  std::string change;
 };
+
+/// A smaller `Advice::speedup` is called no gain.
+inline constexpr double least_speedup = 1.02;
 
 struct PlanResult {
   Goal goal = Goal::latency;

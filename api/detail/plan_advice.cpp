@@ -17,7 +17,9 @@ struct Yield {
   explicit Yield(const Job& job) : tokens(job.output > 0 ? job.output : job.prompt + job.sequence) {}
 
   double for_each_sequence() const { return static_cast<double>(std::max<std::int64_t>(tokens, 1)); }
-  std::string text(double speed) const { return format_number(speed) + (tokens > 0 ? " tokens/s" : " samples/s"); }
+  std::string text(double speed) const {
+    return format_number(speed) + (tokens > 0 ? " tokens/s" : " samples/s");
+  }
   /// Of a plan that takes `cost` seconds for each sequence.
   std::string text_at(double cost) const { return text(for_each_sequence() / cost); }
 
@@ -61,10 +63,10 @@ class Adviser {
       add("target", *best_).sentence = fmt::format("This machine reaches {} as it is.", wanted);
       return;
     }
-    std::string sentence =
-        best_ == nullptr
-            ? "No plan fits this machine. "
-            : fmt::format("No plan reaches {} on this machine: the best gives {}. ", wanted, yield_.text_at(best_->cost));
+    std::string sentence = best_ == nullptr
+                               ? "No plan fits this machine. "
+                               : fmt::format("No plan reaches {} on this machine: the best gives {}. ",
+                                             wanted, yield_.text_at(best_->cost));
     const std::optional<planner::Purchase> found =
         planner::smallest_machine(replanner_, cost, [&] { report("Sizing a machine"); });
     if (!found) {
@@ -73,10 +75,13 @@ class Adviser {
     }
     const std::string parts = listed(found->upgrades);
     const std::string speed_there = yield_.text_at(found->plan.cost);
-    sentence += found->reaches
-                    ? fmt::format("The smallest found that reaches {} has {}, and gives {}.", wanted, parts, speed_there)
-                    : fmt::format("None of the larger machines that were tried reaches {}. The fastest has {}, and gives {}.",
-                                  wanted, parts, speed_there);
+    sentence +=
+        found->reaches
+            ? fmt::format("The smallest found that reaches {} has {}, and gives {}.", wanted, parts,
+                          speed_there)
+            : fmt::format(
+                  "None of the larger machines that were tried reaches {}. The fastest has {}, and gives {}.",
+                  wanted, parts, speed_there);
     add("target", found->plan, found->upgrades).sentence = std::move(sentence);
   }
 
@@ -103,8 +108,8 @@ class Adviser {
       line.sentence =
           speedup < least_speedup
               ? fmt::format("Nothing would be gained from {}.", upgrade.description)
-              : fmt::format("With {}, it would be {} times as fast ({}), and limited by {}.", upgrade.description,
-                            format_number(speedup), yield_.text_at(plan.cost),
+              : fmt::format("With {}, it would be {} times as fast ({}), and limited by {}.",
+                            upgrade.description, format_number(speedup), yield_.text_at(plan.cost),
                             part_name(bottleneck_of(plan.forecast.total())));
     }
   }
@@ -120,15 +125,16 @@ class Adviser {
     const std::string outcome = next == turn->from
                                     ? fmt::format("It still would be if it were {}", faster)
                                     : fmt::format("Once that is {}, {} takes over", faster, part_name(next));
-    add("bottleneck", cost, next).sentence = fmt::format("This plan's limit is {}. {}, at {}.",
-                                                         part_name(turn->from), outcome, yield_.text_at(cost));
+    add("bottleneck", cost, next).sentence = fmt::format(
+        "This plan's limit is {}. {}, at {}.", part_name(turn->from), outcome, yield_.text_at(cost));
   }
 
   std::vector<Advice> take() { return std::move(lines_); }
 
  private:
   void report(const char* stage) const {
-    if (progress_ && !progress_(1, stage)) throw Error(ErrorKind::cancelled, "", "the search was stopped", "");
+    if (progress_ && !progress_(1, stage))
+      throw Error(ErrorKind::cancelled, "", "the search was stopped", "");
   }
 
   Advice& add(std::string subject, double cost, Resource limit) {

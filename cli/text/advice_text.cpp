@@ -52,7 +52,8 @@ std::string upgrades_text(const std::vector<Advice>& advice, const Terminal& ter
 }  // namespace
 
 std::string advice_text(const std::vector<Advice>& advice, const Terminal& terminal) {
-  const auto first_upgrade = std::ranges::find_if(advice, [](const Advice& line) { return !line.change.empty(); });
+  const auto first_upgrade =
+      std::ranges::find_if(advice, [](const Advice& line) { return !line.change.empty(); });
   std::string text;
   for (auto line = advice.begin(); line != advice.end(); ++line) {
     if (line == first_upgrade) text += upgrades_text(advice, terminal);

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "cli/text/advice_text.hpp"
 #include "cli/text/layout.hpp"
 #include "cli/text/prediction_sections.hpp"
 #include "cli/text/prediction_text.hpp"
@@ -44,13 +45,6 @@ std::string alternatives_text(const PlanResult& result, const Terminal& terminal
   return text;
 }
 
-std::string advice_lines(const PlanResult& result, const Terminal& terminal) {
-  std::string text;
-  for (const Advice& advice : result.advice)
-    text += wrapped(printable(advice.sentence), terminal.width, "  • ");
-  return text;
-}
-
 std::string search_text(const PlanResult& result) {
   std::string text = result.goal == Goal::latency ? "for latency" : "for throughput";
   if (result.margin > 0) text += ", leaving " + format_size(result.margin) + " free (--margin)";
@@ -61,7 +55,7 @@ std::string search_text(const PlanResult& result) {
 
 std::string plan_text(const PlanResult& result, const Terminal& terminal) {
   const Prediction& best = result.best.prediction;
-  const std::string advice = section("What to change", advice_lines(result, terminal), terminal);
+  const std::string advice = section("What to change", advice_text(result.advice, terminal), terminal);
   if (!best.fits) {
     return wrapped(printable(result.best.reason), terminal.width) + "\n" + prediction_text(best, terminal) +
            advice;

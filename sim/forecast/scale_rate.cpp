@@ -33,7 +33,8 @@ void scale_rate(Machine& machine, Resource resource, double factor) {
           factor);
   }
   if (resource == Resource::cpu_compute) cpu.clock_hz *= factor;
-  if (resource == Resource::disk) scale({&machine.disk.read_bytes_per_s, &machine.disk.write_bytes_per_s}, factor);
+  if (resource == Resource::disk)
+    scale({&machine.disk.read_bytes_per_s, &machine.disk.write_bytes_per_s}, factor);
   if (resource == Resource::network) machine.network_bytes_per_s *= factor;
 }
 

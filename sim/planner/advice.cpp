@@ -65,11 +65,13 @@ std::vector<Gain> gains_of_upgrades(const Replanner& replanner) {
   constexpr std::int64_t steps = 40'000;
   std::vector<Upgrade> upgrades = single_upgrades(replanner.situation());
   std::vector<std::optional<Found>> plans(upgrades.size());
-  for_each_index(upgrades.size(),
-                 [&](std::size_t index) { plans[index] = replanner.with({&upgrades[index], 1}, steps, false); });
+  for_each_index(upgrades.size(), [&](std::size_t index) {
+    plans[index] = replanner.with({&upgrades[index], 1}, steps, false);
+  });
   std::vector<Gain> gains;
   for (std::size_t index = 0; index < plans.size(); ++index) {
-    if (std::optional<Found>& plan = plans[index]) gains.push_back({std::move(upgrades[index]), std::move(*plan)});
+    if (std::optional<Found>& plan = plans[index])
+      gains.push_back({std::move(upgrades[index]), std::move(*plan)});
   }
   return gains;
 }
@@ -81,11 +83,13 @@ std::optional<Turn> turn_of_bottleneck(const Found& plan) {
   // Each step goes just past where the shares say that the two meet, and at least a little further.
   for (double least_step = 1.1; bottleneck_of(turn.account) == turn.from && turn.factor < largest_factor;
        least_step *= least_step) {
-    turn.factor = std::min(largest_factor, turn.factor * std::max(least_step, 1.05 * lead_of(turn.account, turn.from)));
+    turn.factor =
+        std::min(largest_factor, turn.factor * std::max(least_step, 1.05 * lead_of(turn.account, turn.from)));
     turn.machine = plan.situation.machine();
     scale_rate(turn.machine, turn.from, turn.factor);
     turn.account = {};
-    for (const PhaseTiming& timing : simulate(plan.forecast.schedule, turn.machine)) turn.account.add(timing.total);
+    for (const PhaseTiming& timing : simulate(plan.forecast.schedule, turn.machine))
+      turn.account.add(timing.total);
   }
   return turn;
 }

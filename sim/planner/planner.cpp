@@ -1,11 +1,12 @@
 #include "sim/planner/planner.hpp"
 
+#include "sim/planner/engine_space.hpp"
 #include "sim/planner/placement_space.hpp"
 
 namespace spillcast::planner {
 
-Space space_for(const Situation& situation, const Aims& aims, ModelShelf& /*models*/) {
-  if (situation.scenario.engine.name) return {{single_plan("Your flags", situation)}};
+Space space_for(const Situation& situation, const Aims& aims, ModelShelf& models) {
+  if (situation.scenario.engine.name) return engine_space(situation, aims, models);
   return placement_space(situation, aims);
 }
 

@@ -55,7 +55,8 @@ class Shopper {
     std::optional<Found> plan = replanner_.with(upgrades, steps, true);
     if (!plan) return false;
     const bool enough = plan->cost <= cost_;
-    if (enough || !best_ || plan->cost < best_->plan.cost) best_ = {std::move(upgrades), std::move(*plan), enough};
+    if (enough || !best_ || plan->cost < best_->plan.cost)
+      best_ = {std::move(upgrades), std::move(*plan), enough};
     return enough;
   }
 

@@ -35,8 +35,8 @@ Ladder slots(const Situation& situation) {
   Ladder ladder;
   if (!has_link(situation.machine())) return ladder;
   const std::vector<Accelerator>& cards = situation.machine().gpus;
-  const Accelerator& card = *std::ranges::min_element(
-      cards, {}, [](const Accelerator& one) { return one.link.h2d_bytes_per_s; });
+  const Accelerator& card =
+      *std::ranges::min_element(cards, {}, [](const Accelerator& one) { return one.link.h2d_bytes_per_s; });
   const Slot limit = parse_slot(card.gpu.pcie, "machine.gpu");
   double rate = card.link.h2d_bytes_per_s;
   for (int generation = 3; generation <= 5 && limit.kind == Slot::Kind::pcie; ++generation) {
@@ -45,7 +45,8 @@ Ladder slots(const Situation& situation) {
     // A measured rate is always a little under the slot's.
     if (link.h2d_bytes_per_s < 1.25 * rate) continue;
     rate = link.h2d_bytes_per_s;
-    Upgrade& step = ladder.emplace_back(situation.scenario.machine.link_h2d ? link_of(1, link, "") : Upgrade{"link"});
+    Upgrade& step =
+        ladder.emplace_back(situation.scenario.machine.link_h2d ? link_of(1, link, "") : Upgrade{"link"});
     step.description = "a " + link.name + " slot";
     step.settings.push_back({"machine.pcie", fmt::format("{}.0 x{}", slot.generation, slot.lanes)});
   }
@@ -102,7 +103,8 @@ Ladder disks(const Situation& situation) {
 Upgrade cards_of(const Gpu& gpu, int count, const Situation& situation) {
   const MachineSpec& spec = situation.scenario.machine;
   const Machine& machine = situation.machine();
-  Upgrade upgrade{"gpu", count == 1 ? gpu.name : fmt::format("{} x {}", count, gpu.name), {{"machine.gpu", gpu.name}}};
+  Upgrade upgrade{
+      "gpu", count == 1 ? gpu.name : fmt::format("{} x {}", count, gpu.name), {{"machine.gpu", gpu.name}}};
   upgrade.description = fmt::format("{} ({})", upgrade.description, format_size(count * gpu.memory_bytes));
   std::vector<KeyValue>& settings = upgrade.settings;
   if (count > 1 || spec.gpus() > 1) settings.push_back({"machine.gpu_count", std::to_string(count)});
@@ -171,11 +173,13 @@ std::vector<Upgrade> single_upgrades(const Situation& situation) {
   const std::string cores = std::to_string(2 * machine.cpu.cores);
   all.push_back({"cpu", cores + " CPU cores", {{"machine.cpu_cores", cores}}});
   if (spec.budget) {
-    all.push_back({"budget", "a budget of " + format_size(2 * *spec.budget),
+    all.push_back({"budget",
+                   "a budget of " + format_size(2 * *spec.budget),
                    {{"machine.budget", size_text(2 * *spec.budget)}}});
   } else if (has_link(machine) && spec.more_gpus.empty()) {
     const Bytes size = 2 * machine.gpus.front().memory.total;
-    all.push_back({"gpu_memory", format_size(size) + " of GPU memory", {{"machine.gpu_memory", size_text(size)}}});
+    all.push_back(
+        {"gpu_memory", format_size(size) + " of GPU memory", {{"machine.gpu_memory", size_text(size)}}});
   }
   if (may_change_cards(situation)) add_card_upgrades(situation, all);
   return all;

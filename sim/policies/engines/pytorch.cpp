@@ -91,7 +91,8 @@ Value without_keys(const Value& table, std::string_view keys) {
   const std::vector<std::string_view> dropped = split(keys, ' ');
   Value kept = Value::object();
   for (std::size_t index = 0; index < table.keys().size(); ++index) {
-    if (std::ranges::count(dropped, table.keys()[index]) == 0) kept.append(table.keys()[index], table.items()[index]);
+    if (std::ranges::count(dropped, table.keys()[index]) == 0)
+      kept.append(table.keys()[index], table.items()[index]);
   }
   return kept;
 }

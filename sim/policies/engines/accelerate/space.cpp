@@ -66,7 +66,8 @@ Value device_map_of(const std::vector<Module>& modules, const std::vector<Value>
     const auto end = std::find_if(first + 1, modules.end(), [&](const Module& module) {
       return first->block.empty() || module.block != first->block;
     });
-    if (!first->block.empty() && std::all_of(first, end, [&](const Module& one) { return same(one, *first); })) {
+    if (!first->block.empty() &&
+        std::all_of(first, end, [&](const Module& one) { return same(one, *first); })) {
       map.append(first->block, devices[first->rank]);
       first = end;
     }
@@ -95,7 +96,8 @@ Kind mapped_kind(std::string name, const Situation& base, const planner::Aims& a
     if (std::ssize(devices) < ranks && config.find("offload_folder") == nullptr)
       config.set("offload_folder", "offload");
     devices.resize(ranks, "disk");
-    return planner::with_config(base, config.set("device_map", device_map_of(modules, devices)), batch(point));
+    return planner::with_config(base, config.set("device_map", device_map_of(modules, devices)),
+                                batch(point));
   };
   kind.fits = [at = kind.situation, margin](const Point& point) {
     return planner::fits_memories(at(point), margin);

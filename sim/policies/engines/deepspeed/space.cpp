@@ -35,7 +35,8 @@ Kind scripted_kind(std::string name, const Situation& base, const planner::Aims&
   kind.situation = [=](const Point& point) {
     const std::int64_t each = ceil_div(batch(point), ranks);
     return planner::with_args(
-        base, fmt::format("{} {} --pin-memory {} --batch-size {}", kept, flag, pinned(point), each), each * ranks);
+        base, fmt::format("{} {} --pin-memory {} --batch-size {}", kept, flag, pinned(point), each),
+        each * ranks);
   };
   return kind;
 }
@@ -134,8 +135,9 @@ std::vector<Kind> kinds(const Situation& base, const planner::Aims& aims, Bytes 
             scripted_kind(to_disk, base, aims, "--disk-offload")};
   }
   std::vector<Kind> all;
-  for (const auto& [tier, name] :
-       {std::pair{Tier::gpu, "Keep the whole model on the GPU"}, {Tier::ram, to_ram}, {Tier::disk, to_disk}}) {
+  for (const auto& [tier, name] : {std::pair{Tier::gpu, "Keep the whole model on the GPU"},
+                                   {Tier::ram, to_ram},
+                                   {Tier::disk, to_disk}}) {
     Kind& kind = all.emplace_back(Kind{name});
     const auto configs = std::make_shared<const Configs>(base, aims, tier, kind);
     kind.situation = [configs](const Point& point) { return configs->at(point); };
@@ -151,11 +153,12 @@ void complete(const Situation& situation, Scenario& scenario, std::vector<std::s
   engine.config = deepspeed_config(engine);
   Value& config = engine.config->value;
   const std::string& weights = situation.model->weights;
-  const bool typed = config.find("fp16") != nullptr || config.find("bf16") != nullptr ||
-                     config.find("bfloat16") != nullptr;
+  const bool typed =
+      config.find("fp16") != nullptr || config.find("bf16") != nullptr || config.find("bfloat16") != nullptr;
   if (!typed && (weights == "fp16" || weights == "bf16"))
     config.set(weights, Value::object().set("enabled", true));
-  notes.emplace_back("This is DeepSpeed's configuration file. Any nvme_path must be a folder on the fast disk.");
+  notes.emplace_back(
+      "This is DeepSpeed's configuration file. Any nvme_path must be a folder on the fast disk.");
   if (engine.args) notes.emplace_back("It goes with the flags in engine.args.");
 }
 

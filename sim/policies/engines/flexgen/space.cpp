@@ -92,8 +92,8 @@ class Commands {
     cache[tier_] = 100 - faster_cache_(point);
     if (tier_ != Tier::gpu) cache[tier_ == Tier::ram ? Tier::gpu : Tier::ram] = faster_cache_(point);
     std::vector<std::string> pieces{
-        kept_, fmt::format("--gpu-batch-size {} --num-gpu-batches {} --percent {} {} {} {} {}", size, count, gpu,
-                           100 - gpu - disk, cache[Tier::gpu], cache[Tier::ram], hidden_(point))};
+        kept_, fmt::format("--gpu-batch-size {} --num-gpu-batches {} --percent {} {} {} {} {}", size, count,
+                           gpu, 100 - gpu - disk, cache[Tier::gpu], cache[Tier::ram], hidden_(point))};
     for (const Dial<std::string>& flag : switches_) pieces.push_back(flag(point));
     return planner::with_args(base_, planner::spaced(std::move(pieces)), size * count);
   }

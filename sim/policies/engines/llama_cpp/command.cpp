@@ -69,9 +69,9 @@ void state_context(Command& command, Session& session, std::vector<std::string>&
   place_model(session);
   command.drop("-c");
   added.push_back(fmt::format("-c {}", checked_product(session.context, session.slots)));
-  notes.push_back(fmt::format("The context is {} tokens, {}. For another, give -c in --args.", session.context,
-                              session.context > session.needed_context ? "as the program would choose"
-                                                                       : "which the job needs"));
+  notes.push_back(fmt::format(
+      "The context is {} tokens, {}. For another, give -c in --args.", session.context,
+      session.context > session.needed_context ? "as the program would choose" : "which the job needs"));
 }
 
 }  // namespace

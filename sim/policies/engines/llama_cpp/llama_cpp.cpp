@@ -90,12 +90,14 @@ std::vector<std::vector<EngineChange>> changes(const EngineRequest& request) {
 
 Engine llama_cpp_engine() {
   constexpr auto fork = ggml::Fork::mainline;
-  return {llama_cpp::prepare<fork>, llama_cpp::run<fork>, llama_cpp::changes<fork>, llama_cpp::planning(fork)};
+  return {llama_cpp::prepare<fork>, llama_cpp::run<fork>, llama_cpp::changes<fork>,
+          llama_cpp::planning(fork)};
 }
 
 Engine ik_llama_cpp_engine() {
   constexpr auto fork = ggml::Fork::ik;
-  return {llama_cpp::prepare<fork>, llama_cpp::run<fork>, llama_cpp::changes<fork>, llama_cpp::planning(fork)};
+  return {llama_cpp::prepare<fork>, llama_cpp::run<fork>, llama_cpp::changes<fork>,
+          llama_cpp::planning(fork)};
 }
 
 }  // namespace spillcast

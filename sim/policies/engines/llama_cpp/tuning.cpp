@@ -32,8 +32,9 @@ class Tuner {
   void attention() {
     if (build_.has(feature::flash_attention))
       offer("-fa -no-fa", {{command_.flash_attention(true), command_.flash_attention(false)}});
-    const bool latent = std::ranges::any_of(
-        graph_.operations, [](const Operation& operation) { return operation.attributes.latent_columns > 0; });
+    const bool latent = std::ranges::any_of(graph_.operations, [](const Operation& operation) {
+      return operation.attributes.latent_columns > 0;
+    });
     if (!latent || !build_.has(feature::latent_modes)) return;
     offer("-mla", {{"-mla 3", "-mla 1"}});
     offer("-amb", {{"-amb 512", "-amb 128"}});
@@ -91,8 +92,9 @@ class Tuner {
     Tuning tuning{.start = std::ranges::find(counts, large_cores) - counts.begin()};
     tuning.spellings.reserve(counts.size());
     for (const int count : counts) {
-      tuning.spellings.push_back(apart && count < large_cores ? fmt::format("-t {} -tb {}", count, large_cores)
-                                                              : fmt::format("-t {}", count));
+      tuning.spellings.push_back(apart && count < large_cores
+                                     ? fmt::format("-t {} -tb {}", count, large_cores)
+                                     : fmt::format("-t {}", count));
     }
     offer("-t -tb", std::move(tuning));
   }

@@ -32,7 +32,8 @@ std::vector<std::string> offloads_by_group(std::int64_t blocks) {
   std::map<std::int64_t, std::string, std::greater<>> by_count;
   for (std::int64_t size = 1; size <= blocks; ++size) {
     for (std::int64_t last = 1; last <= size; ++last) {
-      const std::int64_t count = blocks / size * last + std::max<std::int64_t>(0, blocks % size - size + last);
+      const std::int64_t count =
+          blocks / size * last + std::max<std::int64_t>(0, blocks % size - size + last);
       if (!by_count.contains(count))
         by_count[count] = fmt::format("--offload-group-size {} --offload-num-in-group {}", size, last);
     }
@@ -51,7 +52,8 @@ std::string utilization(const Situation& base, const VllmOptions& given, Bytes m
     const Capacity& memory = machine.unified() ? machine.ram : card.memory;
     const Bytes context = base.scenario.engine.since(2025, 6) ? 0 : memory.runtime;
     const Bytes room = memory.usable() + context - margin - mib;
-    share = std::min(share, std::floor(100.0 * static_cast<double>(room) / static_cast<double>(memory.total)) / 100);
+    share = std::min(share,
+                     std::floor(100.0 * static_cast<double>(room) / static_cast<double>(memory.total)) / 100);
   }
   return fmt::format("--gpu-memory-utilization {:g}", std::max(share, 0.01));
 }
@@ -75,9 +77,11 @@ Kind kind_of(std::string name, const Situation& base, const planner::Aims& aims,
       "--offload-prefetch-step --offload-params --gpu-memory-utilization --kv-cache-memory-bytes "
       "--max-num-seqs --max-num-batched-tokens --enforce-eager";
   std::vector<Dial<std::string>> dials{add_dial(kind, std::move(tuning))};
-  if (const std::size_t gpus = base.machine().gpus.size(); gpus > 1 && !given.args.has("--tensor-parallel-size")) {
+  if (const std::size_t gpus = base.machine().gpus.size();
+      gpus > 1 && !given.args.has("--tensor-parallel-size")) {
     replaced += " --pipeline-parallel-size";
-    dials.push_back(planner::add_dial<std::string>(kind, {fmt::format("--pipeline-parallel-size {}", gpus), ""}));
+    dials.push_back(
+        planner::add_dial<std::string>(kind, {fmt::format("--pipeline-parallel-size {}", gpus), ""}));
   }
   // The old engine reads a prompt whole, and refuses a limit below the longest.
   if (given.v1 || given.args.has("--enable-chunked-prefill")) {
@@ -124,12 +128,14 @@ void complete(const Situation& situation, Scenario& scenario, std::vector<std::s
   const VllmOptions options(situation.engine_request());
   const ArgParse& args = options.args;
   const std::vector<std::string>& positionals = args.positionals();
-  const bool has_program = std::ranges::any_of(
-      positionals, [](const std::string& word) { return word.ends_with("vllm") || word.starts_with("vllm."); });
+  const bool has_program = std::ranges::any_of(positionals, [](const std::string& word) {
+    return word.ends_with("vllm") || word.starts_with("vllm.");
+  });
   const std::optional<TypedName> named = vllm_checkpoint(args);
   CommandLine line = has_program ? args.line() : args.without("--model");
   if (!has_program) {
-    std::erase_if(line.words, [&](const std::string& word) { return word == "serve" || (named && word == named->text); });
+    std::erase_if(line.words,
+                  [&](const std::string& word) { return word == "serve" || (named && word == named->text); });
     line.words.insert(line.words.begin(), {"vllm", "serve", named.value_or(scenario.model.name).text});
   } else if (!named) {
     const auto serve = std::ranges::find(line.words, "serve");
@@ -137,8 +143,8 @@ void complete(const Situation& situation, Scenario& scenario, std::vector<std::s
     line.words.insert(place, scenario.model.name.text);
   }
   if (!named && situation.model->checkpoint.files.empty()) {
-    notes.push_back(fmt::format("Put the name of your {} checkpoint in place of {}.", situation.model->weights,
-                                in_quotes(scenario.model.name.text)));
+    notes.push_back(fmt::format("Put the name of your {} checkpoint in place of {}.",
+                                situation.model->weights, in_quotes(scenario.model.name.text)));
   }
   if (!args.has("--max-model-len")) {
     const Job& job = scenario.job;
