@@ -35,15 +35,13 @@ std::vector<double> touched_bytes(const Schedule& schedule, const Phase& phase) 
   return of_buffer;
 }
 
-/// Where the experts' popularity is gamma with shape a, a cache that drops the least recently used and lacks
-/// a share f of them misses f^(1 + 1/a) of their uses (Che's approximation).
+}  // namespace
+
 double hot_exponent(const Graph& graph) {
   const auto routed = std::ranges::find(graph.operations, OperationKind::expert_matmul, &Operation::kind);
   const double evenness = routed == graph.operations.end() ? 0 : routed->attributes.routing_evenness;
   return evenness > 0 ? 1 + 1 / evenness : 1;
 }
-
-}  // namespace
 
 Paging::Paging(const Schedule& schedule, const Phase& phase)
     : overflow_shares_(schedule.buffers.size()), miss_shares_(schedule.buffers.size()) {

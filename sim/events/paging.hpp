@@ -23,4 +23,8 @@ class Paging {
   std::vector<double> miss_shares_;
 };
 
+/// Where the experts' popularity is gamma with shape a, a cache that drops the least recently used and lacks
+/// a share f of them misses f^(1 + 1/a) of their uses (Che's approximation). This is that exponent.
+double hot_exponent(const Graph& graph);
+
 }  // namespace spillcast

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "sim/planner/walk.hpp"
 
@@ -10,26 +11,25 @@ namespace {
 constexpr double likeness = 0.75;
 /// Beside a point that did not fit, others go back in the queue by this factor.
 constexpr double doubt = 1.02;
+/// Fine knobs are turned beside points that cost no more than this, over the best of the kind.
+constexpr double promising = 1.25;
 
 class BestFirst final : public Walk {
  public:
   explicit BestFirst(const Kind& kind) : kind_(kind) {
     Point point(kind.knobs.size());
-    do {
-      ++considered_;
-      const double bound = kind.bound(point);
-      if (std::isfinite(bound)) open_.push_back({point, bound, bound});
-    } while (advance(kind, point));
+    do open(point);
+    while (advance(kind, point));
   }
 
   std::vector<Point> next(const Wanted& wanted) override {
-    std::erase_if(open_, [&](const Open& open) { return open.bound >= wanted.ceiling; });
+    std::erase_if(open_, [&](const Open& entry) { return entry.bound >= wanted.ceiling; });
     std::vector<Point> points;
     while (points.size() < wanted.count && !open_.empty()) {
       const double least = std::ranges::min_element(open_, {}, &Open::expected)->expected;
       if (least >= wanted.expected) break;
       const auto simplest = std::ranges::find_if(
-          open_, [&](const Open& open) { return open.expected <= least * (1 + wanted.tie); });
+          open_, [&](const Open& entry) { return entry.expected <= least * (1 + wanted.tie); });
       points.push_back(std::move(simplest->point));
       open_.erase(simplest);
     }
@@ -37,16 +37,20 @@ class BestFirst final : public Walk {
   }
 
   void record(const Point& point, double cost) override {
-    std::erase_if(open_, [&](const Open& open) { return open.point == point; });
+    std::erase_if(open_, [&](const Open& entry) { return entry.point == point; });
+    turned_.insert(point);
     const double bound = kind_.bound(point);
     if (!std::isfinite(bound) || bound <= 0) return;
-    for (Open& open : open_) {
-      const double apart = distance(open.point, point);
+    least_cost_ = std::min(least_cost_, cost);
+    // A point that missed by a little may fit once a fine knob is turned.
+    if ((std::isfinite(cost) ? cost : bound) <= promising * least_cost_) open_around(point);
+    for (Open& entry : open_) {
+      const double apart = distance(entry.point, point);
       if (!std::isfinite(cost)) {
-        if (apart < 2) open.expected *= doubt;
-      } else if (apart < open.nearest) {
-        open.nearest = apart;
-        open.expected = open.bound * (1 + std::max(0.0, cost / bound - 1) * std::pow(likeness, apart));
+        if (apart < 2) entry.expected *= doubt;
+      } else if (apart < entry.nearest) {
+        entry.nearest = apart;
+        entry.expected = entry.bound * (1 + std::max(0.0, cost / bound - 1) * std::pow(likeness, apart));
       }
     }
   }
@@ -65,6 +69,29 @@ class BestFirst final : public Walk {
     double nearest = HUGE_VAL;
   };
 
+  void open(const Point& point) {
+    ++considered_;
+    const double bound = kind_.bound(point);
+    if (bound < least_cost_) open_.push_back({point, bound, bound});
+  }
+
+  void open_around(const Point& centre) {
+    for (std::size_t knob = 0; knob < centre.size(); ++knob) {
+      if (!kind_.knobs[knob].fine) continue;
+      Point point = centre;
+      for (point[knob] = 0; point[knob] < kind_.knobs[knob].values; ++point[knob]) {
+        if (is_turned(point) && turned_.insert(point).second) open(point);
+      }
+    }
+  }
+
+  bool is_turned(const Point& point) const {
+    for (std::size_t knob = 0; knob < point.size(); ++knob) {
+      if (kind_.knobs[knob].fine && point[knob] > 0) return true;
+    }
+    return false;
+  }
+
   /// In knobs turned all the way; the least turn counts for half.
   double distance(const Point& a, const Point& b) const {
     double sum = 0;
@@ -76,8 +103,11 @@ class BestFirst final : public Walk {
   }
 
   const Kind& kind_;
-  /// In the grid's order.
+  /// In the grid's order, and then as they were found.
   std::vector<Open> open_;
+  /// The points off the grid that have been bounded.
+  std::set<Point> turned_;
+  double least_cost_ = HUGE_VAL;
   std::int64_t considered_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
@@ -150,6 +151,8 @@ class Search {
       if (state.best) result.plans.push_back(std::move(*state.best));
     }
     std::ranges::stable_sort(result.plans, {}, &Found::cost);
+    std::set<std::string> names;
+    std::erase_if(result.plans, [&](const Found& found) { return !names.insert(found.kind).second; });
     return result;
   }
 

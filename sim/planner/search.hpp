@@ -6,13 +6,15 @@ namespace spillcast::planner {
 
 /// A plan that fits, simulated whole.
 struct Found {
-  /// The name of its kind.
+  /// Its title, or else the name of its kind.
   std::string kind;
   Situation situation;
   Forecast forecast;
   double cost = 0;
   /// A good seed for the same kind on a like machine.
   Point point;
+  /// The name of that kind.
+  std::string source;
 };
 
 struct Effort {

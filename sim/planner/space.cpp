@@ -22,6 +22,10 @@ Bytes default_margin(const Machine& machine) {
   return fastest.budget ? 0 : std::min(512 * mib, fastest.total / 16 / mib * mib);
 }
 
+Bytes margin_of(const Situation& situation, const Aims& aims) {
+  return aims.margin.value_or(situation.scenario.plan.margin.value_or(default_margin(situation.machine())));
+}
+
 bool leaves_free(const Schedule& schedule, Bytes margin) {
   const std::vector<Footprint> held = footprints(schedule);
   for (std::size_t id = 0; id < held.size(); ++id) {

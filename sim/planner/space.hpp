@@ -72,6 +72,9 @@ Kind single_plan(std::string name, Situation situation);
 /// which is exact.
 Bytes default_margin(const Machine& machine);
 
+/// That of the aims, or else of the scenario's plan, or else the default.
+Bytes margin_of(const Situation& situation, const Aims& aims);
+
 /// Whether the schedule fits with `margin` free on each GPU and in RAM. Pages that come and go count as free.
 bool leaves_free(const Schedule& schedule, Bytes margin);
 

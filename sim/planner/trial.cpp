@@ -76,7 +76,7 @@ Trial try_point(const Kind& kind, Point point, Bytes margin) {
     if (!result.fits || !leaves_free(result.schedule, margin)) return false;
     const double cost = cost_of(*situation, result);
     std::string name = kind.title ? kind.title(*situation, result) : kind.name;
-    trial.found = {std::move(name), std::move(*situation), std::move(result), cost, point};
+    trial.found = {std::move(name), std::move(*situation), std::move(result), cost, point, kind.name};
     return true;
   });
   return trial;
