@@ -71,7 +71,7 @@ PlanResult plan(const Question& question, const PlanOptions& options) {
   const planner::Aims aims = aims_of(options);
   const planner::Outcome outcome = planner::find_plans(situation, aims, models, effort_of(options.progress));
   PlanResult result{.goal = options.goal,
-                    .margin = aims.margin.value_or(planner::default_margin(situation.machine())),
+                    .margin = planner::margin_of(situation, aims),
                     .considered = outcome.considered,
                     .simulated = outcome.simulated};
   if (outcome.plans.empty()) {

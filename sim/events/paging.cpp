@@ -37,6 +37,11 @@ std::vector<double> touched_bytes(const Schedule& schedule, const Phase& phase) 
 
 }  // namespace
 
+bool spills_managed_memory(const Machine& machine) {
+  constexpr int pascal = 60;
+  return machine.os == Os::gnu_linux && machine.gpus.front().gpu.compute_capability >= pascal;
+}
+
 double hot_exponent(const Graph& graph) {
   const auto routed = std::ranges::find(graph.operations, OperationKind::expert_matmul, &Operation::kind);
   const double evenness = routed == graph.operations.end() ? 0 : routed->attributes.routing_evenness;

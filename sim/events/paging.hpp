@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "sim/machine/machine.hpp"
 #include "sim/schedule/schedule.hpp"
 
 namespace spillcast {
@@ -22,6 +23,9 @@ class Paging {
   std::vector<double> overflow_shares_;
   std::vector<double> miss_shares_;
 };
+
+/// Managed memory can pass the GPU's size only where the GPU can take page faults.
+bool spills_managed_memory(const Machine& machine);
 
 /// Where the experts' popularity is gamma with shape a, a cache that drops the least recently used and lacks
 /// a share f of them misses f^(1 + 1/a) of their uses (Che's approximation). This is that exponent.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/events/paging.hpp"
 #include "sim/model/model_shelf.hpp"
 #include "sim/policies/layout.hpp"
 #include "sim/policies/margin.hpp"
@@ -31,12 +32,10 @@ bool has_backing(const Schedule& schedule, HostMemory backing) {
   return std::ranges::find(schedule.buffers, backing, &Buffer::backing) != schedule.buffers.end();
 }
 
-/// Managed memory can pass the GPU's size only where the GPU can take page faults.
 void check_host_memory(const Situation& situation) {
   const Machine& machine = situation.machine();
   if (situation.scenario.plan.host_memory != HostMemory::managed || first_tier(machine) != Tier::gpu) return;
-  constexpr int pascal = 60;
-  if (machine.os == Os::gnu_linux && machine.gpus.front().gpu.compute_capability >= pascal) return;
+  if (spills_managed_memory(machine)) return;
   throw bad_input("plan.host_memory", "managed memory can spill only on Linux, with a Pascal or later GPU",
                   "Use host_memory = \"pinned\" on this machine.");
 }

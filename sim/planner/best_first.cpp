@@ -13,6 +13,7 @@ constexpr double likeness = 0.75;
 constexpr double doubt = 1.02;
 /// Fine knobs are turned beside points that cost no more than this, over the best of the kind.
 constexpr double promising = 1.25;
+constexpr std::size_t early_leaders = 4;
 
 class BestFirst final : public Walk {
  public:
@@ -20,28 +21,37 @@ class BestFirst final : public Walk {
     Point point(kind.knobs.size());
     do open(point);
     while (advance(kind, point));
+    // The best may lie between two points of the grid, both of which are pruned before they are simulated.
+    std::vector<Open> leaders(std::min(open_.size(), early_leaders));
+    std::ranges::partial_sort_copy(open_, leaders, {}, &Open::bound, &Open::bound);
+    for (const Open& leader : leaders) open_around(leader.point);
+    renew_promise();
   }
 
   std::vector<Point> next(const Wanted& wanted) override {
-    std::erase_if(open_, [&](const Open& entry) { return entry.bound >= wanted.ceiling; });
     std::vector<Point> points;
-    while (points.size() < wanted.count && !open_.empty()) {
-      const double least = std::ranges::min_element(open_, {}, &Open::expected)->expected;
-      if (least >= wanted.expected) break;
-      const auto simplest = std::ranges::find_if(
-          open_, [&](const Open& entry) { return entry.expected <= least * (1 + wanted.tie); });
+    while (points.size() < wanted.count) {
+      double least = wanted.expected;
+      for (const Open& entry : open_) {
+        if (entry.bound < wanted.ceiling) least = std::min(least, entry.expected);
+      }
+      if (least == wanted.expected) break;
+      const auto simplest = std::ranges::find_if(open_, [&](const Open& entry) {
+        return entry.bound < wanted.ceiling && entry.expected <= least * (1 + wanted.tie);
+      });
       points.push_back(std::move(simplest->point));
       open_.erase(simplest);
     }
+    renew_promise();
     return points;
   }
 
   void record(const Point& point, double cost) override {
-    std::erase_if(open_, [&](const Open& entry) { return entry.point == point; });
+    least_cost_ = std::min(least_cost_, cost);
+    std::erase_if(open_, [&](const Open& entry) { return entry.bound >= least_cost_ || entry.point == point; });
     turned_.insert(point);
     const double bound = kind_.bound(point);
-    if (!std::isfinite(bound) || bound <= 0) return;
-    least_cost_ = std::min(least_cost_, cost);
+    if (!std::isfinite(bound) || bound <= 0) return renew_promise();
     // A point that missed by a little may fit once a fine knob is turned.
     if ((std::isfinite(cost) ? cost : bound) <= promising * least_cost_) open_around(point);
     for (Open& entry : open_) {
@@ -53,11 +63,10 @@ class BestFirst final : public Walk {
         entry.expected = entry.bound * (1 + std::max(0.0, cost / bound - 1) * std::pow(likeness, apart));
       }
     }
+    renew_promise();
   }
 
-  double floor() const override {
-    return open_.empty() ? HUGE_VAL : std::ranges::min_element(open_, {}, &Open::bound)->bound;
-  }
+  double promise() const override { return promise_; }
   std::int64_t considered() const override { return considered_; }
 
  private:
@@ -68,6 +77,10 @@ class BestFirst final : public Walk {
     double expected = 0;
     double nearest = HUGE_VAL;
   };
+
+  void renew_promise() {
+    promise_ = open_.empty() ? HUGE_VAL : std::ranges::min_element(open_, {}, &Open::expected)->expected;
+  }
 
   void open(const Point& point) {
     ++considered_;
@@ -108,6 +121,7 @@ class BestFirst final : public Walk {
   /// The points off the grid that have been bounded.
   std::set<Point> turned_;
   double least_cost_ = HUGE_VAL;
+  double promise_ = HUGE_VAL;
   std::int64_t considered_ = 0;
 };
 

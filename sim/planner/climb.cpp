@@ -47,7 +47,7 @@ class Climb final : public Walk {
     best_ = point;
   }
 
-  double floor() const override { return 0; }
+  double promise() const override { return 0; }
   std::int64_t considered() const override { return std::ssize(given_); }
 
  private:

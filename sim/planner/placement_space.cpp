@@ -69,7 +69,7 @@ class Placements {
     const std::optional<Candidate> chosen = candidate(style, point);
     if (!chosen) return HUGE_VAL;
     const auto& [plan, batch] = *chosen;
-    const double seconds = bound_.seconds(plan, batch, style.sides);
+    const double seconds = style.needed ? bound_.seconds(plan, batch) : bound_.seconds(plan, batch, style.sides);
     // `auto` simulates every pair of sides, so it is tried only where a mixed pair may be the fastest.
     constexpr double chance = 1.02;
     if (plan.spilled_compute == ComputeSide::automatic && !style.needed && std::isfinite(seconds) &&
@@ -179,7 +179,7 @@ Space placement_space(const Situation& situation, const Aims& aims) {
                            .knobs = placements->knobs(),
                            .situation = [placements, style](const Point& point) { return placements->situation(style, point); },
                            .bound = [placements, style](const Point& point) { return placements->bound(style, point); },
-                           .title = plan_title});
+                           .title = plan_title, .offered = style.offered});
   }
   if (std::optional<Kind> own = own_plan(situation, aims)) space.kinds.push_back(std::move(*own));
   return space;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/events/paging.hpp"
 #include "sim/policies/layout.hpp"
 
 namespace spillcast::planner {
@@ -30,12 +31,16 @@ void add_styles(std::vector<Style>& styles, const Plan& plan, bool off_gpu_too) 
               plan,
               {cpu, plan.spilled_compute != ComputeSide::gpu}};
   style.needed = styles.empty();
+  const bool cpu_attends = plan.attention_compute == ComputeSide::cpu;
+  const bool usual_memory = style.needed || plan.host_memory == styles.front().plan.host_memory;
+  style.offered = style.needed || (usual_memory && (!cpu_attends || plan.spilled_compute == ComputeSide::gpu));
   styles.push_back(style);
   if (!off_gpu_too) return;
   style.name += ", none on the GPU";
   style.plan.weights = Shares{0, 1, 0};
   style.off_gpu = true;
   style.needed = false;
+  style.offered = cpu && cpu_attends;
   styles.push_back(std::move(style));
 }
 

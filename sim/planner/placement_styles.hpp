@@ -15,6 +15,8 @@ struct Style {
   bool off_gpu = false;
   /// No earlier style gives its plans when nothing spills.
   bool needed = false;
+  /// As in `Kind`.
+  bool offered = false;
 };
 
 /// Those that the machine can run and the kept keys allow, the plainest first. `base` holds the kept keys.

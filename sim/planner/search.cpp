@@ -17,7 +17,9 @@ namespace {
 constexpr double tolerance = 0.003;
 /// The same within a kind that cannot win.
 constexpr double alternative_tolerance = 0.03;
-/// The most trials of one kind in a round. It is not the number of cores, or answers would depend on that.
+/// How often a kind may fail to fit once the effort is spent.
+constexpr std::int64_t patience = 3;
+/// The most trials in a round. It is not the number of cores, or answers would depend on that.
 constexpr std::int64_t widest_round = 16;
 /// The part of the effort that may go to plans which could win but are not expected to.
 constexpr double long_shots = 0.5;
@@ -46,7 +48,6 @@ class Search {
     std::unique_ptr<Walk> walk;
     std::optional<Found> best;
     std::int64_t trials = 0;
-    std::int64_t last_steps = 0;
 
     double cost() const { return best ? best->cost : HUGE_VAL; }
   };
@@ -81,45 +82,59 @@ class Search {
     return picks;
   }
 
-  /// Rounds widen as a kind goes on, while many more are affordable.
-  std::size_t width(const KindState& state) const {
-    const std::int64_t affordable = (effort_.steps - steps_) / (4 * state.last_steps + 1);
-    return std::clamp<std::int64_t>(std::min(affordable, state.trials), 1, widest_round);
+  /// Rounds widen as the search goes on, while many more are affordable.
+  std::size_t width() const {
+    const std::int64_t affordable = (effort_.steps - steps_) * trials_ / (4 * steps_ + 1);
+    return std::clamp<std::int64_t>(std::min(affordable, trials_ / 2), trials_ > 0 ? 2 : 1, widest_round);
   }
 
-  void add(std::vector<Pick>& picks, std::size_t kind, const Wanted& wanted) {
-    for (Point& point : kinds_[kind].walk->next(wanted)) picks.push_back({kind, std::move(point)});
+  /// A search that has found nothing goes on for longer, since its answer would be that nothing fits.
+  bool is_spent() const { return std::isfinite(best_cost_) ? spent() >= 1 : spent() >= 4 && trials_ >= 4 * patience; }
+
+  bool add(std::vector<Pick>& picks, std::size_t kind, const Wanted& wanted) {
+    std::vector<Point> points = kinds_[kind].walk->next(wanted);
+    for (Point& point : points) picks.push_back({kind, std::move(point)});
+    return !points.empty();
   }
 
-  /// From the kinds that could still hold the best plan.
+  /// Of the kinds with bounds, the points that promise most.
+  void add_promising(std::vector<Pick>& picks, double to_beat, double expected) {
+    std::vector<std::size_t> open;
+    for (std::size_t index = 0; index < kinds_.size(); ++index) {
+      if (space_.kinds[index].bound) open.push_back(index);
+    }
+    const auto promise = [&](std::size_t index) { return kinds_[index].walk->promise(); };
+    for (const std::size_t full = picks.size() + width(); picks.size() < full && !open.empty();) {
+      const double least = promise(*std::ranges::min_element(open, {}, promise));
+      if (least >= expected) return;
+      const auto first = std::ranges::find_if(open, [&](std::size_t index) { return promise(index) <= least * least_gain; });
+      if (!add(picks, *first, {1, to_beat, expected, tolerance})) open.erase(first);
+    }
+  }
+
+  /// The points that could still be the best plan.
   std::vector<Pick> contenders() {
     const double to_beat = best_cost_ / (1 + tolerance);
     std::vector<Pick> picks;
     for (const bool long_shot : {false, true}) {
-      if (!picks.empty() || (long_shot && spent() >= long_shots)) break;
+      if (!picks.empty() || (long_shot && spent() >= long_shots && std::isfinite(best_cost_))) break;
+      const double expected = long_shot ? HUGE_VAL : std::min(to_beat, std::numeric_limits<double>::max());
       for (std::size_t index = 0; index < kinds_.size(); ++index) {
-        const KindState& state = kinds_[index];
-        if (state.walk->floor() >= to_beat) continue;
-        // A search that has found nothing goes on for longer, since its answer would be that nothing fits.
-        if (state.trials > 0 && spent() >= (std::isfinite(best_cost_) ? 1 : 4)) {
-          complete_ = false;
-          continue;
-        }
-        const double expected = long_shot ? HUGE_VAL : std::min(to_beat, std::numeric_limits<double>::max());
-        add(picks, index, {width(state), state.cost() / (1 + tolerance), expected, tolerance});
+        if (!space_.kinds[index].bound && (kinds_[index].trials == 0 || !is_spent())) add(picks, index, {width(), to_beat, expected});
       }
+      if (!is_spent()) add_promising(picks, to_beat, expected);
     }
     return picks;
   }
 
   std::vector<Pick> alternatives() {
-    constexpr std::int64_t patience = 4;
     std::vector<Pick> picks;
     for (std::size_t index = 0; index < kinds_.size(); ++index) {
       const KindState& state = kinds_[index];
-      if (state.best ? spent() >= long_shots : state.trials >= patience && spent() >= 1) continue;
+      const Kind& kind = space_.kinds[index];
+      if (!kind.bound || !kind.offered || (spent() >= 1 && (state.best || state.trials >= patience))) continue;
       const double to_beat = state.cost() / (1 + alternative_tolerance);
-      if (space_.kinds[index].bound) add(picks, index, {1, to_beat, to_beat, alternative_tolerance});
+      add(picks, index, {1, to_beat, to_beat, alternative_tolerance});
     }
     return picks;
   }
@@ -135,7 +150,8 @@ class Search {
       const double cost = trial.found ? trial.found->cost : HUGE_VAL;
       state.walk->record(picks[index].point, cost);
       ++state.trials;
-      steps_ += state.last_steps = trial.steps;
+      ++trials_;
+      steps_ += trial.steps;
       best_cost_ = std::min(best_cost_, cost);
       if (cost * least_gain < state.cost()) state.best = std::move(trial.found);
     }
@@ -144,10 +160,9 @@ class Search {
   }
 
   Outcome outcome() {
-    Outcome result{.complete = complete_};
+    Outcome result{.simulated = trials_};
     for (KindState& state : kinds_) {
       result.considered += std::max(state.walk->considered(), state.trials);
-      result.simulated += state.trials;
       if (state.best) result.plans.push_back(std::move(*state.best));
     }
     std::ranges::stable_sort(result.plans, {}, &Found::cost);
@@ -161,7 +176,7 @@ class Search {
   std::vector<KindState> kinds_;
   double best_cost_ = HUGE_VAL;
   std::int64_t steps_ = 0;
-  bool complete_ = true;
+  std::int64_t trials_ = 0;
 };
 
 }  // namespace

@@ -22,7 +22,7 @@ struct Effort {
   bool alternatives = true;
   /// False for a caller that runs many searches at once.
   bool all_cores = true;
-  /// Only the seeds and each kind's first point are simulated once the schedules tried have had this many
+  /// The search ends, if it has found a plan and tried the seeds, once the schedules tried have had this many
   /// steps. Work is counted, not timed, so the answer is the same on any computer.
   std::int64_t steps = 200'000;
   /// Called on the caller's thread with the share that is done. Returning false makes the search throw an
@@ -36,8 +36,6 @@ struct Outcome {
   /// How many plans were bounded, and how many simulated.
   std::int64_t considered = 0;
   std::int64_t simulated = 0;
-  /// It ended because nothing promising was left, and not for want of steps.
-  bool complete = true;
 };
 
 Outcome search(const Space& space, const Effort& effort = {});

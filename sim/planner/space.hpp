@@ -55,6 +55,8 @@ struct Kind {
   std::vector<Point> seeds;
   /// Optional. A better name for one plan. Of plans with the same name, only the fastest is offered.
   std::function<std::string(const Situation&, const Forecast&)> title;
+  /// Whether it is worth a simulation, as an alternative, even where its bound shows that it cannot win.
+  bool offered = true;
 };
 
 /// All the ways to run one job that a search may choose from.

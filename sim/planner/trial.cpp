@@ -72,7 +72,9 @@ Trial try_point(const Kind& kind, Point point, Bytes margin) {
     std::optional<Situation> situation = kind.situation(point);
     if (!situation) return false;
     Forecast result = forecast(*situation);
-    trial.steps += steps_of(result.schedule);
+    // `auto` is settled by a schedule for each pair of sides.
+    const bool automatic = situation->scenario.plan.spilled_compute == ComputeSide::automatic;
+    trial.steps += steps_of(result.schedule) * (automatic ? 4 : 1);
     if (!result.fits || !leaves_free(result.schedule, margin)) return false;
     const double cost = cost_of(*situation, result);
     std::string name = kind.title ? kind.title(*situation, result) : kind.name;

@@ -13,9 +13,9 @@ inline constexpr double least_gain = 1.001;
 /// What a walk is asked for.
 struct Wanted {
   std::size_t count = 1;
-  /// Points that cannot cost less than this are dropped for good.
+  /// Points that cannot cost less than this are not given,
   double ceiling = 0;
-  /// Points that are not expected to cost less than this are left for later.
+  /// nor those that are not expected to cost less than this.
   double expected = 0;
   /// Of points expected within this share of each other, the one with the lowest knobs goes first.
   double tie = 0;
@@ -30,8 +30,8 @@ class Walk {
   virtual std::vector<Point> next(const Wanted& wanted) = 0;
   /// The cost is infinite for a point that does not fit.
   virtual void record(const Point& point, double cost) = 0;
-  /// No point that is left costs less.
-  virtual double floor() const = 0;
+  /// What the most promising point that is left is expected to cost. 0 where there is no telling.
+  virtual double promise() const = 0;
   virtual std::int64_t considered() const = 0;
 };
 
