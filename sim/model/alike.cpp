@@ -21,9 +21,10 @@ bool alike(const Graph& graph, const Operation& a, const Operation& b) {
   const auto same_operand = [&](const Operand& x, const Operand& y) {
     return x.columns == y.columns && same_shape(graph, x.tensor, y.tensor);
   };
-  return a.kind == b.kind && a.name == b.name && a.attributes == b.attributes && same_shape(graph, a.weight, b.weight) &&
-         same_shape(graph, a.bias, b.bias) && same_shape(graph, a.cache, b.cache) &&
-         std::ranges::equal(a.inputs, b.inputs, same_operand) && std::ranges::equal(a.outputs, b.outputs, same_operand);
+  return a.kind == b.kind && a.name == b.name && a.attributes == b.attributes &&
+         same_shape(graph, a.weight, b.weight) && same_shape(graph, a.bias, b.bias) &&
+         same_shape(graph, a.cache, b.cache) && std::ranges::equal(a.inputs, b.inputs, same_operand) &&
+         std::ranges::equal(a.outputs, b.outputs, same_operand);
 }
 
 }  // namespace

@@ -14,7 +14,8 @@ constexpr std::int64_t trim_steps = 8;
 /// Every count below 2 * `per_octave`, and then that many in each doubling.
 std::vector<std::int64_t> round_counts(std::int64_t most, std::uint64_t per_octave) {
   std::vector<std::int64_t> counts;
-  for (std::uint64_t count = 1; count <= static_cast<std::uint64_t>(most); count += std::max<std::uint64_t>(1, std::bit_floor(count) / per_octave))
+  for (std::uint64_t count = 1; count <= static_cast<std::uint64_t>(most);
+       count += std::max<std::uint64_t>(1, std::bit_floor(count) / per_octave))
     counts.push_back(static_cast<std::int64_t>(count));
   return counts;
 }
@@ -33,8 +34,10 @@ std::vector<std::int64_t> slice_sizes(std::int64_t sequences) {
 Batches::Batches(const Situation& situation, const Aims& aims)
     : throughput_(aims.throughput),
       sequences_(situation.scenario.job.batch),
-      most_slices_(std::max<std::int64_t>(1, max_steps / (4 * std::ssize(situation.model->graph.operations)))) {
-  const std::optional<std::int64_t> kept = aims.keeps("plan.slice") ? situation.scenario.plan.slice : std::nullopt;
+      most_slices_(
+          std::max<std::int64_t>(1, max_steps / (4 * std::ssize(situation.model->graph.operations)))) {
+  const std::optional<std::int64_t> kept =
+      aims.keeps("plan.slice") ? situation.scenario.plan.slice : std::nullopt;
   if (throughput_) {
     counts_ = round_counts(aims.keeps("plan.slice") && !kept ? 1 : most_slices_for_throughput, 4);
     sizes_ = kept ? std::vector{*kept} : round_counts(largest_batch, 8);
@@ -57,7 +60,8 @@ std::optional<Batch> Batches::at(const Point& point) const {
     return Batch{sequences_, sizes_[point[0]]};
   }
   // A fine knob turns by whole sequences, so those of its steps that change nothing are left out.
-  const auto part = [](std::int64_t whole, std::int64_t step, std::int64_t steps) -> std::optional<std::int64_t> {
+  const auto part = [](std::int64_t whole, std::int64_t step,
+                       std::int64_t steps) -> std::optional<std::int64_t> {
     if (step > 0 && whole * step / steps == whole * (step - 1) / steps) return {};
     return whole * step / steps;
   };

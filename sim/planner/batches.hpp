@@ -12,7 +12,8 @@ class Batches {
   Batches(const Situation& situation, const Aims& aims);
 
   static constexpr std::size_t knob_count = 4;
-  /// The number of slices and their size; then two fine ones, which add to the size and shorten the last slice.
+  /// The number of slices and their size; then two fine ones, which add to the size and shorten the last
+  /// slice.
   std::vector<Knob> knobs() const;
   /// Of a point that starts with those knobs. Empty where it repeats another or passes a limit.
   std::optional<Batch> at(const Point& point) const;

@@ -48,7 +48,8 @@ class BestFirst final : public Walk {
 
   void record(const Point& point, double cost) override {
     least_cost_ = std::min(least_cost_, cost);
-    std::erase_if(open_, [&](const Open& entry) { return entry.bound >= least_cost_ || entry.point == point; });
+    std::erase_if(open_,
+                  [&](const Open& entry) { return entry.bound >= least_cost_ || entry.point == point; });
     turned_.insert(point);
     const double bound = kind_.bound(point);
     if (!std::isfinite(bound) || bound <= 0) return renew_promise();

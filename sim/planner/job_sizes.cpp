@@ -34,7 +34,8 @@ void JobSizes::add_weights(const Graph& graph, const Workload& work) {
       if (tensor.role == Role::expert) {
         experts += bytes;
         if (id != operation.weight) continue;
-        expert_reach = static_cast<double>(work.most_tokens()) * operation.attributes.experts_used / tensor.experts;
+        expert_reach =
+            static_cast<double>(work.most_tokens()) * operation.attributes.experts_used / tensor.experts;
         largest_piece = std::max(largest_piece, bytes * std::min(1.0, expert_reach));
       } else if (chooses_from_weight(operation)) {
         tables += bytes;
@@ -52,7 +53,9 @@ void JobSizes::add_weights(const Graph& graph, const Workload& work) {
 void JobSizes::add_states(const Graph& graph, const Workload& work) {
   for (const Tensor& tensor : graph.tensors) {
     if (tensor.per != Rows::position) continue;
-    const auto held = [&](std::int64_t positions) { return static_cast<double>(cache_bytes(tensor, 1, positions)); };
+    const auto held = [&](std::int64_t positions) {
+      return static_cast<double>(cache_bytes(tensor, 1, positions));
+    };
     caches += held(work.positions);
     largest_cache = std::max(largest_cache, held(work.positions));
     for (Pass& pass : passes) {
@@ -66,7 +69,8 @@ void JobSizes::add_states(const Graph& graph, const Workload& work) {
     for (const Operand& output : operation.outputs) {
       if (graph.operations[last_use[output.tensor]].layer <= operation.layer) continue;
       for (Pass& pass : passes)
-        pass.hidden += static_cast<double>(activation_bytes(graph.tensors[output.tensor], 1, pass.loop.tokens));
+        pass.hidden +=
+            static_cast<double>(activation_bytes(graph.tensors[output.tensor], 1, pass.loop.tokens));
     }
   }
 }

@@ -32,7 +32,9 @@ Situation cleared_of_plan(const Situation& situation, const Aims& aims) {
 }
 
 std::optional<Kind> own_plan(const Situation& situation, const Aims& aims) {
-  const auto is_replaced = [&](const ScenarioKey& key) { return is_searched(key, aims) && situation.scenario.given(key.name); };
+  const auto is_replaced = [&](const ScenarioKey& key) {
+    return is_searched(key, aims) && situation.scenario.given(key.name);
+  };
   if (std::ranges::none_of(scenario_keys(), is_replaced)) return {};
   Situation own = situation;
   set_margin(own.scenario.plan, margin_of(situation, aims));

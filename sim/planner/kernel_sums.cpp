@@ -18,7 +18,8 @@ Group group_of(const Graph& graph, const Operation& operation) {
   if (operation.kind == OperationKind::expert_matmul) return Group::experts;
   if (operation.weight == no_tensor || chooses_from_weight(operation)) return Group::other;
   if (operation.layer > graph.blocks) return Group::head;
-  return graph.tensors[operation.weight].name.find("shexp") == std::string::npos ? Group::dense : Group::shared;
+  return graph.tensors[operation.weight].name.find("shexp") == std::string::npos ? Group::dense
+                                                                                 : Group::shared;
 }
 
 /// A step with the ranges that a kernel's time depends on.
@@ -28,7 +29,8 @@ Step add_step(const Graph& graph, Phase& phase, std::int32_t index, const Tile& 
   reads.reserve(operation.inputs.size() + 1);
   for (const Operand& input : operation.inputs) reads.push_back({.tensor = input.tensor});
   if (operation.weight != no_tensor)
-    reads.push_back({.tensor = operation.weight, .bytes = tile_extent(graph.tensors[operation.weight], tile).bytes});
+    reads.push_back(
+        {.tensor = operation.weight, .bytes = tile_extent(graph.tensors[operation.weight], tile).bytes});
   phase.add({.operation = index, .tile = tile}, reads, {});
   return phase.steps.back();
 }
@@ -36,7 +38,9 @@ Step add_step(const Graph& graph, Phase& phase, std::int32_t index, const Tile& 
 /// Attention grows along a line that may bend either way, so the mean is no less than the lesser of the
 /// middle and the mean of the ends.
 KernelTime mean_time(const Schedule& schedule, const Machine& machine, const Phase& phase, const Step& step) {
-  const auto at = [&](std::int64_t iteration) { return kernel_cost(schedule, machine, phase, step, iteration); };
+  const auto at = [&](std::int64_t iteration) {
+    return kernel_cost(schedule, machine, phase, step, iteration);
+  };
   const std::int64_t last = phase.iterations - 1;
   KernelTime time = at(last / 2);
   if (last == 0 || schedule.operation_of(step).kind != OperationKind::attention) return time;
@@ -65,7 +69,8 @@ KernelSums::KernelSums(const Situation& situation, std::vector<Loop> loops)
   const Tiling tiling(*graph_);
   for (std::int32_t index = 0; index < std::ssize(counts); ++index) {
     const Operation& operation = graph_->operations[index];
-    if (counts[index] > 0) distinct_.push_back({index, counts[index], group_of(*graph_, operation), tiling.tiles(operation)});
+    if (counts[index] > 0)
+      distinct_.push_back({index, counts[index], group_of(*graph_, operation), tiling.tiles(operation)});
   }
 }
 
@@ -97,7 +102,8 @@ PassKernels KernelSums::sum(const Loop& loop, std::int64_t sequences) const {
     if (group != Group::experts) continue;
     const Operation& operation = graph_->operations[index];
     const Tensor& weight = graph_->tensors[operation.weight];
-    sums.experts_chosen = choice_of(*graph_, operation, weight, sequences, loop.tokens).expected / weight.experts;
+    sums.experts_chosen =
+        choice_of(*graph_, operation, weight, sequences, loop.tokens).expected / weight.experts;
   }
   return sums;
 }

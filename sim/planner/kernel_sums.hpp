@@ -9,8 +9,8 @@ namespace spillcast::planner {
 
 /// Operations whose processor is chosen by the same rule.
 enum class Group : std::uint8_t {
-  dense,      // with a weight, in a block
-  shared,     // an expert that every token uses, which can run beside the routed ones
+  dense,   // with a weight, in a block
+  shared,  // an expert that every token uses, which can run beside the routed ones
   head,
   experts,
   attention,

@@ -19,15 +19,18 @@ class Filler {
   Occupancy run() {
     ByTier<double> fixed{};
     // With no weight on the GPU and none sent there, the CPU does the work.
-    const bool gpu_idle = !streams_ && plan_.host_memory != HostMemory::zero_copy && plan_.weights && (*plan_.weights)[0] == 0;
+    const bool gpu_idle =
+        !streams_ && plan_.host_memory != HostMemory::zero_copy && plan_.weights && (*plan_.weights)[0] == 0;
     if (!gpu_idle || room_.first == Tier::ram) fixed[room_.first] = sizes_.scratch * slice_;
     // The slice at work has its hidden state in that scratch space.
-    if (slices_ > 1 || plan_.activations) fixed[room_.first] = std::max(0.0, fixed[room_.first] - 2 * sizes_.hidden * slice_);
+    if (slices_ > 1 || plan_.activations)
+      fixed[room_.first] = std::max(0.0, fixed[room_.first] - 2 * sizes_.hidden * slice_);
     Occupancy held = place(fixed);
     ByTier<double> reserved = fixed;
     ByTier<double> weight_ring{};
     for (const Tier tier : memory_tiers) {
-      if (tier < room_.first || (tier == Tier::gpu && (gpu_idle || read_in_place(plan_.host_memory)))) continue;
+      if (tier < room_.first || (tier == Tier::gpu && (gpu_idle || read_in_place(plan_.host_memory))))
+        continue;
       if (tier == Tier::ram || streams_) weight_ring[tier] = least_weight_ring(held, tier);
       reserved[tier] += weight_ring[tier] + least_state_rings(held, tier);
     }
@@ -61,8 +64,10 @@ class Filler {
     const std::optional<Shares>& for_experts = plan_.experts ? plan_.experts : plan_.weights;
     Occupancy held;
     if (plan_.activations) held.hidden = divide(hidden, *plan_.activations, false, sizes_.hidden * slice_);
-    if (plan_.kv) held.caches = divide(sizes_.caches * sequences, *plan_.kv, swaps, sizes_.largest_cache * slice_);
-    if (plan_.weights) split_tables(divide(sizes_.dense + sizes_.tables, *plan_.weights, maps, sizes_.largest_tensor), held);
+    if (plan_.kv)
+      held.caches = divide(sizes_.caches * sequences, *plan_.kv, swaps, sizes_.largest_cache * slice_);
+    if (plan_.weights)
+      split_tables(divide(sizes_.dense + sizes_.tables, *plan_.weights, maps, sizes_.largest_tensor), held);
     if (for_experts) held.experts = divide(sizes_.experts, *for_experts, maps, sizes_.largest_tensor);
     if (!plan_.activations) held.hidden = fill(hidden, room_.first, false);
     if (!plan_.kv) held.caches = fill(sizes_.caches * sequences, for_caches, swaps);
@@ -73,7 +78,8 @@ class Filler {
       held.fits &= tier < room_.first || left_[tier] + rounding_ >= 0;
       held.free[tier] = std::max(0.0, left_[tier]);
       held.weight_room[tier] = left_[tier];
-      if (tier != Tier::ram || !maps) held.weight_room[tier] += held.dense[tier] + held.experts[tier] + held.tables[tier];
+      if (tier != Tier::ram || !maps)
+        held.weight_room[tier] += held.dense[tier] + held.experts[tier] + held.tables[tier];
     }
     return held;
   }
@@ -128,13 +134,15 @@ Room::Room(const Machine& machine) : first(first_tier(machine)), pages(machine.d
   for (const Tier tier : tiers) usable[tier] = static_cast<double>(usable_bytes(machine)[tier]);
 }
 
-Occupancy occupy(const JobSizes& sizes, const Room& room, const Plan& plan, const Batch& batch, bool streams) {
+Occupancy occupy(const JobSizes& sizes, const Room& room, const Plan& plan, const Batch& batch,
+                 bool streams) {
   return Filler(sizes, room, plan, batch, streams).run();
 }
 
 double layer_beyond(const JobSizes& sizes, const Occupancy& held, const Batch& batch, Tier tier) {
   const double reach = std::min(1.0, sizes.expert_reach * static_cast<double>(batch.slice_size));
-  return (std::max(0.0, held.dense.beyond(tier) - sizes.outside_blocks) + reach * held.experts.beyond(tier)) / sizes.blocks;
+  return (std::max(0.0, held.dense.beyond(tier) - sizes.outside_blocks) + reach * held.experts.beyond(tier)) /
+         sizes.blocks;
 }
 
 }  // namespace spillcast::planner

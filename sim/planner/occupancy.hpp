@@ -8,7 +8,9 @@ namespace spillcast::planner {
 
 /// The bytes of one role in each tier.
 struct Spread : ByTier<double> {
-  double beyond(Tier tier) const { return (tier < Tier::ram ? (*this)[Tier::ram] : 0) + (tier < Tier::disk ? (*this)[Tier::disk] : 0); }
+  double beyond(Tier tier) const {
+    return (tier < Tier::ram ? (*this)[Tier::ram] : 0) + (tier < Tier::disk ? (*this)[Tier::disk] : 0);
+  }
   double total() const { return (*this)[Tier::gpu] + beyond(Tier::gpu); }
   double share_beyond(Tier tier) const { return beyond(tier) > 0 ? beyond(tier) / total() : 0; }
 };

@@ -12,7 +12,14 @@
 namespace spillcast::planner {
 namespace {
 
-enum KnobIndex : std::uint8_t { priority_knob = Batches::knob_count, hidden_knob, prefetch_knob, gpu_knob, ram_knob, cache_knob };
+enum KnobIndex : std::uint8_t {
+  priority_knob = Batches::knob_count,
+  hidden_knob,
+  prefetch_knob,
+  gpu_knob,
+  ram_knob,
+  cache_knob
+};
 
 /// Who gets the fast memory.
 enum Priority : std::uint8_t {
@@ -48,10 +55,14 @@ class Placements {
   const Situation& base() const { return base_; }
 
   std::vector<Knob> knobs() const {
-    const auto fine = [](bool kept, std::int64_t values) { return Knob{.values = kept ? 1 : values, .fine = true}; };
+    const auto fine = [](bool kept, std::int64_t values) {
+      return Knob{.values = kept ? 1 : values, .fine = true};
+    };
     std::vector<Knob> all = batches_.knobs();
     all.insert(all.end(), {{keeps_caches_ ? 1 : std::int64_t{priorities}},
-                           {keeps_hidden_ ? 1 : has_link() ? 3 : 2},
+                           {keeps_hidden_ ? 1
+                            : has_link()  ? 3
+                                          : 2},
                            fine(keeps_prefetch_, std::ssize(prefetch_depths)),
                            fine(keeps_weights_ || !has_link(), 1 + weight_levels),
                            fine(keeps_weights_, 1 + weight_levels),
@@ -69,11 +80,13 @@ class Placements {
     const std::optional<Candidate> chosen = candidate(style, point);
     if (!chosen) return HUGE_VAL;
     const auto& [plan, batch] = *chosen;
-    const double seconds = style.needed ? bound_.seconds(plan, batch) : bound_.seconds(plan, batch, style.sides);
+    const double seconds =
+        style.needed ? bound_.seconds(plan, batch) : bound_.seconds(plan, batch, style.sides);
     // `auto` simulates every pair of sides, so it is tried only where a mixed pair may be the fastest.
     constexpr double chance = 1.02;
     if (plan.spilled_compute == ComputeSide::automatic && !style.needed && std::isfinite(seconds) &&
-        seconds > chance * std::min(bound_.seconds(plan, batch, {true, true}), bound_.seconds(plan, batch, {}))) {
+        seconds >
+            chance * std::min(bound_.seconds(plan, batch, {true, true}), bound_.seconds(plan, batch, {}))) {
       return HUGE_VAL;
     }
     return seconds / static_cast<double>(batch.sequences);
@@ -89,15 +102,18 @@ class Placements {
     if (!batch || (point[hidden_knob] > 0 && batch->slices() == 1)) return {};
     Plan plan = style.plan;
     if (batch->slices() > 1) plan.slice = batch->slice_size;
-    if (point[hidden_knob] > 0) plan.activations = has_link() && point[hidden_knob] == 1 ? all_in_ram : all_on_disk;
+    if (point[hidden_knob] > 0)
+      plan.activations = has_link() && point[hidden_knob] == 1 ? all_in_ram : all_on_disk;
     if (!keeps_prefetch_) plan.prefetch = prefetch_depths[point[prefetch_knob]];
     const Occupancy plain = bound_.occupancy(plan, *batch, style.sides);
     if (!plain.fits) return {};
-    const bool turned = std::any_of(point.begin() + priority_knob, point.end(), [](std::int64_t value) { return value > 0; });
+    const bool turned =
+        std::any_of(point.begin() + priority_knob, point.end(), [](std::int64_t value) { return value > 0; });
     if (all_within(bound_.room().first, plain, *batch) && (turned || !style.needed)) return {};
     if (all_within(Tier::ram, plain, *batch)) {
       if (plan.activations == all_on_disk && !keeps_hidden_) return {};
-      if (point[priority_knob] == caches_on_disk || (pages_to_disk(plan.host_memory) && !style.needed)) return {};
+      if (point[priority_knob] == caches_on_disk || (pages_to_disk(plan.host_memory) && !style.needed))
+        return {};
     }
     if (!place_caches(plan, *batch, plain, point) || !place_weights(style, plan, *batch, point)) return {};
     return Candidate{plan, *batch};
@@ -106,10 +122,15 @@ class Placements {
   /// Whether nothing need lie beyond `tier`, with room to spare for what the estimate leaves out.
   bool all_within(Tier tier, const Occupancy& held, const Batch& batch) const {
     const auto slice = static_cast<double>(batch.slice_size);
-    const double spare = slice * (sizes().scratch / 2 + 2 * sizes().hidden) + (tier == bound_.room().first ? 0 : 4 * sizes().largest_tensor);
-    const bool paged_out = tier == Tier::ram && held.weight_room[tier] < held.dense[tier] + held.experts[tier] + held.tables[tier] + spare;
+    const double spare = slice * (sizes().scratch / 2 + 2 * sizes().hidden) +
+                         (tier == bound_.room().first ? 0 : 4 * sizes().largest_tensor);
+    const bool paged_out =
+        tier == Tier::ram &&
+        held.weight_room[tier] < held.dense[tier] + held.experts[tier] + held.tables[tier] + spare;
     return !paged_out && held.free[tier] > spare &&
-           held.hidden.beyond(tier) + held.caches.beyond(tier) + held.dense.beyond(tier) + held.experts.beyond(tier) + held.tables.beyond(tier) == 0;
+           held.hidden.beyond(tier) + held.caches.beyond(tier) + held.dense.beyond(tier) +
+                   held.experts.beyond(tier) + held.tables.beyond(tier) ==
+               0;
   }
 
   bool place_caches(Plan& plan, const Batch& batch, const Occupancy& plain, const Point& point) const {
@@ -120,7 +141,8 @@ class Placements {
     if (priority == caches_across ? !has_link() : priority != caches_first) return false;
     const double bytes = plain.caches.total();
     // They may take what the weights would have had, but for the rings.
-    const double rings = 2 * (sizes().largest_cache * static_cast<double>(batch.slice_size) + sizes().largest_piece);
+    const double rings =
+        2 * (sizes().largest_cache * static_cast<double>(batch.slice_size) + sizes().largest_piece);
     const auto room = [&](Tier tier) {
       const double most = plain.caches[tier] + plain.weight_room[tier];
       return most - (most >= bytes && plain.weight_room[tier] == plain.free[tier] ? 0 : rings);
@@ -130,7 +152,8 @@ class Placements {
     if (priority == caches_first) {
       plan.kv = has_link() ? shares_within(bytes, part, room(Tier::ram)) : shares_within(bytes, 0, part);
     } else if (plan.attention_compute == ComputeSide::gpu) {
-      if (level > 0 && plain.dense[Tier::disk] + plain.experts[Tier::disk] + plain.caches[Tier::disk] == 0) return false;
+      if (level > 0 && plain.dense[Tier::disk] + plain.experts[Tier::disk] + plain.caches[Tier::disk] == 0)
+        return false;
       plan.kv = shares_within(bytes, 0, level > 0 ? part : room(Tier::ram));
     } else {
       // What the weights leave, unless they leave nothing.
@@ -146,8 +169,10 @@ class Placements {
     if (!first && point[gpu_knob] == 0 && point[ram_knob] == 0) return true;
     if (keeps_weights_) return false;
     // Level 0 is the default of a tier whose knob is at rest, so turning just one knob to it is enough.
-    ByTier<std::int64_t> levels{{std::max<std::int64_t>(point[gpu_knob] - 1, 0), std::max<std::int64_t>(point[ram_knob] - 1, 0), 0}};
-    const bool lone = !first && point[gpu_knob] + point[ram_knob] == 1 && (point[gpu_knob] == 1 || !has_link());
+    ByTier<std::int64_t> levels{
+        {std::max<std::int64_t>(point[gpu_knob] - 1, 0), std::max<std::int64_t>(point[ram_knob] - 1, 0), 0}};
+    const bool lone =
+        !first && point[gpu_knob] + point[ram_knob] == 1 && (point[gpu_knob] == 1 || !has_link());
     if ((point[gpu_knob] == 1 || point[ram_knob] == 1) && !lone) return false;
     if (style.off_gpu) {
       if (point[gpu_knob] > 1) return false;
@@ -156,7 +181,8 @@ class Placements {
     Plan probe = plan;
     probe.weights = probe.experts = std::nullopt;
     if (first) probe.kv = all_on_disk;
-    const bool streams = !read_in_place(plan.host_memory) && !(style.sides.cpu_prefill && style.sides.cpu_decode);
+    const bool streams =
+        !read_in_place(plan.host_memory) && !(style.sides.cpu_prefill && style.sides.cpu_decode);
     return share_weights(plan, bound_, bound_.occupancy(probe, batch, style.sides), batch, streams, levels);
   }
 
@@ -175,11 +201,13 @@ Space placement_space(const Situation& situation, const Aims& aims) {
   const auto placements = std::make_shared<const Placements>(situation, aims);
   Space space;
   for (const Style& style : placement_styles(placements->base(), aims)) {
-    space.kinds.push_back({.name = style.name,
-                           .knobs = placements->knobs(),
-                           .situation = [placements, style](const Point& point) { return placements->situation(style, point); },
-                           .bound = [placements, style](const Point& point) { return placements->bound(style, point); },
-                           .title = plan_title, .offered = style.offered});
+    space.kinds.push_back(
+        {.name = style.name,
+         .knobs = placements->knobs(),
+         .situation = [placements, style](const Point& point) { return placements->situation(style, point); },
+         .bound = [placements, style](const Point& point) { return placements->bound(style, point); },
+         .title = plan_title,
+         .offered = style.offered});
   }
   if (std::optional<Kind> own = own_plan(situation, aims)) space.kinds.push_back(std::move(*own));
   return space;

@@ -20,8 +20,8 @@ struct Style {
 };
 
 /// Those that the machine can run and the kept keys allow, the plainest first. `base` holds the kept keys.
-/// `pageable`, `swap` and `registered` are never faster than `pinned`, `mmap` or the disk tier, so they appear
-/// only when kept.
+/// `pageable`, `swap` and `registered` are never faster than `pinned`, `mmap` or the disk tier, so they
+/// appear only when kept.
 std::vector<Style> placement_styles(const Situation& base, const Aims& aims);
 
 }  // namespace spillcast::planner

@@ -51,29 +51,34 @@ struct PassBound {
     // Each stream keeps its order, so the two processors mostly take turns.
     const double chain = gpu + cpu - std::min(beside, cpu);
     const bool serial = plan.prefetch == 0 && plan.host_memory == HostMemory::pinned;
-    return std::max({chain + (serial ? link_in + link_out + disk : stalls), chain_with_short_ring(), link_in, link_out, duplex,
-                     disk, dram});
+    return std::max({chain + (serial ? link_in + link_out + disk : stalls), chain_with_short_ring(), link_in,
+                     link_out, duplex, disk, dram});
   }
 
   const Link& link() const { return machine.gpus.front().link; }
   double sequences() const { return static_cast<double>(batch.sequences); }
 
-  bool cpu_attends() const { return plan.attention_compute == ComputeSide::cpu && (pass.loop.tokens == 1 || sizes.caches == 0); }
+  bool cpu_attends() const {
+    return plan.attention_compute == ComputeSide::cpu && (pass.loop.tokens == 1 || sizes.caches == 0);
+  }
 
   /// At least `cpu_share` of the work is the CPU's. If more may be, the rest takes the faster processor.
   void add(Group group, double cpu_share, bool more_may_be) {
     const double on_cpu = kernels.cpu_seconds[group];
-    const double rest = (1 - cpu_share) * (more_may_be ? std::min(on_cpu, kernels.gpu_seconds[group]) : kernels.gpu_seconds[group]);
+    const double rest = (1 - cpu_share) * (more_may_be ? std::min(on_cpu, kernels.gpu_seconds[group])
+                                                       : kernels.gpu_seconds[group]);
     cpu += cpu_share * on_cpu;
     cpu_traffic += cpu_share * kernels.cpu_bytes[group];
     gpu += rest;
     // Slices let the layers on both sides of a border overlap.
-    if (more_may_be) beside += rest * (group == Group::shared || group == Group::head ? 1 : std::min(1.0, 2 / sizes.blocks));
+    if (more_may_be)
+      beside += rest * (group == Group::shared || group == Group::head ? 1 : std::min(1.0, 2 / sizes.blocks));
   }
 
   void add_kernels() {
     if (machine.gpus.empty()) {
-      for (std::size_t group = 0; group < names_of(Group{}).size(); ++group) add(static_cast<Group>(group), 1, false);
+      for (std::size_t group = 0; group < names_of(Group{}).size(); ++group)
+        add(static_cast<Group>(group), 1, false);
       return;
     }
     // The last layers are the ones that stay on the GPU.
@@ -86,7 +91,8 @@ struct PassBound {
     add(Group::experts, cpu_takes_spilled ? held.experts.share_beyond(first) : 0, cpu_takes_spilled);
     add(Group::other, 0, cpu_takes_spilled);
     const double attended = sizes.caches > 0 ? held.caches.share_beyond(first) : 1;
-    add(Group::attention, cpu_attends() ? attended : 0, plan.attention_compute == ComputeSide::cpu && (cpu_attends() || cpu_takes_spilled));
+    add(Group::attention, cpu_attends() ? attended : 0,
+        plan.attention_compute == ComputeSide::cpu && (cpu_attends() || cpu_takes_spilled));
   }
 
   /// The bytes of paged weights that a pass misses in a cache of `room`, as in paging.cpp.
@@ -110,8 +116,10 @@ struct PassBound {
       read += paged_in;
       if (cpu_takes_spilled || first == Tier::ram) stalls = paged_in / machine.disk.read_bytes_per_s;
     }
-    if (first == Tier::gpu && !cpu_takes_spilled) gathering = std::max(gathering, send_weights(chosen, gathered));
-    const double experts_seconds = std::max(kernels.gpu_seconds[Group::experts], cpu > 0 ? kernels.cpu_seconds[Group::experts] : 0);
+    if (first == Tier::gpu && !cpu_takes_spilled)
+      gathering = std::max(gathering, send_weights(chosen, gathered));
+    const double experts_seconds =
+        std::max(kernels.gpu_seconds[Group::experts], cpu > 0 ? kernels.cpu_seconds[Group::experts] : 0);
     stalls = std::max(stalls, gathering - experts_seconds);
   }
 
@@ -127,11 +135,15 @@ struct PassBound {
     }
     if (plan.host_memory == HostMemory::zero_copy) {
       // Each slice's kernels read the weights for themselves, and wait while they do.
-      const double reads = std::max<double>(batch.slices(), sequences() * static_cast<double>(pass.loop.tokens) / rows_per_read);
+      const double reads = std::max<double>(
+          batch.slices(), sequences() * static_cast<double>(pass.loop.tokens) / rows_per_read);
       const double in_blocks = std::max(0.0, held.dense[Tier::ram] - sizes.outside_blocks);
-      const double remote = held.dense[Tier::ram] + (reads - 1) * in_blocks + kernels.experts_chosen * held.experts[Tier::ram];
+      const double remote =
+          held.dense[Tier::ram] + (reads - 1) * in_blocks + kernels.experts_chosen * held.experts[Tier::ram];
       to_gpu += remote;
-      stalls = remote / rate - (gpu - std::min(gpu, kernels.gpu_seconds[Group::attention] + kernels.gpu_seconds[Group::other]));
+      stalls =
+          remote / rate -
+          (gpu - std::min(gpu, kernels.gpu_seconds[Group::attention] + kernels.gpu_seconds[Group::other]));
       stalls = std::max(stalls, 0.0);
       return 0;
     }
@@ -153,7 +165,8 @@ struct PassBound {
     from_gpu += parked;
     if (plan.attention_compute == ComputeSide::cpu && (cpu_attends() || cpu_takes_spilled)) return;
     // Managed pages stay on the GPU if all that a pass reads has room there.
-    const bool stay = plan.host_memory == HostMemory::managed && past * held.caches.share_beyond(Tier::gpu) < held.free[Tier::gpu];
+    const bool stay = plan.host_memory == HostMemory::managed &&
+                      past * held.caches.share_beyond(Tier::gpu) < held.free[Tier::gpu];
     const double spilled = stay ? caches_on_disk : held.caches.share_beyond(Tier::gpu);
     to_gpu += past * spilled;
     from_gpu += fresh * spilled;
@@ -164,7 +177,8 @@ struct PassBound {
   double chain_with_short_ring() const {
     if (batch.slices() < 3 || streaming == 0) return 0;
     const double layer = streaming * link().h2d_bytes_per_s / sizes.blocks;
-    const double ring = held.weight_room[Tier::gpu] - held.dense[Tier::gpu] - held.experts[Tier::gpu] + sizes.largest_tensor;
+    const double ring =
+        held.weight_room[Tier::gpu] - held.dense[Tier::gpu] - held.experts[Tier::gpu] + sizes.largest_tensor;
     const double in_blocks = kernels.gpu_seconds[Group::dense] * (batch.slices() - 2) / batch.slices();
     return in_blocks + streaming * std::clamp(2 - ring / layer, 0.0, 1.0);
   }
@@ -191,7 +205,8 @@ PlanBound::PlanBound(const Situation& situation)
       hot_exponent_(hot_exponent(situation.model->graph)) {}
 
 Occupancy PlanBound::occupancy(const Plan& plan, const Batch& batch, Sides sides) const {
-  const bool streams = std::ranges::any_of(sizes_.passes, [&](const JobSizes::Pass& pass) { return !cpu_takes(sides, pass.loop); });
+  const bool streams = std::ranges::any_of(
+      sizes_.passes, [&](const JobSizes::Pass& pass) { return !cpu_takes(sides, pass.loop); });
   return occupy(sizes_, room_, plan, batch, streams && room_.first == Tier::gpu);
 }
 
@@ -207,7 +222,9 @@ double PlanBound::seconds(const Plan& plan, const Batch& batch, Sides sides) con
     PassKernels kernels;
     kernels.add(of_whole[index], static_cast<double>(whole));
     if (rest > 0) kernels.add(kernels_.of_slice(rest)[index], 1);
-    PassBound bound{machine_, sizes_, pass, kernels, plan, batch, held, room_.first, cpu_takes(sides, pass.loop), hot_exponent_};
+    PassBound bound{
+        machine_,     sizes_, pass, kernels, plan, batch, held, room_.first, cpu_takes(sides, pass.loop),
+        hot_exponent_};
     total += static_cast<double>(pass.loop.iterations) * bound.seconds();
   }
   return total;
@@ -217,7 +234,8 @@ double PlanBound::seconds(const Plan& plan, const Batch& batch) const {
   const bool cpu = plan.spilled_compute == ComputeSide::cpu;
   const double plain = seconds(plan, batch, {cpu, cpu});
   if (plan.spilled_compute != ComputeSide::automatic) return plain;
-  return std::min({plain, seconds(plan, batch, {true, true}), seconds(plan, batch, {false, true}), seconds(plan, batch, {true, false})});
+  return std::min({plain, seconds(plan, batch, {true, true}), seconds(plan, batch, {false, true}),
+                   seconds(plan, batch, {true, false})});
 }
 
 }  // namespace spillcast::planner

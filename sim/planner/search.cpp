@@ -89,7 +89,9 @@ class Search {
   }
 
   /// A search that has found nothing goes on for longer, since its answer would be that nothing fits.
-  bool is_spent() const { return std::isfinite(best_cost_) ? spent() >= 1 : spent() >= 4 && trials_ >= 4 * patience; }
+  bool is_spent() const {
+    return std::isfinite(best_cost_) ? spent() >= 1 : spent() >= 4 && trials_ >= 4 * patience;
+  }
 
   bool add(std::vector<Pick>& picks, std::size_t kind, const Wanted& wanted) {
     std::vector<Point> points = kinds_[kind].walk->next(wanted);
@@ -107,7 +109,8 @@ class Search {
     for (const std::size_t full = picks.size() + width(); picks.size() < full && !open.empty();) {
       const double least = promise(*std::ranges::min_element(open, {}, promise));
       if (least >= expected) return;
-      const auto first = std::ranges::find_if(open, [&](std::size_t index) { return promise(index) <= least * least_gain; });
+      const auto first =
+          std::ranges::find_if(open, [&](std::size_t index) { return promise(index) <= least * least_gain; });
       if (!add(picks, *first, {1, to_beat, expected, tolerance})) open.erase(first);
     }
   }
@@ -120,7 +123,8 @@ class Search {
       if (!picks.empty() || (long_shot && spent() >= long_shots && std::isfinite(best_cost_))) break;
       const double expected = long_shot ? HUGE_VAL : std::min(to_beat, std::numeric_limits<double>::max());
       for (std::size_t index = 0; index < kinds_.size(); ++index) {
-        if (!space_.kinds[index].bound && (kinds_[index].trials == 0 || !is_spent())) add(picks, index, {width(), to_beat, expected});
+        if (!space_.kinds[index].bound && (kinds_[index].trials == 0 || !is_spent()))
+          add(picks, index, {width(), to_beat, expected});
       }
       if (!is_spent()) add_promising(picks, to_beat, expected);
     }
@@ -132,7 +136,8 @@ class Search {
     for (std::size_t index = 0; index < kinds_.size(); ++index) {
       const KindState& state = kinds_[index];
       const Kind& kind = space_.kinds[index];
-      if (!kind.bound || !kind.offered || (spent() >= 1 && (state.best || state.trials >= patience))) continue;
+      if (!kind.bound || !kind.offered || (spent() >= 1 && (state.best || state.trials >= patience)))
+        continue;
       const double to_beat = state.cost() / (1 + alternative_tolerance);
       add(picks, index, {1, to_beat, to_beat, alternative_tolerance});
     }

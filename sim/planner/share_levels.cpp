@@ -33,14 +33,16 @@ double ring_piece(const JobSizes& sizes, const Occupancy& held, const Batch& bat
 }  // namespace
 
 Shares shares_within(double bytes, double on_gpu, double in_ram) {
-  const auto steps = [&](double part) { return part >= bytes ? share_steps : std::floor(std::max(0.0, part) / bytes * share_steps); };
+  const auto steps = [&](double part) {
+    return part >= bytes ? share_steps : std::floor(std::max(0.0, part) / bytes * share_steps);
+  };
   const double gpu = steps(on_gpu);
   const double fast = std::max(gpu, steps(std::max(0.0, on_gpu) + std::max(0.0, in_ram)));
   return {gpu / share_steps, (fast - gpu) / share_steps, (share_steps - fast) / share_steps};
 }
 
-bool share_weights(Plan& plan, const PlanBound& bound, const Occupancy& held, const Batch& batch, bool streams,
-                   const ByTier<std::int64_t>& levels) {
+bool share_weights(Plan& plan, const PlanBound& bound, const Occupancy& held, const Batch& batch,
+                   bool streams, const ByTier<std::int64_t>& levels) {
   const JobSizes& sizes = bound.sizes();
   const Tier first = bound.room().first;
   ByTier<double> given{};
@@ -50,8 +52,10 @@ bool share_weights(Plan& plan, const PlanBound& bound, const Occupancy& held, co
     const bool paged = tier == Tier::ram && bound.room().pages && pages_to_disk(plan.host_memory);
     const double room = tier < first ? 0 : paged ? left : home_room(sizes, held, batch, tier, tier == first);
     if (level >= ring_levels) {
-      given[tier] = sizes.weights() * static_cast<double>(level - ring_levels) / (weight_levels - ring_levels);
-      if (tier < first || given[tier] >= left || given[tier] > held.weight_room[tier] + sizes.largest_tensor) return false;
+      given[tier] =
+          sizes.weights() * static_cast<double>(level - ring_levels) / (weight_levels - ring_levels);
+      if (tier < first || given[tier] >= left || given[tier] > held.weight_room[tier] + sizes.largest_tensor)
+        return false;
       // RAM that can hold all the rest should.
       if (tier != first && room >= left) return false;
     } else if (tier < first || room >= left) {
@@ -59,7 +63,8 @@ bool share_weights(Plan& plan, const PlanBound& bound, const Occupancy& held, co
       given[tier] = tier < first ? 0 : left;
     } else {
       // With no ring, the higher levels only leave a little more room.
-      const double pieces = tier == Tier::ram || streams ? ring_pieces[level] : (ring_pieces[level] - ring_pieces[0]) / 2;
+      const double pieces =
+          tier == Tier::ram || streams ? ring_pieces[level] : (ring_pieces[level] - ring_pieces[0]) / 2;
       if (pieces < 0) return false;
       given[tier] = std::max(0.0, room - pieces * ring_piece(sizes, held, batch, tier));
     }

@@ -45,7 +45,8 @@ inline std::int64_t walked_values(const Knob& knob) {
   return knob.fills ? 1 : knob.values;
 }
 
-/// Steps to the next point of the kind's grid, the last knob fastest and fine ones at 0. False once it is back at the first.
+/// Steps to the next point of the kind's grid, the last knob fastest and fine ones at 0. False once it is
+/// back at the first.
 inline bool advance(const Kind& kind, Point& point) {
   for (std::size_t knob = point.size(); knob-- > 0;) {
     if (!kind.knobs[knob].fine && ++point[knob] < walked_values(kind.knobs[knob])) return true;
