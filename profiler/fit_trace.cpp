@@ -5,6 +5,8 @@
 #include <cmath>
 #include <map>
 
+#include "profiler/fit_recording.hpp"
+
 namespace spillcast {
 namespace {
 
@@ -72,6 +74,8 @@ void set_copy_rate(Profile& profile, LaneKind kind, const LineFit& fit) {
 }  // namespace
 
 void fit_to_trace(const Trace& trace, Profile& profile, const std::string& where) {
+  const auto is_recorded_copy = [](const Label& label) { return label.kind == SpanKind::copy; };
+  if (std::ranges::any_of(trace.labels(), is_recorded_copy)) return fit_to_recording(trace, profile, where);
   std::map<LaneKind, LineFit> copies;
   std::map<std::pair<LaneKind, std::string_view>, LineFit> kernels;
   for (SpanId id = 0; id < trace.span_count(); ++id) {
@@ -86,7 +90,7 @@ void fit_to_trace(const Trace& trace, Profile& profile, const std::string& where
   }
   if (copies.empty() && kernels.empty()) {
     throw bad_input(where, "this trace has no copies or kernels of known size",
-                    "Give a trace from `spillcast run --trace`.");
+                    "Give a trace from `spillcast run --trace`, or a recording with copies to or from a GPU.");
   }
   for (const auto& [kind, fit] : copies) set_copy_rate(profile, kind, fit);
   for (const auto& [key, fit] : kernels) {

@@ -66,7 +66,8 @@ Answer run_answer(const std::vector<Setting>& settings, const AnswerProgress& pr
 }
 
 SharedTrace load_trace(const std::string& path, const AnswerProgress& progress) {
-  const std::string name = path.substr(path.rfind('/') + 1);
+  const std::string bare = path.substr(0, path.find_last_not_of('/') + 1);
+  const std::string name = bare.substr(bare.rfind('/') + 1);
   Trace trace = read_trace(path, [&](double share) { return progress("Reading " + name, share); });
   if (!progress("Laying out " + name, 0)) throw Error(ErrorKind::cancelled, path, "cancelled", "");
   if (trace.info().title.empty()) trace.info().title = name;

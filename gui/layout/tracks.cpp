@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
+#include <tuple>
 
 #include "gui/layout/wording.hpp"
 
@@ -42,6 +44,20 @@ std::string title_note(const Scene& scene, int side) {
 /// Lanes and curves by group, with groups in the order of their first track.
 using Groups = std::vector<std::pair<std::string, std::vector<Track>>>;
 
+/// A recording's lanes come as its events did. Each rank's GPUs go first, stream by stream.
+std::vector<LaneId> lanes_in_order(const Trace& trace) {
+  std::vector<LaneId> order(trace.lanes().size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto place = [&](LaneId id) {
+    const Lane& lane = trace.lane(id);
+    const bool on_gpu = lane.device >= 0;
+    return std::tuple(lane.rank, !on_gpu, lane.device, lane.stream < 0, lane.stream, on_gpu ? lane.kind : LaneKind{});
+  };
+  if (std::ranges::any_of(trace.lanes(), [](const Lane& lane) { return lane.stream >= 0; }))
+    std::ranges::stable_sort(order, {}, place);
+  return order;
+}
+
 Groups groups_of(const ShownTrace& shown, int side) {
   const Trace& trace = shown.trace;
   const bool grouped =
@@ -53,7 +69,7 @@ Groups groups_of(const ShownTrace& shown, int side) {
     if (is_new) groups.push_back({place->first, {}});
     groups[place->second].second.push_back(std::move(track));
   };
-  for (LaneId lane = 0; lane < std::ssize(shown.rows); ++lane) {
+  for (const LaneId lane : lanes_in_order(trace)) {
     if (shown.rows[lane].empty()) continue;
     add(trace.lane(lane).group, {TrackKind::lane, side, lane, trace.lane(lane).name,
                                  format_share(shown.lane_busy[lane], trace.extent().length()) + " busy",

@@ -7,8 +7,8 @@
 namespace spillcast::gui {
 namespace {
 
-constexpr const char* trace_filter = "Traces (*.json *.json.gz);;All files (*)";
-constexpr const char* open_filter = "Scenarios and traces (*.toml *.json *.json.gz);;All files (*)";
+constexpr const char* trace_filter = "Traces (*.json *.sqlite *.gz);;All files (*)";
+constexpr const char* open_filter = "Scenarios and traces (*.toml *.json *.sqlite *.gz);;All files (*)";
 
 /// Empty if the user cancels. A name typed with no suffix gets that of `suggestion`.
 QString ask_where_to_save(QWidget* parent, const QString& title, const QString& suggestion,
@@ -30,6 +30,11 @@ void MainWindow::ask_to_open() {
   const QStringList paths = QFileDialog::getOpenFileNames(this, "Open a scenario, or one or two traces",
                                                           last_folder(), open_filter);
   if (!paths.empty()) open(paths);
+}
+
+void MainWindow::ask_to_open_ranks() {
+  const QString path = QFileDialog::getExistingDirectory(this, "Open a folder with a trace for each rank", last_folder());
+  if (!path.isEmpty()) open({path});
 }
 
 void MainWindow::ask_to_compare() {

@@ -57,6 +57,7 @@ class MainWindow : public QMainWindow {
 
   // In dialogs.cpp.
   void ask_to_open();
+  void ask_to_open_ranks();
   void ask_to_compare();
   /// Asks only if the scenario describes some other machine.
   void ask_to_run();

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <charconv>
 #include <cmath>
 #include <utility>
@@ -152,6 +153,8 @@ std::string BenchTest::name() const {
 }
 
 bool is_bench_output(const std::string& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) return false;
   std::string start(64 * kib, '\0');
   if (::pread(open_for_reading(path).get(), start.data(), start.size(), 0) <= 0) return false;
   // PowerShell saves UTF-16.

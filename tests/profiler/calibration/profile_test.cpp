@@ -74,5 +74,28 @@ TEST(FitTrace, ItFindsTheRatesThatMadeTheTrace) {
   EXPECT_THAT(error_of([&] { fit_to_trace({}, profile, "t"); }), HasSubstr("no copies or kernels"));
 }
 
+TEST(FitTrace, ARecordingGivesTheLinksRatesByKindOfMemory) {
+  Trace trace;
+  trace.info().device = "NVIDIA GeForce RTX 4090";
+  const LaneId in = trace.add_lane({"in", "GPU 0", LaneKind::copy_to_device});
+  const LaneId out = trace.add_lane({"out", "GPU 0", LaneKind::copy_to_host});
+  const auto copy = [&](LaneId lane, Bytes bytes, Nanoseconds time, HostPages pages) {
+    trace.add_span({.duration = time, .lane = lane, .bytes = bytes, .kind = SpanKind::copy, .pages = pages});
+  };
+  copy(out, 8, 1000, HostPages::pinned);
+  Profile profile;
+  EXPECT_THAT(error_of([&] { fit_to_trace(trace, profile, "t"); }), HasSubstr("no copy of 1 MiB or more"));
+
+  // Most pinned bytes move at 20 GB/s; one copy shared the link.
+  copy(in, 40'000'000, 2'000'000, HostPages::pinned);
+  copy(in, 20'000'000, 4'000'000, HostPages::pinned);
+  copy(in, 90'000'000, 10'000'000, HostPages::pageable);
+  fit_to_trace(trace, profile, "t");
+  EXPECT_EQ(profile.machine.find("link_h2d")->text(), "20 GB/s");
+  EXPECT_EQ(profile.machine.find("link_d2h"), nullptr);
+  EXPECT_EQ(profile.machine.find("gpu")->text(), "rtx-4090");
+  EXPECT_DOUBLE_EQ(profile.costs[Cost::pageable_h2d], 9e9);
+}
+
 }  // namespace
 }  // namespace spillcast
