@@ -8,6 +8,7 @@
 #include "sim/model/files/gguf_config.hpp"
 #include "sim/model/files/header_reader.hpp"
 #include "sim/model/files/safetensors.hpp"
+#include "sim/model/hub_cache.hpp"
 #include "sim/model/model_catalogue.hpp"
 
 namespace spillcast {
@@ -162,6 +163,11 @@ ModelSource open_model(const TypedName& name) {
   const std::string& path = name.text;
   if (type_of(path) == fs::file_type::directory) return open_folder(path.ends_with('/') ? path : path + "/");
   if (present(path)) return open_file(path);
+  if (const std::optional<std::string> cached = find_in_hub_cache(name)) {
+    TypedName file = name;
+    file.text = *cached;
+    return open_model(file);
+  }
   if (meant_as_path(path)) {
     throw bad_input(name.where, "cannot find '" + printable(path) + "'",
                     "Check the path, or give a name from 'spillcast list models'.");
