@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/installed.hpp"
 #include "base/text.hpp"
 #include "executor/cuda/record/child.hpp"
 #include "executor/cuda/record/timeline.hpp"
@@ -18,11 +19,9 @@ constexpr const char* injection_variable = "CUDA_INJECTION64_PATH";
 
 std::string find_injection_library() {
   std::error_code error;
-  const auto program = std::filesystem::read_symlink("/proc/self/exe", error);
-  const auto library = program.parent_path().parent_path() / "lib" / "libspillcast_record.so";
+  std::string library = installed_path("lib/libspillcast_record.so");
   if (std::filesystem::exists(library, error)) return library;
-  throw failure("record",
-                fmt::format("this spillcast was built without CUDA: {} is missing", library.string()),
+  throw failure("record", fmt::format("this spillcast was built without CUDA: {} is missing", library),
                 "Install the CUDA toolkit, version 12 or later with CUPTI, and build again.");
 }
 

@@ -1,5 +1,3 @@
-find_package(CLI11 2.1 REQUIRED)
-
 # What is printed is a library, so that tests can call it.
 spillcast_library(text FOLDERS text USES spillcast_api)
 

@@ -1,11 +1,10 @@
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
-#include <climits>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/installed.hpp"
 #include "cli/scenario_options.hpp"
 
 namespace spillcast {
@@ -23,13 +22,6 @@ std::vector<Option> window_options() {
           {"--critical-path", "", "Light the critical path"},
           {"--plan", "", "Open the Plan page"},
           {"--vary", "KEY=VALUES", "Open the Sweep page with this key; up to three times"}};
-}
-
-std::string beside_this_program(const std::string& name) {
-  std::array<char, PATH_MAX> buffer{};
-  if (readlink("/proc/self/exe", buffer.data(), buffer.size() - 1) < 0) return name;
-  const std::string self = buffer.data();
-  return self.substr(0, self.rfind('/') + 1) + name;
 }
 
 std::vector<std::string> desktop_words(const Arguments& arguments) {
@@ -60,7 +52,7 @@ int run_view(const Arguments& arguments) {
   pointers.reserve(words.size() + 1);
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
-  execv(beside_this_program(desktop_program).c_str(), pointers.data());
+  execv(installed_path(std::string("bin/") + desktop_program).c_str(), pointers.data());
   execvp(desktop_program, pointers.data());
   throw failure(desktop_program, "cannot be started: " + system_message(errno),
                 "It is built only where Qt 6 is installed. scripts/build installs Qt and builds it.");

@@ -1,7 +1,8 @@
 # Finds the CUDA toolkit, which is optional, and sets:
 #   SPILLCAST_HAS_CUDA  its headers are there: the test double, the CUPTI collector and `record` can be built
 #   SPILLCAST_HAS_NVCC  GPU code can be built too
-option(SPILLCAST_CUDA "Build the CUDA device and `spillcast record` if the CUDA toolkit is found" ON)
+option(SPILLCAST_CUDA "Build the CUDA device and `spillcast record` if the CUDA toolkit is found"
+       ${PROJECT_IS_TOP_LEVEL})
 set(SPILLCAST_CUDA_ARCHITECTURES "" CACHE STRING "GPU architectures; empty for sm_75 to sm_120, plus PTX")
 
 set(SPILLCAST_HAS_CUDA OFF)

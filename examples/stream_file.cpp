@@ -2,9 +2,7 @@
 
 #include <cstdio>
 #include <exception>
-
-#include "api/compare.hpp"
-#include "api/stream.hpp"
+#include <spillcast/spillcast.hpp>
 
 int main(int argc, char** argv) try {
   if (argc < 2) {

@@ -29,8 +29,3 @@ target_link_libraries(spillcast_window PRIVATE Qt6::Svg)
 add_executable(spillcast-gui main.cpp)
 target_link_libraries(spillcast-gui PRIVATE spillcast_window)
 target_compile_definitions(spillcast-gui PRIVATE SPILLCAST_VERSION="${PROJECT_VERSION}")
-
-include(GNUInstallDirs)
-install(TARGETS spillcast-gui)
-install(FILES spillcast.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
-install(FILES spillcast.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps)

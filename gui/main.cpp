@@ -2,6 +2,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "base/installed.hpp"
 #include "gui/paint/picture.hpp"
 #include "gui/window/launch.hpp"
 #include "gui/window/main_window.hpp"
@@ -39,6 +40,8 @@ int run_desktop(int argc, char** argv) {
     qputenv("QT_QPA_PLATFORMTHEME", "");
     qputenv("QT_LOGGING_RULES", "default.warning=false");
   }
+  // An installation may carry a Qt of its own.
+  QApplication::addLibraryPath(QString::fromStdString(installed_path("lib/spillcast/plugins")));
   int program_name_only = 1;
   const QApplication application(program_name_only, argv);
   QApplication::setApplicationName("spillcast");

@@ -89,8 +89,9 @@ void fit_to_trace(const Trace& trace, Profile& profile, const std::string& where
       kernels[{kind, span.category}].add(bytes, span.flops, to_seconds(span.duration));
   }
   if (copies.empty() && kernels.empty()) {
-    throw bad_input(where, "this trace has no copies or kernels of known size",
-                    "Give a trace from `spillcast run --trace`, or a recording with copies to or from a GPU.");
+    throw bad_input(
+        where, "this trace has no copies or kernels of known size",
+        "Give a trace from `spillcast run --trace`, or a recording with copies to or from a GPU.");
   }
   for (const auto& [kind, fit] : copies) set_copy_rate(profile, kind, fit);
   for (const auto& [key, fit] : kernels) {

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/installed.hpp"
 #include "base/text.hpp"
 
 namespace spillcast {
@@ -17,11 +18,10 @@ std::string named_plugin() {
 
 std::string own_plugin() {
   std::error_code error;
-  const auto program = std::filesystem::read_symlink("/proc/self/exe", error);
-  const auto library = program.parent_path().parent_path() / "lib" / "libspillcast_cuda.so";
+  std::string library = installed_path("lib/libspillcast_cuda.so");
   if (!std::filesystem::exists(library, error)) {
     throw failure("--device cuda",
-                  "this spillcast was built without CUDA: " + printable(library.string()) + " is missing",
+                  "this spillcast was built without CUDA: " + printable(library) + " is missing",
                   "Install the CUDA toolkit, version 12 or later, and build again; or use --device cpu.");
   }
   if (!has_cuda_driver()) throw no_cuda_driver();

@@ -51,7 +51,8 @@ std::vector<LaneId> lanes_in_order(const Trace& trace) {
   const auto place = [&](LaneId id) {
     const Lane& lane = trace.lane(id);
     const bool on_gpu = lane.device >= 0;
-    return std::tuple(lane.rank, !on_gpu, lane.device, lane.stream < 0, lane.stream, on_gpu ? lane.kind : LaneKind{});
+    return std::tuple(lane.rank, !on_gpu, lane.device, lane.stream < 0, lane.stream,
+                      on_gpu ? lane.kind : LaneKind{});
   };
   if (std::ranges::any_of(trace.lanes(), [](const Lane& lane) { return lane.stream >= 0; }))
     std::ranges::stable_sort(order, {}, place);

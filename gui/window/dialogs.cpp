@@ -33,7 +33,8 @@ void MainWindow::ask_to_open() {
 }
 
 void MainWindow::ask_to_open_ranks() {
-  const QString path = QFileDialog::getExistingDirectory(this, "Open a folder with a trace for each rank", last_folder());
+  const QString path =
+      QFileDialog::getExistingDirectory(this, "Open a folder with a trace for each rank", last_folder());
   if (!path.isEmpty()) open({path});
 }
 

@@ -72,7 +72,8 @@ QAction* MainWindow::add_switch(QMenu* menu, const QString& text, const QKeySequ
 void MainWindow::add_file_menu() {
   QMenu* menu = menuBar()->addMenu("&File");
   add_action(menu, "&Open…", {{"Ctrl+O"}}, Needs::nothing, [this] { ask_to_open(); });
-  add_action(menu, "Open a &folder of ranks…", {{"Ctrl+Alt+O"}}, Needs::nothing, [this] { ask_to_open_ranks(); });
+  add_action(menu, "Open a &folder of ranks…", {{"Ctrl+Alt+O"}}, Needs::nothing,
+             [this] { ask_to_open_ranks(); });
   add_action(menu, "Compare &with a trace…", {{"Ctrl+Shift+O"}}, Needs::answer, [this] { ask_to_compare(); });
   recent_menu_ = menu->addMenu("Open &recent");
   QMenu* examples = menu->addMenu("Open an &example");

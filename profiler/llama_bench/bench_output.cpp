@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <charconv>
 #include <cmath>
+#include <filesystem>
 #include <utility>
 
 #include "base/files.hpp"

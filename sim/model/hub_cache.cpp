@@ -21,7 +21,8 @@ fs::path cache_folder() {
                                                         {"XDG_CACHE_HOME", "huggingface/hub"},
                                                         {"HOME", ".cache/huggingface/hub"}};
   for (const auto& [variable, below] : places) {
-    if (const char* value = std::getenv(variable); value != nullptr && *value != '\0') return fs::path(value) / below;
+    if (const char* value = std::getenv(variable); value != nullptr && *value != '\0')
+      return fs::path(value) / below;
   }
   return {};
 }
@@ -30,7 +31,8 @@ fs::path cache_folder() {
 std::optional<fs::path> repository_folder(std::string id) {
   id = lower_case("models--" + id.replace(id.find('/'), 1, "--"));
   std::error_code error;
-  for (fs::directory_iterator entry(cache_folder(), error), end; !error && entry != end; entry.increment(error)) {
+  for (fs::directory_iterator entry(cache_folder(), error), end; !error && entry != end;
+       entry.increment(error)) {
     if (lower_case(entry->path().filename().string()) == id) return entry->path();
   }
   return {};
@@ -44,9 +46,11 @@ std::optional<fs::path> snapshot_in(const fs::path& repository) {
     if (fs::is_directory(named, error)) return named;
   }
   std::optional<fs::path> newest;
-  for (fs::directory_iterator entry(repository / "snapshots", error), end; !error && entry != end; entry.increment(error)) {
+  for (fs::directory_iterator entry(repository / "snapshots", error), end; !error && entry != end;
+       entry.increment(error)) {
     std::error_code ignored;
-    if (!newest || entry->last_write_time(ignored) > fs::last_write_time(*newest, ignored)) newest = entry->path();
+    if (!newest || entry->last_write_time(ignored) > fs::last_write_time(*newest, ignored))
+      newest = entry->path();
   }
   return newest;
 }
@@ -55,7 +59,8 @@ std::optional<fs::path> snapshot_in(const fs::path& repository) {
 std::vector<std::string> files_ending(const fs::path& folder, const std::string& ending) {
   std::vector<std::string> files;
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
     const std::string file = lower_case(entry->path().filename().string());
     if (file.ends_with(ending) && !file.starts_with("mmproj")) files.push_back(entry->path());
   }
@@ -80,7 +85,8 @@ std::optional<std::string> find_in_hub_cache(const TypedName& name) {
   if (!snapshot) return {};
   const std::vector<std::string> ggufs = files_ending(*snapshot, ".gguf");
   if (id.size() < name.text.size()) {
-    const auto file = std::ranges::find_if(ggufs, [&](const std::string& path) { return has_type(path, name.text.substr(id.size() + 1)); });
+    const auto file = std::ranges::find_if(
+        ggufs, [&](const std::string& path) { return has_type(path, name.text.substr(id.size() + 1)); });
     return file == ggufs.end() ? std::nullopt : std::optional(*file);
   }
   std::error_code ignored;
@@ -92,7 +98,8 @@ std::optional<std::string> find_in_hub_cache(const TypedName& name) {
     const std::size_t mark = path.rfind("-of-");
     return mark != std::string::npos && std::strtoul(path.c_str() + mark + 4, nullptr, 10) == shards.size();
   };
-  const bool whole = fs::exists(*snapshot / "model.safetensors", ignored) || std::ranges::any_of(shards, is_one_of_all);
+  const bool whole =
+      fs::exists(*snapshot / "model.safetensors", ignored) || std::ranges::any_of(shards, is_one_of_all);
   return whole || (shards.empty() && !ggufs.empty()) ? *snapshot : config;
 }
 

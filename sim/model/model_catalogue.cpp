@@ -113,8 +113,11 @@ ModelSource find_catalogue_model(const TypedName& name) {
     if (entry != entries.rend()) return open_entry(*entry);
   }
   if (name.text.find('/') != std::string::npos) {
-    throw bad_input(name.where, "unknown model " + in_quotes(name.text) + ": it is no file, and neither the catalogue nor Hugging Face's cache has it",
-                    "Fetch its shape with `hf download " + printable(shell_quoted(name.text)) + " config.json`, or use spillcast's Python package, which does so itself. " +
+    throw bad_input(name.where,
+                    "unknown model " + in_quotes(name.text) +
+                        ": it is no file, and neither the catalogue nor Hugging Face's cache has it",
+                    "Fetch its shape with `hf download " + printable(shell_quoted(name.text)) +
+                        " config.json`, or use spillcast's Python package, which does so itself. " +
                         suggest_names(plain, names_in(entries)));
   }
   throw bad_input(name.where, "unknown model " + in_quotes(name.text),

@@ -20,17 +20,22 @@ class HubCache : public ::testing::Test {
     std::filesystem::create_directories(std::filesystem::path(cache.path(path)).parent_path());
     return cache.write(path, bytes);
   }
-  static std::string found(const std::string& name) { return find_in_hub_cache({name, "--model"}).value_or("nothing"); }
+  static std::string found(const std::string& name) {
+    return find_in_hub_cache({name, "--model"}).value_or("nothing");
+  }
 
   TemporaryFolder cache;
 };
 
 TEST_F(HubCache, AnIdNamesTheMainBranchsConfiguration) {
-  EXPECT_THAT(error_of([] { load_model({.name = TypedName{"acme/tiny", "--model"}}, {}); }),
+  EXPECT_THAT(error_of([] {
+                load_model({.name = TypedName{"acme/tiny", "--model"}}, {});
+              }),
               HasSubstr("hf download acme/tiny config.json"));
   add("snapshots/old/config.json", "{}");
   add("refs/main", "new\n");
-  add("snapshots/new/config.json", R"({"model_type":"gpt2","n_embd":8,"n_head":2,"n_layer":3,"n_positions":4,"vocab_size":16})");
+  add("snapshots/new/config.json",
+      R"({"model_type":"gpt2","n_embd":8,"n_head":2,"n_layer":3,"n_positions":4,"vocab_size":16})");
   const Model model = load_model({.name = TypedName{"acme/tiny", "--model"}}, {});
   EXPECT_EQ(model.name, "Tiny");
   EXPECT_EQ(model.graph.blocks, 3);

@@ -1,0 +1,15 @@
+#pragma once
+
+// The installed API. docs/cpp.md says which of these names later releases keep.
+
+#include "api/calibrate.hpp"
+#include "api/compare.hpp"
+#include "api/model.hpp"
+#include "api/plan.hpp"
+#include "api/predict.hpp"
+#include "api/profile.hpp"
+#include "api/replay.hpp"
+#include "api/run.hpp"
+#include "api/stream.hpp"
+#include "api/sweep.hpp"
+#include "base/error.hpp"
