@@ -107,6 +107,10 @@ ModelSource open_file(const std::string& path) {
     return with_config(folder_of(path), read_safetensors(shards_of(path)));
   if (name.ends_with(".gguf")) return open_gguf(path);
   if (name.ends_with(".toml")) return open_layer_list(path);
+  // An ONNX file starts with its version, as field 1 of a protocol buffer.
+  if (name.ends_with(".onnx") || start.starts_with('\b')) {
+    return {.name = fs::path(path).stem(), .where = path, .network = true};
+  }
   if (name.ends_with(".json") || start.find('{') != std::string::npos ||
       (!start.empty() && trim(start).empty()))
     return open_json(path);
@@ -145,7 +149,8 @@ ModelSource open_folder(const std::string& folder) {
     if (const std::optional<std::string> file = only_model(folder, extension)) return open_file(*file);
   }
   if (present(folder + "config.json")) return open_json(folder + "config.json");
-  throw bad_input(printable(folder), "it holds no config.json, GGUF or safetensors file", kinds_read);
+  if (const std::optional<std::string> file = only_model(folder, ".onnx")) return open_file(*file);
+  throw bad_input(printable(folder), "it holds no config.json, GGUF, safetensors or ONNX file", kinds_read);
 }
 
 bool meant_as_path(const std::string& text) {

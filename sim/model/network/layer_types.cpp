@@ -105,7 +105,7 @@ Feature streamed(NetworkWriter& network, const ListedLayer& layer) {
 
 Feature scale(NetworkWriter& network, const ListedLayer& layer) {
   const Extents& shape = layer.inputs[0].shape;
-  return network.stream("a scale layer", layer.inputs, shape, layer.name,
+  return network.stream("a scale layer", layer.inputs, shape, {layer.name},
                         shape.size() == 3 ? shape.front() : shape.back());
 }
 
@@ -120,7 +120,7 @@ Feature patches(NetworkWriter& network, const ListedLayer& layer) {
   const Extents& image = layer.inputs[0].shape;
   if (image.size() != 3) throw network.error("its input is no image", "Put it after a conv layer.");
   const Extents shape{image[1] * image[2] + (flag_or(layer.entry, "class_token", false) ? 1 : 0), image[0]};
-  return network.stream("a patches layer", layer.inputs, shape, layer.name, values_in(shape));
+  return network.stream("a patches layer", layer.inputs, shape, {layer.name}, values_in(shape));
 }
 
 Feature first_patch(NetworkWriter& network, const ListedLayer& layer) {

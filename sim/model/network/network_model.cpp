@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "sim/model/network/layer_list.hpp"
+#include "sim/model/onnx/onnx_model.hpp"
 #include "sim/model/weights/weight_format.hpp"
 #include "sim/model/weights/weights_size.hpp"
 
@@ -31,8 +32,12 @@ Model build_network(const ModelSource& source, const ModelChoice& choice, const 
     throw bad_input("model.layers", fmt::format("{} has no decoder blocks to cut", printable(source.name)),
                     "Leave this key out.");
   }
-  Model model{.name = source.name, .family = "layers", .weights = "fp32"};
-  if (source.config) model.graph = read_layer_list(Field(*source.config, source.where), options.image);
+  Model model{.name = source.name, .family = source.config ? "layers" : "onnx", .weights = "fp32"};
+  if (source.config) {
+    model.graph = read_layer_list(Field(*source.config, source.where), options.image);
+  } else {
+    read_onnx_model(source.where, options.image, model);
+  }
   set_network_types(model, choice);
   if (options.image > 0 && model.graph.tensors[model.graph.input].image.channels == 0)
     model.warnings.emplace_back("The model's input is no image, so job.image has no effect.");

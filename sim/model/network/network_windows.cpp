@@ -73,17 +73,16 @@ Feature NetworkWriter::convolve(const Feature& x, std::int64_t filters, const Sl
 Feature NetworkWriter::convolve_transposed(const Feature& x, std::int64_t filters,
                                            const SlidingWindow& window, std::int64_t groups,
                                            const ParameterNames& names) {
-  cannot_execute("a transposed convolution");
   const Stride point{1, 1, 0, 1};
   const Feature pieces = convolve(x, values_in({filters, window.down.size, window.across.size}),
                                   {point, point}, groups, {names.weight});
   const auto grown = [](std::int64_t length, const Stride& axis, std::int64_t more_after) {
     return (length - 1) * axis.step + span_of(axis) - 2 * std::int64_t{axis.padding} - more_after;
   };
-  return stream("", {&pieces, 1},
+  return stream("a transposed convolution", {&pieces, 1},
                 {filters, grown(x.shape[1], window.down, window.more_below),
                  grown(x.shape[2], window.across, window.more_right)},
-                names.bias, filters);
+                {names.bias}, filters);
 }
 
 Feature NetworkWriter::pool(OperationKind kind, const Feature& x, const SlidingWindow& window,

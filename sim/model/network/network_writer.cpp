@@ -44,7 +44,7 @@ std::string NetworkWriter::unused_name(const std::string& wanted) {
 }
 
 void NetworkWriter::cannot_execute(const std::string& what) {
-  if (graph_.not_executable.empty()) graph_.not_executable = what;
+  obstacles_.emplace(last().name, what);
 }
 
 TensorId NetworkWriter::activation(const std::string& name, const Extents& shape) {
@@ -116,7 +116,7 @@ Feature NetworkWriter::input(const Extents& shape) {
 
 Feature NetworkWriter::dense(const Feature& x, std::int64_t outputs, const ParameterNames& names,
                              bool transposed) {
-  Extents shape = x.shape.empty() ? Extents{1} : x.shape;
+  Extents shape = x.shape;
   const std::int64_t inputs = std::exchange(shape.back(), outputs);
   Feature y = write(OperationKind::matmul, {&x, 1}, shape);
   give_parameters(names, transposed ? inputs : outputs, transposed ? outputs : inputs, outputs);
@@ -139,7 +139,7 @@ bool NetworkWriter::fold_bias(const Feature& x, const std::string& name, std::in
 Feature NetworkWriter::batch_norm(const Feature& x, float epsilon, const ParameterNames& names,
                                   const std::string& running_mean) {
   const Feature source = x.shape.size() == 3 ? as_image(x) : x;
-  const std::int64_t channels = x.shape.empty() ? 1 : x.shape[0];
+  const std::int64_t channels = x.shape[0];
   Feature y = write(OperationKind::batch_norm, {&source, 1}, x.shape);
   give_parameters(names, 1, channels, channels);
   last().cache = parameter(running_mean, 2, channels);
@@ -200,9 +200,9 @@ Feature NetworkWriter::concat(std::span<const Feature> parts) {
 }
 
 Feature NetworkWriter::stream(const std::string& what, std::span<const Feature> inputs, const Extents& shape,
-                              const std::string& weight, std::int64_t weight_values) {
+                              const ParameterNames& names, std::int64_t weight_values) {
   Feature y = write(OperationKind::elementwise, inputs, shape);
-  last().weight = parameter(weight, 1, weight_values);
+  give_parameters(names, 1, weight_values, weight_values);
   cannot_execute(what);
   return y;
 }
@@ -216,6 +216,8 @@ Graph NetworkWriter::finish(std::span<const Feature> outputs) {
   if (graph_.logits == graph_.input)
     throw error("the network computes nothing", "Give it at least one layer.");
   arrange_network(graph_);
+  const auto blocked = std::ranges::find_if(graph_.operations, [&](const Operation& operation) { return obstacles_.contains(operation.name); });
+  if (blocked != graph_.operations.end()) graph_.not_executable = obstacles_[blocked->name];
   return std::move(graph_);
 }
 

@@ -71,11 +71,13 @@ class NetworkWriter {
   Feature add(const Feature& a, const Feature& b);
   /// Along the first axis.
   Feature concat(std::span<const Feature> parts);
-  /// Work that only streams its operands, and a weight of `weight_values` if one is named. `what` tells the
+  /// Work that only streams its operands, and any parameters of `weight_values` each. `what` tells the
   /// user why the executor cannot run it.
   Feature stream(const std::string& what, std::span<const Feature> inputs, const Extents& shape,
-                 const std::string& weight = {}, std::int64_t weight_values = 0);
+                 const ParameterNames& names = {}, std::int64_t weight_values = 0);
 
+  /// Says why the executor cannot run the last operation.
+  void cannot_execute(const std::string& what);
   /// Gives the last product a bias, if `x` is its result and it has none.
   bool fold_bias(const Feature& x, const std::string& name, std::int64_t values);
 
@@ -94,7 +96,6 @@ class NetworkWriter {
                        std::int64_t bias_values, ImageShape filter = {});
   Extents slide(const Extents& image, const SlidingWindow& window) const;
   void check_groups(std::int64_t channels, std::int64_t filters, std::int64_t groups) const;
-  void cannot_execute(const std::string& what);
   std::string unused_name(const std::string& wanted);
   Operation& last() { return graph_.operations.back(); }
 
@@ -104,6 +105,8 @@ class NetworkWriter {
   /// How many times each name was asked for.
   std::unordered_map<std::string, int> names_;
   std::unordered_map<std::string, TensorId> parameters_;
+  /// By the name of an operation.
+  std::unordered_map<std::string, std::string> obstacles_;
 };
 
 }  // namespace spillcast
