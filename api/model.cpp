@@ -8,6 +8,7 @@
 #include "sim/model/model.hpp"
 #include "sim/model/model_catalogue.hpp"
 #include "sim/model/model_source.hpp"
+#include "sim/model/network/network.hpp"
 
 namespace spillcast {
 namespace {
@@ -30,7 +31,7 @@ void describe_operations(const Graph& graph, ModelDescription& facts) {
     } else if (operation.kind == OperationKind::route) {
       facts.experts = operation.inputs[0].columns;
       facts.experts_used = settings.experts_used;
-    } else if (operation.kind == OperationKind::attention && operation.cache != no_tensor) {
+    } else if (operation.kind == OperationKind::attention) {
       facts.heads = settings.heads;
       facts.kv_heads = settings.kv_heads;
       facts.latent_attention = settings.latent_columns > 0;
@@ -43,6 +44,21 @@ void describe_operations(const Graph& graph, ModelDescription& facts) {
           std::min(max_bytes, facts.kv_bytes_at_context + held * cache.type.bytes_of(cache.columns));
     }
   }
+}
+
+void describe_network(const Graph& graph, ModelDescription& facts) {
+  const Tensor& input = graph.tensors[graph.input];
+  facts.input = {input.image.channels, input.image.height, input.image.width};
+  if (input.image.channels == 0) facts.input = {input.columns};
+  facts.outputs = graph.tensors[graph.logits].columns;
+  facts.layers = graph.operations.back().layer + 1;
+  double flops = 0;
+  for (const Operation& operation : graph.operations) {
+    flops += flops_per_sample(graph, operation);
+    // The graph is the executor's, in fp32, while predictions take 16 bits beside narrower weights.
+    facts.activation_bytes_per_sample += operation.outputs[0].columns * (facts.weights == "fp32" ? 4 : 2);
+  }
+  facts.flops_per_sample = static_cast<std::int64_t>(std::min(flops, 0x1p62));
 }
 
 ModelDescription describe_graph(const Model& model) {
@@ -64,7 +80,7 @@ ModelDescription describe_graph(const Model& model) {
   for (const Tensor& tensor : model.graph.tensors) {
     if (tensor.is_weight()) count_type(facts.types, tensor.type, tensor.bytes);
   }
-  describe_operations(model.graph, facts);
+  takes_samples(model.graph) ? describe_network(model.graph, facts) : describe_operations(model.graph, facts);
   return facts;
 }
 
@@ -92,7 +108,7 @@ ModelDescription describe_tensors(const ModelSource& source) {
   return facts;
 }
 
-ModelDescription describe(ModelSource source, ModelChoice choice) {
+ModelDescription describe(ModelSource source, ModelChoice choice, std::int64_t image = 0) {
   const bool modelled =
       source.network ||
       (source.config && find_family(Config(Field(*source.config, source.where))) != nullptr);
@@ -100,14 +116,14 @@ ModelDescription describe(ModelSource source, ModelChoice choice) {
   if (!modelled && !altered && !source.checkpoint.tensors.empty()) return describe_tensors(source);
   // The executor's graph tells whether it can run, but the KV type to show is the one that predictions use.
   if (!choice.kv) choice.kv = TypedName{"fp16"};
-  return describe_graph(build_model(std::move(source), choice, {.for_executor = true}));
+  return describe_graph(build_model(std::move(source), choice, {.for_executor = true, .image = image}));
 }
 
 }  // namespace
 
 ModelDescription describe_model(const Question& question) {
-  const ModelChoice choice = scenario_of(question).model;
-  return describe(open_model(choice.name), choice);
+  const Scenario scenario = scenario_of(question);
+  return describe(open_model(scenario.model.name), scenario.model, scenario.job.image.value_or(0));
 }
 
 std::vector<ModelDescription> list_models() {

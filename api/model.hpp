@@ -35,6 +35,16 @@ struct ModelDescription {
 
   // The rest is known only if it is modelled.
 
+  /// Of a network that takes samples: [channels, height, width] or [features]. Empty for a language model.
+  std::vector<std::int64_t> input;
+  /// For one sample: the values that come out, twice the multiply-adds of a forward pass, and the size of all
+  /// its intermediate results.
+  std::int64_t outputs = 0;
+  std::int64_t flops_per_sample = 0;
+  std::int64_t activation_bytes_per_sample = 0;
+
+  // Of a language model.
+
   std::int64_t hidden_size = 0;
   std::int64_t vocabulary = 0;
   /// The positions that it was trained for, or 0 if unknown.
@@ -60,7 +70,7 @@ struct ModelDescription {
   std::vector<std::string> warnings;
 };
 
-/// Uses only the question's `model` keys, and reads only the headers of files. Throws `Error`.
+/// Uses only the question's `model` keys and `job.image`, and reads only the headers of files. Throws `Error`.
 ModelDescription describe_model(const Question& question);
 
 /// The built-in catalogue, then the user's own.

@@ -62,8 +62,15 @@ void add_shape_rows(std::vector<TableRow>& rows, const ModelDescription& model) 
                          full_count(model.context));
   }
   rows.push_back({"KV cache", cache});
-  rows.push_back(
-      {"Executor", model.not_executable.empty() ? "can run it" : "cannot run it: " + model.not_executable});
+}
+
+void add_network_rows(std::vector<TableRow>& rows, const ModelDescription& model) {
+  std::vector<std::string> extents;
+  extents.reserve(model.input.size());
+  for (const std::int64_t extent : model.input) extents.push_back(std::to_string(extent));
+  rows.push_back({"A sample", fmt::format("{} values in, {} out", join(extents, " x "), full_count(model.outputs))});
+  rows.push_back({"Arithmetic", format_number(static_cast<double>(model.flops_per_sample) / 1e9) + " GFLOP a sample, forward"});
+  rows.push_back({"Activations", format_size(model.activation_bytes_per_sample) + " a sample, if all are kept"});
 }
 
 int run_model(const Arguments& arguments) {
@@ -79,7 +86,10 @@ int run_model(const Arguments& arguments) {
   if (!model.family.empty()) rows.push_back({"Family", printable(model.family)});
   add_weight_rows(rows, model);
   rows.push_back({"Layers", std::to_string(model.layers)});
-  if (model.modelled) add_shape_rows(rows, model);
+  if (model.modelled) {
+    model.input.empty() ? add_shape_rows(rows, model) : add_network_rows(rows, model);
+    rows.push_back({"Executor", model.not_executable.empty() ? "can run it" : "cannot run it: " + printable(model.not_executable)});
+  }
   if (model.files.size() > 1) rows.push_back({"Files", std::to_string(model.files.size())});
   print(standard_output().paint(Ink::bold, printable(model.name)) + "\n" + table(rows, {}, 2));
   return 0;
@@ -97,7 +107,7 @@ int run_list_models(const Arguments& arguments) {
     rows.push_back({printable(model.name), short_count(model.parameters),
                     model.experts > 0 ? short_count(*model.active_parameters) : "",
                     std::to_string(model.layers), format_size(model.weight_bytes), model.weights,
-                    format_size(model.kv_bytes_per_token)});
+                    model.input.empty() ? format_size(model.kv_bytes_per_token) : ""});
   }
   print(table({"model", "parameters", "active", "layers", "weights", "type", "KV a token"}, std::move(rows),
               "lrrrrlr", standard_output()));
@@ -108,11 +118,11 @@ int run_list_models(const Arguments& arguments) {
 
 Command model_command() {
   std::vector<Option> options{
-      {"NAME_OR_PATH", "", "A catalogue name, or a GGUF, safetensors, config.json or folder", true}};
+      {"NAME_OR_PATH", "", "A catalogue name, a folder, or a GGUF, safetensors, config.json, ONNX or TOML file", true}};
   for (const Option& option : scenario_options()) {
     if (option.name == "--weights" || option.name == "--layers") options.push_back(option);
   }
-  options.push_back({"--set", "KEY=VALUE", "Set another key of the model, such as model.kv=q8_0"});
+  options.push_back({"--set", "KEY=VALUE", "Set another key, such as model.kv=q8_0 or job.image=512"});
   return {"model", "Describe a model: parameters, weights and KV cache",
           "spillcast model llama-3.1-70b --weights q4_k_m", options, run_model};
 }

@@ -19,13 +19,17 @@ from scipy.optimize import least_squares
 ROOT = Path(__file__).resolve().parent.parent
 HEADER = ROOT / "sim/machine/gpu_time_constants.hpp"
 CONSTANT = re.compile(r"double (\w+) = (\S+);(\s+// (\S+) to (\S+))")
-TABLES = ("gemm", "attention", "elementwise")
+TABLES = ("gemm", "attention", "elementwise", "conv")
+# The constants from this one on, and the overheads of conv.csv, are fitted last, on that table alone.
+FIRST_OF_CONVOLUTIONS = "convolution_share"
 
 # The range of a timing overhead, for each source and table whose times include the host's.
 OVERHEAD_RANGES = {
     "neusight gemm": (5e-6, 1e-4),
     "neusight elementwise": (5e-6, 1e-4),
     "deepbench gemm": (1e-7, 2e-5),
+    "neusight conv": (5e-6, 2e-4),
+    "deepbench conv": (1e-7, 2e-5),
 }
 # The loss grows as the square of a log ratio below this, and in proportion to it above.
 OUTLIER_SCALE = 0.1
@@ -47,9 +51,12 @@ class Model:
         if len(constants) != self.library.constant_count():
             sys.exit(f"{library} was not built from {HEADER}, or a constant there lacks its range.")
         self.names = [name for name, *_ in constants]
+        self.saved = np.array([float(value) for _, value, *_ in constants])
         ranges = [(float(low), float(high)) for *_, low, high in constants] + list(OVERHEAD_RANGES.values())
         self.lowest, self.highest = np.array(ranges).T
         self.timed_by = np.array([self.rows.series == name for name in OVERHEAD_RANGES], dtype=float).T
+        late = np.arange(len(self.names)) >= self.names.index(FIRST_OF_CONVOLUTIONS)
+        self.of_convolutions = np.append(late, [name.endswith("conv") for name in OVERHEAD_RANGES])
 
     def load(self, folder: Path, table: str) -> pd.DataFrame:
         path = folder / f"{table}.csv"
@@ -57,10 +64,17 @@ class Model:
             sys.exit(2)
         rows = pd.read_csv(path)
         rows["series"] = rows.source + " " + table
-        rows["set"] = table
+        rows["set"] = rows["table"] = table
         if table == "gemm":
             rows["set"] = np.where(rows.dtype == "fp32", "gemm, fp32", "gemm, 16 bits or fewer")
+        if table == "conv":
+            rows["set"] = "conv, " + rows.dtype
         return rows
+
+    def saved_position(self) -> Floats:
+        """The header's constants, with each overhead in the middle of its range."""
+        values = np.append(self.saved, np.sqrt(self.lowest * self.highest)[len(self.names) :])
+        return np.asarray(np.clip(np.log(values / self.lowest) / np.log(self.highest / self.lowest), 0, 1))
 
     def parameters(self, position: Floats) -> Floats:
         """Each coordinate of `position` runs from 0 to 1 over its parameter's range, on a log scale."""
@@ -76,18 +90,30 @@ class Model:
 
 
 def fit(model: Model, rows: pd.DataFrame, start: Floats) -> Floats:
+    """Convolutions build on products, and their older timings must not move the products' constants."""
+    late = rows.table == "conv"
+    position = fit_some(model, rows[~late], start, ~model.of_convolutions)
+    return fit_some(model, rows[late], position, model.of_convolutions)
+
+
+def fit_some(model: Model, rows: pd.DataFrame, start: Floats, free: NDArray[np.bool_]) -> Floats:
+    if rows.empty:
+        return start
+    position = start.copy()
     indices = rows.index.to_numpy(copy=True)
     measured = rows.seconds.to_numpy()
-    weights = np.sqrt(np.where(rows.dtype == "fp32", FP32_WEIGHT, 1))
+    weights = np.sqrt(np.where((rows.dtype == "fp32") & (rows.table != "conv"), FP32_WEIGHT, 1))
 
-    def residuals(position: Floats) -> Floats:
+    def residuals(trial: Floats) -> Floats:
+        position[free] = trial
         ratios = np.log(model.seconds(position, indices) / measured)
-        return np.concatenate([weights * ratios, PRIOR_WEIGHT * (position - 0.5)])
+        return np.concatenate([weights * ratios, PRIOR_WEIGHT * (trial - 0.5)])
 
     result = least_squares(
-        residuals, start, bounds=(0, 1), loss="soft_l1", f_scale=OUTLIER_SCALE, diff_step=1e-3, ftol=1e-4
+        residuals, start[free], bounds=(0, 1), loss="soft_l1", f_scale=OUTLIER_SCALE, diff_step=1e-3, ftol=1e-4
     )
-    return np.asarray(result.x)
+    position[free] = result.x
+    return position
 
 
 def errors(model: Model, rows: pd.DataFrame, position: Floats) -> pd.Series:
@@ -133,17 +159,22 @@ def build_library() -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds gemm.csv, attention.csv and elementwise.csv")
+    parser.add_argument("folder", type=Path, help="holds gemm.csv, attention.csv, elementwise.csv and conv.csv")
     parser.add_argument("--write", action="store_true", help=f"save the constants in {HEADER.name}")
     parser.add_argument(
         "--quick", action="store_true", help="fit on a third of the rows, and hold no GPU out"
     )
+    parser.add_argument("--convolutions", action="store_true", help="hold all other constants as saved")
     parser.add_argument("--library", type=Path, help="a bridge that is already built")
     options = parser.parse_args()
 
     model = Model(options.library or build_library(), options.folder)
+    start = np.full(len(model.lowest), 0.5)
+    if options.convolutions:
+        model.rows = model.rows[model.rows.table == "conv"]
+        start = np.where(model.of_convolutions, start, model.saved_position())
     sample = model.rows[::3]
-    position = fit(model, sample, np.full(len(model.lowest), 0.5))
+    position = fit(model, sample, start)
     if not options.quick:
         position = fit(model, model.rows, position)
     names = model.names + [f"overhead of {source}" for source in OVERHEAD_RANGES]

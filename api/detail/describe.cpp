@@ -23,8 +23,11 @@ std::vector<Share> shares_of(const ResourceSeconds& seconds, double total) {
 void add_job_assumptions(const Situation& situation, std::vector<std::string>& sentences) {
   const Scenario& scenario = situation.scenario;
   const Job& job = scenario.job;
-  if (job.kind == JobKind::forward && !scenario.given("job.sequence")) {
+  if (job.kind != JobKind::generate && job.sequence > 0 && !scenario.given("job.sequence")) {
     sentences.push_back(fmt::format("Each sample has {} tokens (job.sequence).", job.sequence));
+  }
+  if (job.kind == JobKind::forward && job.sequence == 0) {
+    sentences.emplace_back("The batch is already in the fastest memory, and each operation is a kernel of its own.");
   }
   if (job.kind == JobKind::generate && !scenario.given("job.prompt")) {
     sentences.push_back(fmt::format("The prompt has {} tokens (job.prompt).", job.prompt));
@@ -146,6 +149,16 @@ std::string processor_name(const Machine& machine) {
   return fmt::format("CPU ({} core{})", machine.cpu.cores, machine.cpu.cores == 1 ? "" : "s");
 }
 
+std::string batch_text(const Situation& situation) {
+  const Job& job = situation.scenario.job;
+  if (job.sequence > 0) return fmt::format("{} x {} tokens", job.batch, job.sequence);
+  const Graph& graph = situation.model->graph;
+  const ImageShape& image = graph.tensors[graph.input].image;
+  const char* plural = job.batch == 1 ? "" : "s";
+  if (image.height <= 1) return fmt::format("{} sample{}", job.batch, plural);
+  return fmt::format("{} image{} of {} x {}", job.batch, plural, image.height, image.width);
+}
+
 std::string subject_of(const Situation& situation) {
   const Machine& machine = situation.machine();
   const Job& job = situation.scenario.job;
@@ -154,7 +167,7 @@ std::string subject_of(const Situation& situation) {
   const std::string memory = budget ? fmt::format("a budget of {}", format_size(*budget))
                                     : fmt::format("{} of RAM", format_size(machine.ram.total));
   const std::string work = job.kind == JobKind::forward
-                               ? fmt::format("a forward pass over {} x {} tokens", job.batch, job.sequence)
+                               ? "a forward pass over " + batch_text(situation)
                                : fmt::format("{} x {} tokens in, {} out", job.batch, job.prompt, job.output);
   const std::optional<TypedName>& engine = situation.scenario.engine.name;
   return fmt::format("{} ({}){} on {} with {}: {}", situation.model->name, situation.model->weights,

@@ -9,6 +9,7 @@
 #include "base/csv.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "sim/machine/gpu_time_gemm.hpp"
 
 namespace spillcast {
 namespace {
@@ -23,8 +24,9 @@ struct NumberFormat {
   double activation_bits;
 };
 
-constexpr std::array<NumberFormat, 9> number_formats = {{
+constexpr std::array<NumberFormat, 10> number_formats = {{
     {"fp32", Encoding::fp32, 32, 32},
+    {"tf32", Encoding::fp32, 32, 32},
     {"fp16", Encoding::fp16, 16, 16},
     {"bf16", Encoding::bf16, 16, 16},
     {"fp8", Encoding::fp8, 8, 16},
@@ -124,6 +126,42 @@ void read_elementwise(const CsvRow& row, const NumberFormat& format, KernelTimin
   timing.sizes = fmt::format("{}, {} x {}", operation.name, shape.rows, shape.columns);
 }
 
+struct NamedPass {
+  std::string_view name;
+  ConvolutionPass pass;
+};
+
+constexpr std::array<NamedPass, 3> convolution_passes = {{{"forward", ConvolutionPass::forward},
+                                                          {"backward_data", ConvolutionPass::input_gradient},
+                                                          {"backward_filter", ConvolutionPass::weight_gradient}}};
+
+void read_convolution(const CsvRow& row, const NumberFormat& format, KernelTiming& timing) {
+  constexpr std::int64_t most = 100'000;
+  const auto size = [&](std::string_view column, std::int64_t least = 1) { return row.has(column) ? row.integer(column, least, most) : least; };
+  const std::int64_t padding = 2 * size("pad", 0);
+  const NamedPass& pass = row.has("pass") ? look_up(row, "pass", convolution_passes) : convolution_passes[0];
+  ConvolutionShape shape{.pass = pass.pass,
+                         .batch = row.integer("n", 1, most),
+                         .channels = row.integer("c", 1, most),
+                         .height = row.integer("h", 1, most),
+                         .width = row.integer("w", 1, most),
+                         .filters = row.integer("k", 1, most),
+                         .stride = size("stride"),
+                         .groups = size("groups"),
+                         .bits = format.activation_bits,
+                         .tf32 = format.name == "tf32"};
+  shape.filter_height = row.integer("r", 1, shape.height + padding);
+  shape.filter_width = row.integer("s", 1, shape.width + padding);
+  shape.output_height = (shape.height + padding - shape.filter_height) / shape.stride + 1;
+  shape.output_width = (shape.width + padding - shape.filter_width) / shape.stride + 1;
+  if (shape.channels % shape.groups != 0 || shape.filters % shape.groups != 0)
+    throw bad_input(row.where("groups"), "it does not divide c and k", "Give a number that divides both.");
+  timing.shape = shape;
+  timing.type = fmt::format("conv {} {}", pass.name, format.name);
+  timing.sizes = fmt::format("{} x {} x {} x {}, {} filters of {} x {}, stride {}", shape.batch, shape.channels, shape.height,
+                             shape.width, shape.filters, shape.filter_height, shape.filter_width, shape.stride);
+}
+
 struct Form {
   std::vector<std::string> columns;
   void (*read)(const CsvRow&, const NumberFormat&, KernelTiming&);
@@ -131,18 +169,18 @@ struct Form {
 
 /// The form of which the table has most columns, so that an error can name the missing ones.
 Form form_of(const CsvTable& table) {
-  const std::array<Form, 3> forms = {{{{"m", "n", "k"}, read_gemm},
+  const std::array<Form, 4> forms = {{{{"m", "n", "k"}, read_gemm},
                                       {{"heads", "kv_heads", "head_dim", "q_len", "kv_len"}, read_attention},
-                                      {{"op", "rows", "cols"}, read_elementwise}}};
+                                      {{"op", "rows", "cols"}, read_elementwise},
+{{"n", "c", "h", "w", "k", "r", "s"}, read_convolution}}};
   const auto present = [&](const Form& form) {
     return std::ranges::count_if(form.columns, [&](const std::string& column) { return table.has(column); });
   };
   Form form = std::ranges::max(forms, {}, present);
-  const bool is_convolution = table.has("r") && table.has("s");
-  if (present(form) < 2 || is_convolution) {
-    throw bad_input(table.source(), "the columns are not those of GEMM, attention or elementwise timings",
+  if (present(form) < 2) {
+    throw bad_input(table.source(), "the columns are not those of GEMM, attention, elementwise or convolution timings",
                     "Besides gpu, dtype and seconds, give m, n, k; or heads, kv_heads, head_dim, q_len, "
-                    "kv_len; or op, rows, cols.");
+                    "kv_len; op, rows, cols; or n, c, h, w, k, r, s.");
   }
   form.columns.insert(form.columns.begin(), {"gpu", "dtype", "seconds"});
   table.require(form.columns);
@@ -192,6 +230,8 @@ std::vector<KernelTiming> read_kernel_timings(const std::string& path) {
 }
 
 double modelled_seconds(const KernelTiming& timing, const KernelConstants& constants) {
+  if (timing.type == "gemm tf32")
+    return kernel_time(timing.gpu, std::get<GemmShape>(timing.shape), {.tf32 = true}, constants).seconds;
   return std::visit([&](const auto& shape) { return kernel_time(timing.gpu, shape, constants).seconds; },
                     timing.shape);
 }

@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "sim/machine/gpu_time.hpp"
+#include "sim/machine/convolution_time.hpp"
 
 namespace spillcast {
 
@@ -14,7 +14,7 @@ struct KernelTiming {
   /// Why the row could not be read. If set, only `line` is valid besides.
   std::string problem;
   Gpu gpu;
-  std::variant<GemmShape, AttentionShape, ElementwiseShape> shape;
+  std::variant<GemmShape, AttentionShape, ElementwiseShape, ConvolutionShape> shape;
   /// "gemm bf16", "attention decode", "elementwise fp32"
   std::string type;
   /// "m 16, n 4096, k 4096"
@@ -24,7 +24,7 @@ struct KernelTiming {
   double seconds = 0;
 };
 
-/// Reads a CSV table of GEMM, attention or elementwise timings, which its columns tell apart. Throws bad
+/// Reads a CSV table of GEMM, attention, elementwise or convolution timings, which its columns tell apart. Throws bad
 /// input if it is none of them.
 std::vector<KernelTiming> read_kernel_timings(const std::string& path);
 

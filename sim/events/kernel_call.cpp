@@ -4,6 +4,7 @@
 #include "sim/machine/gpu_time.hpp"
 #include "sim/machine/profile.hpp"
 #include "sim/schedule/ranks.hpp"
+#include "sim/model/network/network.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast {
@@ -48,7 +49,7 @@ GemmShape KernelCall::gemm() const {
   const Tensor& weight = schedule.graph->tensors[operation.weight];
   const bool transposed = operation.attributes.transposed;
   const double values = static_cast<double>(weight.rows * weight.columns) * weight.experts;
-  GemmShape shape{.m = static_cast<double>(rows),
+  GemmShape shape{.m = static_cast<double>(rows) * static_cast<double>(positions_in_row(*schedule.graph, operation)),
                   .n = step.tile.rows > 0 ? step.tile.rows
                        : transposed       ? weight.columns
                                           : weight.rows,
@@ -70,6 +71,11 @@ AttentionShape KernelCall::attention() const {
   AttentionShape shape{sequences,         set.heads,         set.kv_heads,      set.head_columns,
                        set.value_columns, set.value_columns, phase.tokens,      phase.past(iteration + 1),
                        set.window,        kv.bits(),         result.type.bits()};
+  if (takes_samples(*schedule.graph)) {
+    // Each patch sees all of them, as it would on average in a causal pass after half as many others.
+    shape.q_len = positions_in_row(*schedule.graph, operation);
+    shape.kv_len = shape.q_len + shape.q_len / 2;
+  }
   // Decoding works on the cached latent rows as they are; a prompt is cheaper with them expanded.
   if (set.latent_columns > 0 && phase.tokens == 1) {
     shape.kv_heads = 1;
@@ -81,8 +87,9 @@ AttentionShape KernelCall::attention() const {
 }
 
 ElementwiseShape KernelCall::score_passes() const {
-  const std::int64_t lines = rows * operation.attributes.heads;
-  const std::int64_t columns = phase.past(iteration + 1);
+  const std::int64_t patches = positions_in_row(*schedule.graph, operation);
+  const std::int64_t lines = rows * patches * operation.attributes.heads;
+  const std::int64_t columns = patches * phase.past(iteration + 1);
   return {lines, columns, 4 * static_cast<double>(lines) * static_cast<double>(result.type.bytes_of(columns)),
           true};
 }
@@ -102,6 +109,11 @@ ElementwiseShape KernelCall::elementwise() const {
   }
   if (operation.weight != no_tensor) {
     shape.bytes += bytes_read(schedule, phase, step, phase.reads(step)[operation.inputs.size()], iteration);
+  }
+  if (kind == OperationKind::layer_norm && takes_samples(*schedule.graph)) {
+    const std::int64_t run = schedule.graph->tensors[operation.weight].columns;
+    shape.rows *= shape.columns / run;
+    shape.columns = run;
   }
   return shape;
 }

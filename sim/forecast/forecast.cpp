@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/events/paging.hpp"
+#include "sim/forecast/image_job.hpp"
 #include "sim/model/model_shelf.hpp"
 #include "sim/policies/layout.hpp"
 #include "sim/policies/margin.hpp"
@@ -146,6 +147,7 @@ Situation situation_of(Scenario scenario, ModelShelf& models) {
   Situation situation{.built = build_machine(scenario.machine)};
   options.image = scenario.job.image.value_or(0);
   situation.model = models.load(scenario.model, options);
+  suit_job_to_model(scenario, *situation.model);
   situation.scenario = std::move(scenario);
   return situation;
 }

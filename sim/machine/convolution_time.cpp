@@ -1,5 +1,7 @@
 #include "sim/machine/convolution_time.hpp"
 
+#include <algorithm>
+
 namespace spillcast {
 
 double ConvolutionShape::flops() const {
@@ -25,12 +27,14 @@ GemmShape ConvolutionShape::as_gemm() const {
   return product;
 }
 
-KernelTime kernel_time(const Gpu& gpu, const ConvolutionShape& shape, const KernelConstants& constants) {
-  return kernel_time(gpu, shape.as_gemm(), constants);
-}
-
-KernelTime kernel_time(const Cpu& cpu, const ConvolutionShape& shape) {
-  return kernel_time(cpu, shape.as_gemm());
+double ConvolutionShape::bytes() const {
+  const auto area = [](std::int64_t count, std::int64_t rows, std::int64_t columns) {
+    return static_cast<double>(count) * static_cast<double>(rows) * static_cast<double>(columns);
+  };
+  // A stride longer than the filter skips whole lines. Their gradient is still written.
+  const std::int64_t lines = pass == ConvolutionPass::input_gradient ? height : std::min(height, output_height * filter_height);
+  const double images = area(channels, lines, width) + area(filters, output_height, output_width);
+  return (static_cast<double>(batch) * images + area(filters, channels / groups, filter_height * filter_width)) * bits / 8;
 }
 
 }  // namespace spillcast

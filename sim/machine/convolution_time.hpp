@@ -30,6 +30,8 @@ struct ConvolutionShape {
 
   /// Done directly. It is the same for each pass.
   double flops() const;
+  /// Of the input, the weight and the output, each once.
+  double bytes() const;
   /// Each pass as one matrix product for each group, over the image's patches.
   GemmShape as_gemm() const;
   bool operator==(const ConvolutionShape&) const = default;
@@ -38,6 +40,7 @@ struct ConvolutionShape {
 /// The fastest of the algorithms that cuDNN chooses among.
 KernelTime kernel_time(const Gpu& gpu, const ConvolutionShape& shape,
                        const KernelConstants& constants = fitted_kernel_constants());
+/// A product over patches that are gathered in cache.
 KernelTime kernel_time(const Cpu& cpu, const ConvolutionShape& shape);
 
 }  // namespace spillcast

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/machine/convolution_time.hpp"
+
 namespace spillcast {
 namespace {
 
@@ -20,6 +22,8 @@ constexpr double amx_flops_per_cycle = 256;
 constexpr double amx_tile_rows = 16;
 /// Vector instructions for each value of an elementwise operation, an exponential or a square root included.
 constexpr double elementwise_instructions = 8;
+/// The same for each value of a convolution's patches, which short unaligned runs bring and a GEMM then packs.
+constexpr double gathering_instructions = 16;
 
 /// fp32 values that a core's two vector pipes take each cycle.
 double lanes_per_cycle(Isa isa) {
@@ -96,6 +100,12 @@ KernelTime kernel_time(const Cpu& cpu, const AttentionShape& shape) {
   const double activations = batch * shape.heads * shape.q_len * columns;
   return roofline(cpu, (cached * shape.kv_bits + activations * shape.activation_bits) / 8, flops,
                   flops / (2 * lanes_per_s(cpu) * attention_efficiency));
+}
+
+KernelTime kernel_time(const Cpu& cpu, const ConvolutionShape& shape) {
+  const double patches = shape.flops() / 2 / static_cast<double>(shape.filters) * static_cast<double>(shape.groups);
+  return roofline(cpu, shape.bytes(), shape.flops(),
+                  shape.flops() / gemm_flops_per_s(cpu, shape.as_gemm()) + patches * gathering_instructions / lanes_per_s(cpu));
 }
 
 KernelTime kernel_time(const Cpu& cpu, const ElementwiseShape& shape) {

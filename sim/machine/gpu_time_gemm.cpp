@@ -1,3 +1,5 @@
+#include "sim/machine/gpu_time_gemm.hpp"
+
 #include <array>
 #include <cmath>
 #include <limits>
@@ -37,10 +39,11 @@ struct Tiling {
 
 class Gemm {
  public:
-  Gemm(const Gpu& gpu, const GemmShape& shape, const KernelConstants& constants)
+  Gemm(const Gpu& gpu, const GemmShape& shape, const GemmMode& mode, const KernelConstants& constants)
       : gpu_(gpu), shape_(shape), constants_(constants), limits_(gpu, constants) {
-    choose_arithmetic();
-    demand_ = limits_.demand(dram_bytes(), 2 * shape.batch * shape.m * n_ * k_, arithmetic_);
+    choose_arithmetic(mode.tf32);
+    arithmetic_.flops_per_s *= mode.share;
+    demand_ = limits_.demand(mode.dram_bytes ? *mode.dram_bytes : dram_bytes(), 2 * shape.batch * shape.m * n_ * k_, arithmetic_);
   }
 
   KernelTime time() const {
@@ -52,9 +55,9 @@ class Gemm {
   }
 
  private:
-  void choose_arithmetic() {
+  void choose_arithmetic(bool tf32) {
     if (shape_.weight_bits > 16) {
-      arithmetic_ = limits_.fp32();
+      arithmetic_ = tf32 ? limits_.tf32() : limits_.fp32();
     } else if (shape_.weights == Encoding::fp8 && limits_.has_fp8()) {
       arithmetic_ = limits_.fp8();
       quantises_activations_ = shape_.activation_bits > 8;
@@ -160,8 +163,12 @@ class Gemm {
 }  // namespace
 
 KernelTime kernel_time(const Gpu& gpu, const GemmShape& shape, const KernelConstants& constants) {
+  return kernel_time(gpu, shape, GemmMode{}, constants);
+}
+
+KernelTime kernel_time(const Gpu& gpu, const GemmShape& shape, const GemmMode& mode, const KernelConstants& constants) {
   if (shape.batch <= 0 || shape.m <= 0 || shape.n <= 0 || shape.k <= 0) return {};
-  return Gemm(gpu, shape, constants).time();
+  return Gemm(gpu, shape, mode, constants).time();
 }
 
 }  // namespace spillcast

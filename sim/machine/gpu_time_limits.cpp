@@ -76,6 +76,12 @@ Arithmetic GpuLimits::sixteen_bit() const {
   return {rate, energy_share * constants_.tensor_joules_per_flop, true};
 }
 
+Arithmetic GpuLimits::tf32() const {
+  if (gpu_.tf32_flops <= 0) return fp32();
+  const Arithmetic narrower = sixteen_bit();
+  return {narrower.flops_per_s * gpu_.tf32_flops / gpu_.fp16_flops, 2 * narrower.joules_per_flop, true};
+}
+
 bool GpuLimits::has_fp8() const {
   return gpu_.compute_capability >= ada && sixteen_bit().tensor_cores;
 }

@@ -30,6 +30,8 @@ class GpuLimits {
   GpuLimits(const Gpu& gpu, const KernelConstants& constants);
 
   Arithmetic fp32() const;
+  /// fp32, on a card that lacks it.
+  Arithmetic tf32() const;
   /// A card without bf16 runs it as fp16, to which engines convert it there.
   Arithmetic sixteen_bit() const;
   Arithmetic fp8() const;

@@ -6,6 +6,8 @@
 #include <unordered_set>
 
 #include "sim/model/architecture.hpp"
+#include "sim/model/network/check_network.hpp"
+#include "sim/model/network/network.hpp"
 
 namespace spillcast {
 namespace {
@@ -178,7 +180,7 @@ class GraphChecker {
       case Kind::max_pool:
       case Kind::average_pool:
       case Kind::concat:
-      case Kind::elementwise: return require(false, "an image model cannot be saved");
+      case Kind::elementwise: return require(false, "only a network that takes samples has it");
       case Kind::embed:
       case Kind::add_positions: return check_table();
       case Kind::layer_norm:
@@ -306,6 +308,7 @@ class GraphChecker {
 }  // namespace
 
 void check_graph(const Graph& graph, const std::string& where) {
+  if (takes_samples(graph)) return check_network(graph, where);
   GraphChecker(graph, where).run();
 }
 

@@ -11,6 +11,19 @@ namespace {
 
 // Each `members` lists a type's keys once, for writing and for reading.
 
+void members(const ImageShape* /*tag*/, auto visit) {
+  visit("channels", &ImageShape::channels);
+  visit("height", &ImageShape::height);
+  visit("width", &ImageShape::width);
+}
+
+void members(const Stride* /*tag*/, auto visit) {
+  visit("size", &Stride::size);
+  visit("step", &Stride::step);
+  visit("padding", &Stride::padding);
+  visit("dilation", &Stride::dilation);
+}
+
 void members(const Tensor* /*tag*/, auto visit) {
   visit("name", &Tensor::name);
   visit("role", &Tensor::role);
@@ -22,6 +35,7 @@ void members(const Tensor* /*tag*/, auto visit) {
   visit("experts", &Tensor::experts);
   visit("bytes", &Tensor::bytes);
   visit("stored_as", &Tensor::stored_as);
+  visit("image", &Tensor::image);
 }
 
 void members(const Operand* /*tag*/, auto visit) {
@@ -46,6 +60,10 @@ void members(const Attributes* /*tag*/, auto visit) {
   visit("window", &Attributes::window);
   visit("latent_columns", &Attributes::latent_columns);
   visit("routing_evenness", &Attributes::routing_evenness);
+  visit("down", &Attributes::down);
+  visit("across", &Attributes::across);
+  visit("groups", &Attributes::groups);
+  visit("counts_padding", &Attributes::counts_padding);
 }
 
 void members(const Operation* /*tag*/, auto visit) {

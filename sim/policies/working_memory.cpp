@@ -38,10 +38,10 @@ WorkingMemory::WorkingMemory(const Graph& graph, const Workload& work, Tier firs
   for (const Loop& loop : work.loops) scratch_ = std::max(scratch_, peak_activations(graph, work, loop));
   const Tiling tiling(graph);
   for (const Operation& operation : graph.operations) {
-    if (operation.cache != no_tensor) caches_.push_back(operation.cache);
-    if (operation.bias != no_tensor) {
-      const Bytes bytes = graph.tensors[operation.bias].bytes;
-      weights_.push_back({operation.bias, operation.layer, bytes, bytes});
+    for (const TensorId id : {operation.bias, operation.cache}) {
+      if (id == no_tensor) continue;
+      const Tensor& held = graph.tensors[id];
+      held.is_weight() ? weights_.push_back({id, operation.layer, held.bytes, held.bytes}) : caches_.push_back(id);
     }
     if (operation.weight == no_tensor) continue;
     WeightUse use{operation.weight, operation.layer, graph.tensors[operation.weight].bytes,

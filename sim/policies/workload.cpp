@@ -1,7 +1,9 @@
 #include "sim/policies/workload.hpp"
 
 #include <algorithm>
+#include <numeric>
 
+#include "sim/model/network/network.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast {
@@ -12,6 +14,20 @@ constexpr Bytes smallest_tile = 8 * mib;
 constexpr std::int64_t most_tiles = 16;
 /// Whole tensor-core tiles and whole disk blocks.
 constexpr std::int64_t tile_row_multiple = 256;
+
+/// Branches may cross from layer to layer, and each layer has its own size. This is the most that crosses.
+Bytes most_between_layers(const Graph& graph, std::int64_t samples) {
+  const std::vector<std::int32_t> last_use = last_uses(graph);
+  std::vector<Bytes> changes(graph.blocks + 2);
+  for (const Operation& operation : graph.operations) {
+    const TensorId result = operation.outputs[0].tensor;
+    const Bytes bytes = activation_bytes(graph.tensors[result], 1, 1);
+    changes[operation.layer] += bytes;
+    changes[graph.operations[last_use[result]].layer] -= bytes;
+  }
+  std::partial_sum(changes.begin(), changes.end(), changes.begin());
+  return checked_product(std::max<Bytes>(1, std::ranges::max(changes)), samples);
+}
 
 }  // namespace
 
@@ -30,7 +46,8 @@ Workload workload_of(const Job& job, std::optional<std::int64_t> slice,
     if (rest > 0) work.loops.push_back({name, 1, rest, job.depth + tokens - rest});
   };
   if (job.kind == JobKind::forward) {
-    read("forward", job.sequence);
+    // An image is one row, as a token is.
+    read("forward", std::max<std::int64_t>(job.sequence, 1));
   } else {
     const std::int64_t decode_steps = job.prompt > 0 ? job.output - 1 : job.output;
     if (job.prompt > 0) read("prefill", job.prompt);
@@ -73,15 +90,17 @@ Bytes Tiling::piece_bytes(const Operation& operation) const {
 }
 
 Bytes hidden_bytes(const Graph& graph, std::int64_t sequences, std::int64_t tokens) {
+  if (takes_samples(graph)) return most_between_layers(graph, sequences);
   const auto first_block = std::ranges::find(graph.operations, 1, &Operation::layer);
   return activation_bytes(graph.tensors[std::prev(first_block)->outputs[0].tensor], sequences, tokens);
 }
 
 Bytes score_bytes(const Graph& graph, const Operation& attention, std::int64_t sequences, const Loop& loop) {
+  const std::int64_t patches = positions_in_row(graph, attention);
   const std::int64_t rows =
-      checked_product(checked_product(sequences, loop.tokens), attention.attributes.heads);
+      checked_product(checked_product(sequences, loop.tokens * patches), attention.attributes.heads);
   const DataType& type = graph.tensors[attention.outputs[0].tensor].type;
-  return checked_product(rows, 2 * type.bytes_of(loop.past(loop.iterations)));
+  return checked_product(rows, 2 * type.bytes_of(patches * loop.past(loop.iterations)));
 }
 
 std::vector<std::int32_t> last_uses(const Graph& graph) {

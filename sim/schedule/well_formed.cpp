@@ -125,9 +125,10 @@ class StepCheck {
 
   const char* compute_flaw() const {
     const Operation& op = operation();
-    const bool cached = op.cache != no_tensor;
+    const bool has_statistics = op.cache != no_tensor && graph_.tensors[op.cache].is_weight();
+    const bool cached = op.cache != no_tensor && !has_statistics;
     const std::size_t read_count = op.inputs.size() + (op.weight != no_tensor ? 1 : 0) +
-                                   (op.bias != no_tensor ? 1 : 0) + (cached && phase_.has_past() ? 1 : 0);
+                                   (op.bias != no_tensor ? 1 : 0) + (has_statistics || (cached && phase_.has_past()) ? 1 : 0);
     if (reads().size() < read_count || writes().size() < op.outputs.size() + (cached ? 1 : 0)) {
       return "it lacks a range that its operation needs";
     }
@@ -140,6 +141,7 @@ class StepCheck {
       ++read;
     }
     if (op.bias != no_tensor) agree &= is_weight(*read++, op.bias, {});
+    if (has_statistics) agree &= is_weight(*read++, op.cache, {});
     for (const Operand& output : op.outputs) agree &= is_activation(*write++, output);
     if (cached) agree &= is_cache(*write, op.cache) && (!phase_.has_past() || *read == *write);
     if (!agree) return "its ranges are not the tensors that its operation uses";

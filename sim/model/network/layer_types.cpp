@@ -8,7 +8,6 @@
 namespace spillcast {
 namespace {
 
-constexpr std::int64_t most_pixels = 100'000;
 constexpr std::int64_t most_outputs = 100'000'000;
 
 using Pair = std::array<std::int32_t, 2>;
@@ -16,7 +15,7 @@ using Pair = std::array<std::int32_t, 2>;
 /// One number for both axes, or [down, across].
 Pair pair_of(const Field& field, std::int64_t lowest) {
   const auto read = [&](const Field& one) {
-    return static_cast<std::int32_t>(one.integer(lowest, most_pixels));
+    return static_cast<std::int32_t>(one.integer(lowest, max_window));
   };
   if (field.value().kind() != Value::Kind::list) return {read(field), read(field)};
   const std::vector<Field> items = field.items();
@@ -128,7 +127,7 @@ Feature first_patch(NetworkWriter& network, const ListedLayer& layer) {
 }
 
 Feature attention(NetworkWriter& network, const ListedLayer& layer) {
-  return network.attention(layer.inputs[0], layer.entry.at("heads").integer(1, most_pixels));
+  return network.attention(layer.inputs[0], layer.entry.at("heads").integer(1, max_window));
 }
 
 Feature add(NetworkWriter& network, const ListedLayer& layer) {

@@ -11,7 +11,7 @@
 namespace spillcast {
 namespace {
 
-/// Of one sample's activation or of one weight, so that every extent fits 32 bits.
+/// Of one sample's activation, so that every extent fits 32 bits.
 constexpr std::int64_t most_values = 2'000'000'000;
 
 }  // namespace
@@ -67,7 +67,7 @@ TensorId NetworkWriter::activation(const std::string& name, const Extents& shape
 TensorId NetworkWriter::parameter(const std::string& name, std::int64_t rows, std::int64_t columns,
                                   ImageShape filter) {
   if (name.empty()) return no_tensor;
-  if (rows < 1 || columns < 1 || rows > 16 * most_values / columns) {
+  if (rows < 1 || columns < 1 || rows > max_network_weight / columns) {
     throw error(fmt::format("{} would have {} x {} values, and the range is 1 to 3.2e+10", in_quotes(name),
                             rows, columns),
                 "Check the sizes, and job.image.");

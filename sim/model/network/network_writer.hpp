@@ -11,6 +11,10 @@
 namespace spillcast {
 
 inline constexpr std::size_t max_network_operations = 20'000;
+/// The values of one weight.
+inline constexpr std::int64_t max_network_weight = 32'000'000'000;
+/// A window's size, step, padding or dilation.
+inline constexpr std::int64_t max_window = 100'000;
 
 /// The sizes of one sample, outermost first: [channels, height, width] for an image.
 using Extents = std::vector<std::int64_t>;

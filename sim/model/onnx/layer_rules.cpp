@@ -12,7 +12,7 @@ Extents per_axis(const Importer& in, const Extents& given, std::size_t runs, std
   in.require(given.size() == runs * axes, "a setting has the wrong number of entries");
   Extents list;
   for (std::size_t index = 0; index < given.size(); ++index) {
-    in.require(given[index] >= least && given[index] <= 100'000, "its window is out of range");
+    in.require(given[index] >= least && given[index] <= max_window, "its window is out of range");
     if (axes == 1) list.push_back(least);
     list.push_back(given[index]);
   }
@@ -42,7 +42,7 @@ SlidingWindow window_of(const Importer& in, const Feature& x, const Extents& ker
   const Extents extra = setting(in, "output_padding", 1, 0);
   for (std::size_t axis = 0; axis < 2; ++axis) {
     const std::int64_t span = dilations[axis] * (sizes[axis] - 1) + 1;
-    in.require(span <= 100'000, "its window is out of range");
+    in.require(span <= max_window, "its window is out of range");
     if (automatic.starts_with("SAME")) {
       const std::int64_t last = transposed ? steps[axis] - extra[axis] : (x.shape[axis + 1] - 1) % steps[axis] + 1;
       const std::int64_t total = std::max<std::int64_t>(0, span - last);

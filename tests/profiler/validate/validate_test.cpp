@@ -44,6 +44,13 @@ TEST(PublishedKernels, AttentionAndElementwiseMeetTheirTargets) {
   }
 }
 
+TEST(PublishedKernels, ConvolutionsMeetTheirTarget) {
+  REQUIRE_SHARED();
+  const Validation validation = validate({shared_path("micro/conv.csv")});
+  EXPECT_EQ(validation.overall.rows, validation.kernels.size());
+  EXPECT_LE(validation.overall.median_error, 0.25);
+}
+
 /// Rows that take the model's time, and `overhead` more.
 std::string made_up_rows(const char* source, int count, double overhead) {
   const Gpu gpu = find_gpu("t4", "");
@@ -74,7 +81,7 @@ TEST(Validate, RefusesWhatIsNoTableOfTimings) {
     return error_of([&] { validate({folder.write("t.csv", text)}); });
   };
   EXPECT_THAT(problem("gpu,dtype,m,n,seconds\n"), HasSubstr("t.csv, line 1: no column k"));
-  EXPECT_THAT(problem("gpu,dtype,n,c,h,w,k,r,s,seconds\n"), HasSubstr("not those of GEMM, attention"));
+  EXPECT_THAT(problem("gpu,dtype,size,seconds\n"), HasSubstr("not those of GEMM, attention"));
   EXPECT_THAT(problem("gpu,dtype,m,n,k,seconds\n"), HasSubstr("no rows"));
   EXPECT_THAT(problem("gpu,dtype,m,n,k,seconds\nt4,fp16,1,1,1,0\n"), HasSubstr("line 2, seconds"));
   EXPECT_THAT(problem("gpu,dtype,batch,m,n,k,seconds\nt4,fp16,,1,1,1,1\n"), HasSubstr("line 2, batch"));

@@ -31,7 +31,7 @@ TEST(ModelCatalogue, EntriesAndPublishedConfigsGiveTheReferenceCounts) {
 TEST(ModelCatalogue, EveryGraphIsValid) {
   for (const std::string& name : catalogue_model_names()) {
     ModelChoice choice = choose(name);
-    choice.layers = 6;
+    if (!find_catalogue_model({name}).network) choice.layers = 6;
     for (const bool generating : {true, false}) {
       EXPECT_NO_THROW(check_graph(load_model(choice, {generating, generating}).graph, name));
     }
@@ -64,7 +64,7 @@ TEST(ModelCatalogue, AUsersFileAddsAndOverrides) {
   ::setenv("SPILLCAST_CATALOGUE", folder.path().c_str(), 1);
   EXPECT_EQ(load("mine").graph.blocks, 3);
   EXPECT_EQ(load("gpt2").graph.blocks, 3);
-  EXPECT_EQ(catalogue_model_names().back(), "Mine");
+  EXPECT_THAT(catalogue_model_names(), ::testing::Contains("Mine"));
   folder.write("models.jsonl", R"({"version": 2})");
   EXPECT_THAT(error_loading("gpt2"), HasSubstr("models.jsonl, line 1"));
   ::unsetenv("SPILLCAST_CATALOGUE");

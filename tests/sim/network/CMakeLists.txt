@@ -1,0 +1,1 @@
+spillcast_test(network USES spillcast_api spillcast_sim)
