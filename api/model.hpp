@@ -70,7 +70,8 @@ struct ModelDescription {
   std::vector<std::string> warnings;
 };
 
-/// Uses only the question's `model` keys and `job.image`, and reads only the headers of files. Throws `Error`.
+/// Uses only the question's `model` keys and `job.image`, and reads only the headers of files. Throws
+/// `Error`.
 ModelDescription describe_model(const Question& question);
 
 /// The built-in catalogue, then the user's own.

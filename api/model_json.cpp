@@ -16,7 +16,9 @@ Value versioned() {
 
 /// What is unknown is null.
 Value with_facts(Value object, const ModelDescription& model) {
-  const auto if_decoder = [&](Value value) { return model.modelled && model.input.empty() ? std::move(value) : Value(); };
+  const auto if_decoder = [&](Value value) {
+    return model.modelled && model.input.empty() ? std::move(value) : Value();
+  };
   const auto with_context = [&](Value value) { return model.context > 0 ? std::move(value) : Value(); };
   const auto if_network = [&](Value value) { return model.input.empty() ? Value() : std::move(value); };
   Value input = Value::list();

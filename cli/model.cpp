@@ -68,9 +68,12 @@ void add_network_rows(std::vector<TableRow>& rows, const ModelDescription& model
   std::vector<std::string> extents;
   extents.reserve(model.input.size());
   for (const std::int64_t extent : model.input) extents.push_back(std::to_string(extent));
-  rows.push_back({"A sample", fmt::format("{} values in, {} out", join(extents, " x "), full_count(model.outputs))});
-  rows.push_back({"Arithmetic", format_number(static_cast<double>(model.flops_per_sample) / 1e9) + " GFLOP a sample, forward"});
-  rows.push_back({"Activations", format_size(model.activation_bytes_per_sample) + " a sample, if all are kept"});
+  rows.push_back(
+      {"A sample", fmt::format("{} values in, {} out", join(extents, " x "), full_count(model.outputs))});
+  rows.push_back({"Arithmetic", format_number(static_cast<double>(model.flops_per_sample) / 1e9) +
+                                    " GFLOP a sample, forward"});
+  rows.push_back(
+      {"Activations", format_size(model.activation_bytes_per_sample) + " a sample, if all are kept"});
 }
 
 int run_model(const Arguments& arguments) {
@@ -88,7 +91,9 @@ int run_model(const Arguments& arguments) {
   rows.push_back({"Layers", std::to_string(model.layers)});
   if (model.modelled) {
     model.input.empty() ? add_shape_rows(rows, model) : add_network_rows(rows, model);
-    rows.push_back({"Executor", model.not_executable.empty() ? "can run it" : "cannot run it: " + printable(model.not_executable)});
+    rows.push_back({"Executor", model.not_executable.empty()
+                                    ? "can run it"
+                                    : "cannot run it: " + printable(model.not_executable)});
   }
   if (model.files.size() > 1) rows.push_back({"Files", std::to_string(model.files.size())});
   print(standard_output().paint(Ink::bold, printable(model.name)) + "\n" + table(rows, {}, 2));
@@ -118,7 +123,8 @@ int run_list_models(const Arguments& arguments) {
 
 Command model_command() {
   std::vector<Option> options{
-      {"NAME_OR_PATH", "", "A catalogue name, a folder, or a GGUF, safetensors, config.json, ONNX or TOML file", true}};
+      {"NAME_OR_PATH", "",
+       "A catalogue name, a folder, or a GGUF, safetensors, config.json, ONNX or TOML file", true}};
   for (const Option& option : scenario_options()) {
     if (option.name == "--weights" || option.name == "--layers") options.push_back(option);
   }

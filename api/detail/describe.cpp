@@ -27,7 +27,8 @@ void add_job_assumptions(const Situation& situation, std::vector<std::string>& s
     sentences.push_back(fmt::format("Each sample has {} tokens (job.sequence).", job.sequence));
   }
   if (job.kind == JobKind::forward && job.sequence == 0) {
-    sentences.emplace_back("The batch is already in the fastest memory, and each operation is a kernel of its own.");
+    sentences.emplace_back(
+        "The batch is already in the fastest memory, and each operation is a kernel of its own.");
   }
   if (job.kind == JobKind::generate && !scenario.given("job.prompt")) {
     sentences.push_back(fmt::format("The prompt has {} tokens (job.prompt).", job.prompt));

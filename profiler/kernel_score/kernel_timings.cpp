@@ -131,13 +131,16 @@ struct NamedPass {
   ConvolutionPass pass;
 };
 
-constexpr std::array<NamedPass, 3> convolution_passes = {{{"forward", ConvolutionPass::forward},
-                                                          {"backward_data", ConvolutionPass::input_gradient},
-                                                          {"backward_filter", ConvolutionPass::weight_gradient}}};
+constexpr std::array<NamedPass, 3> convolution_passes = {
+    {{"forward", ConvolutionPass::forward},
+     {"backward_data", ConvolutionPass::input_gradient},
+     {"backward_filter", ConvolutionPass::weight_gradient}}};
 
 void read_convolution(const CsvRow& row, const NumberFormat& format, KernelTiming& timing) {
   constexpr std::int64_t most = 100'000;
-  const auto size = [&](std::string_view column, std::int64_t least = 1) { return row.has(column) ? row.integer(column, least, most) : least; };
+  const auto size = [&](std::string_view column, std::int64_t least = 1) {
+    return row.has(column) ? row.integer(column, least, most) : least;
+  };
   const std::int64_t padding = 2 * size("pad", 0);
   const NamedPass& pass = row.has("pass") ? look_up(row, "pass", convolution_passes) : convolution_passes[0];
   ConvolutionShape shape{.pass = pass.pass,
@@ -158,8 +161,9 @@ void read_convolution(const CsvRow& row, const NumberFormat& format, KernelTimin
     throw bad_input(row.where("groups"), "it does not divide c and k", "Give a number that divides both.");
   timing.shape = shape;
   timing.type = fmt::format("conv {} {}", pass.name, format.name);
-  timing.sizes = fmt::format("{} x {} x {} x {}, {} filters of {} x {}, stride {}", shape.batch, shape.channels, shape.height,
-                             shape.width, shape.filters, shape.filter_height, shape.filter_width, shape.stride);
+  timing.sizes = fmt::format("{} x {} x {} x {}, {} filters of {} x {}, stride {}", shape.batch,
+                             shape.channels, shape.height, shape.width, shape.filters, shape.filter_height,
+                             shape.filter_width, shape.stride);
 }
 
 struct Form {
@@ -172,13 +176,14 @@ Form form_of(const CsvTable& table) {
   const std::array<Form, 4> forms = {{{{"m", "n", "k"}, read_gemm},
                                       {{"heads", "kv_heads", "head_dim", "q_len", "kv_len"}, read_attention},
                                       {{"op", "rows", "cols"}, read_elementwise},
-{{"n", "c", "h", "w", "k", "r", "s"}, read_convolution}}};
+                                      {{"n", "c", "h", "w", "k", "r", "s"}, read_convolution}}};
   const auto present = [&](const Form& form) {
     return std::ranges::count_if(form.columns, [&](const std::string& column) { return table.has(column); });
   };
   Form form = std::ranges::max(forms, {}, present);
   if (present(form) < 2) {
-    throw bad_input(table.source(), "the columns are not those of GEMM, attention, elementwise or convolution timings",
+    throw bad_input(table.source(),
+                    "the columns are not those of GEMM, attention, elementwise or convolution timings",
                     "Besides gpu, dtype and seconds, give m, n, k; or heads, kv_heads, head_dim, q_len, "
                     "kv_len; op, rows, cols; or n, c, h, w, k, r, s.");
   }

@@ -24,8 +24,8 @@ struct KernelTiming {
   double seconds = 0;
 };
 
-/// Reads a CSV table of GEMM, attention, elementwise or convolution timings, which its columns tell apart. Throws bad
-/// input if it is none of them.
+/// Reads a CSV table of GEMM, attention, elementwise or convolution timings, which its columns tell apart.
+/// Throws bad input if it is none of them.
 std::vector<KernelTiming> read_kernel_timings(const std::string& path);
 
 /// The model's time for the row, with no timing overhead.

@@ -38,7 +38,8 @@ std::string model_with_parameters(const BenchTest& test) {
     std::vector<std::pair<std::string, double>> counts;
     for (const std::string& name : catalogue_model_names()) {
       ModelSource source = find_catalogue_model({name});
-      if (!source.network) counts.emplace_back(name, count_graph(build_model(std::move(source), {}, {}).graph).parameters);
+      if (!source.network)
+        counts.emplace_back(name, count_graph(build_model(std::move(source), {}, {}).graph).parameters);
     }
     return counts;
   }();

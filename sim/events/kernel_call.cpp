@@ -3,8 +3,8 @@
 #include "sim/events/image_kernels.hpp"
 #include "sim/machine/gpu_time.hpp"
 #include "sim/machine/profile.hpp"
-#include "sim/schedule/ranks.hpp"
 #include "sim/model/network/network.hpp"
+#include "sim/schedule/ranks.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast {
@@ -49,14 +49,15 @@ GemmShape KernelCall::gemm() const {
   const Tensor& weight = schedule.graph->tensors[operation.weight];
   const bool transposed = operation.attributes.transposed;
   const double values = static_cast<double>(weight.rows * weight.columns) * weight.experts;
-  GemmShape shape{.m = static_cast<double>(rows) * static_cast<double>(positions_in_row(*schedule.graph, operation)),
-                  .n = step.tile.rows > 0 ? step.tile.rows
-                       : transposed       ? weight.columns
-                                          : weight.rows,
-                  .k = transposed ? weight.rows : weight.columns,
-                  .weights = weight.type.encoding,
-                  .weight_bits = 8 * static_cast<double>(weight.bytes) / values,
-                  .activation_bits = result.type.bits()};
+  GemmShape shape{
+      .m = static_cast<double>(rows) * static_cast<double>(positions_in_row(*schedule.graph, operation)),
+      .n = step.tile.rows > 0 ? step.tile.rows
+           : transposed       ? weight.columns
+                              : weight.rows,
+      .k = transposed ? weight.rows : weight.columns,
+      .weights = weight.type.encoding,
+      .weight_bits = 8 * static_cast<double>(weight.bytes) / values,
+      .activation_bits = result.type.bits()};
   if (operation.kind == OperationKind::expert_matmul) {
     shape.batch = choice_of(*schedule.graph, operation, weight, sequences, phase.tokens).expected;
     shape.m *= operation.attributes.experts_used / shape.batch;

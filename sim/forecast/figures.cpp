@@ -69,7 +69,8 @@ std::vector<Estimate> speed_figures(const Job& job, const Schedule& schedule, st
   }
   const Estimate total = figures[0];
   if (job.kind == JobKind::generate || job.sequence > 0) {
-    figures.push_back(rate_figure("tokens_per_s", job.kind == JobKind::generate ? job.output : job.sequence, job, total));
+    figures.push_back(
+        rate_figure("tokens_per_s", job.kind == JobKind::generate ? job.output : job.sequence, job, total));
   }
   figures.push_back(rate_figure("samples_per_s", 1, job, total));
   return figures;

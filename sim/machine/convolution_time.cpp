@@ -32,9 +32,12 @@ double ConvolutionShape::bytes() const {
     return static_cast<double>(count) * static_cast<double>(rows) * static_cast<double>(columns);
   };
   // A stride longer than the filter skips whole lines. Their gradient is still written.
-  const std::int64_t lines = pass == ConvolutionPass::input_gradient ? height : std::min(height, output_height * filter_height);
+  const std::int64_t lines =
+      pass == ConvolutionPass::input_gradient ? height : std::min(height, output_height * filter_height);
   const double images = area(channels, lines, width) + area(filters, output_height, output_width);
-  return (static_cast<double>(batch) * images + area(filters, channels / groups, filter_height * filter_width)) * bits / 8;
+  return (static_cast<double>(batch) * images +
+          area(filters, channels / groups, filter_height * filter_width)) *
+         bits / 8;
 }
 
 }  // namespace spillcast

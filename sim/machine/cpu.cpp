@@ -22,7 +22,8 @@ constexpr double amx_flops_per_cycle = 256;
 constexpr double amx_tile_rows = 16;
 /// Vector instructions for each value of an elementwise operation, an exponential or a square root included.
 constexpr double elementwise_instructions = 8;
-/// The same for each value of a convolution's patches, which short unaligned runs bring and a GEMM then packs.
+/// The same for each value of a convolution's patches, which short unaligned runs bring and a GEMM then
+/// packs.
 constexpr double gathering_instructions = 16;
 
 /// fp32 values that a core's two vector pipes take each cycle.
@@ -103,9 +104,11 @@ KernelTime kernel_time(const Cpu& cpu, const AttentionShape& shape) {
 }
 
 KernelTime kernel_time(const Cpu& cpu, const ConvolutionShape& shape) {
-  const double patches = shape.flops() / 2 / static_cast<double>(shape.filters) * static_cast<double>(shape.groups);
+  const double patches =
+      shape.flops() / 2 / static_cast<double>(shape.filters) * static_cast<double>(shape.groups);
   return roofline(cpu, shape.bytes(), shape.flops(),
-                  shape.flops() / gemm_flops_per_s(cpu, shape.as_gemm()) + patches * gathering_instructions / lanes_per_s(cpu));
+                  shape.flops() / gemm_flops_per_s(cpu, shape.as_gemm()) +
+                      patches * gathering_instructions / lanes_per_s(cpu));
 }
 
 KernelTime kernel_time(const Cpu& cpu, const ElementwiseShape& shape) {

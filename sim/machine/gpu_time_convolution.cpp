@@ -20,11 +20,14 @@ class Convolution {
         shape_(shape),
         constants_(constants),
         limits_(gpu, constants),
-        tensor_cores_(shape.bits <= 16 ? limits_.sixteen_bit().tensor_cores : shape.tf32 && limits_.tf32().tensor_cores) {}
+        tensor_cores_(shape.bits <= 16 ? limits_.sixteen_bit().tensor_cores
+                                       : shape.tf32 && limits_.tf32().tensor_cores) {}
 
   KernelTime time() const {
     KernelTime fastest = implicit_gemm();
-    const auto consider = [&](const KernelTime& other) { fastest = other.seconds < fastest.seconds ? other : fastest; };
+    const auto consider = [&](const KernelTime& other) {
+      fastest = other.seconds < fastest.seconds ? other : fastest;
+    };
     const std::int64_t side = shape_.filter_height;
     if (shape_.groups > 1) {
       consider(direct());
@@ -63,7 +66,8 @@ class Convolution {
       const std::int64_t filters = shape_.filters / shape_.groups;
       product.m = static_cast<double>(shape_.batch) * static_cast<double>(shape_.height * shape_.width);
       product.n = shape_.channels / shape_.groups;
-      product.k = static_cast<std::int64_t>(std::ceil(static_cast<double>(filters) * taps * (useful + waste * (1 - useful))));
+      product.k = static_cast<std::int64_t>(
+          std::ceil(static_cast<double>(filters) * taps * (useful + waste * (1 - useful))));
       share *= constants_.input_gradient_share;
     }
     if (is_weight_gradient() && !tensor_cores_) {
@@ -93,7 +97,8 @@ class Convolution {
     product.k = 16 * round_up(product.k, 8);
     product.n = round_up(product.n, 32);
     const GemmMode mode{false, shape_.bytes(), constants_.fused_winograd_share};
-    return with_floor(kernel_time(gpu_, product, mode, constants_), constants_.convolution_floor_seconds + constants_.floor_seconds);
+    return with_floor(kernel_time(gpu_, product, mode, constants_),
+                      constants_.convolution_floor_seconds + constants_.floor_seconds);
   }
 
   /// Larger tiles save more, but three more kernels transform the operands and the result through memory.
@@ -102,7 +107,8 @@ class Convolution {
     const auto n = static_cast<double>(product.n);
     const auto k = static_cast<double>(product.k);
     const double bytes = shape_.bytes() + product.batch * (product.m * (n + k) + n * k) * shape_.bits / 8;
-    const double transforms = limits_.demand(bytes, 0, limits_.fp32()).dram_seconds / constants_.transform_share;
+    const double transforms =
+        limits_.demand(bytes, 0, limits_.fp32()).dram_seconds / constants_.transform_share;
     KernelTime time = kernel_time(gpu_, product, {.share = constants_.staged_winograd_share}, constants_);
     time.seconds += transforms;
     time.memory_seconds += transforms;

@@ -43,7 +43,8 @@ class Gemm {
       : gpu_(gpu), shape_(shape), constants_(constants), limits_(gpu, constants) {
     choose_arithmetic(mode.tf32);
     arithmetic_.flops_per_s *= mode.share;
-    demand_ = limits_.demand(mode.dram_bytes ? *mode.dram_bytes : dram_bytes(), 2 * shape.batch * shape.m * n_ * k_, arithmetic_);
+    demand_ = limits_.demand(mode.dram_bytes ? *mode.dram_bytes : dram_bytes(),
+                             2 * shape.batch * shape.m * n_ * k_, arithmetic_);
   }
 
   KernelTime time() const {
@@ -166,7 +167,8 @@ KernelTime kernel_time(const Gpu& gpu, const GemmShape& shape, const KernelConst
   return kernel_time(gpu, shape, GemmMode{}, constants);
 }
 
-KernelTime kernel_time(const Gpu& gpu, const GemmShape& shape, const GemmMode& mode, const KernelConstants& constants) {
+KernelTime kernel_time(const Gpu& gpu, const GemmShape& shape, const GemmMode& mode,
+                       const KernelConstants& constants) {
   if (shape.batch <= 0 || shape.m <= 0 || shape.n <= 0 || shape.k <= 0) return {};
   return Gemm(gpu, shape, mode, constants).time();
 }

@@ -41,7 +41,8 @@ WorkingMemory::WorkingMemory(const Graph& graph, const Workload& work, Tier firs
     for (const TensorId id : {operation.bias, operation.cache}) {
       if (id == no_tensor) continue;
       const Tensor& held = graph.tensors[id];
-      held.is_weight() ? weights_.push_back({id, operation.layer, held.bytes, held.bytes}) : caches_.push_back(id);
+      held.is_weight() ? weights_.push_back({id, operation.layer, held.bytes, held.bytes})
+                       : caches_.push_back(id);
     }
     if (operation.weight == no_tensor) continue;
     WeightUse use{operation.weight, operation.layer, graph.tensors[operation.weight].bytes,

@@ -78,7 +78,8 @@ template <auto member, JobKind kind, std::int64_t lowest>
 constexpr ScenarioKey tokens(std::string_view name, std::string_view flag = {}) {
   ScenarioKey key = job<member, Count<lowest, most_tokens>>(name, flag);
   key.write = [](const Scenario& scenario) {
-    return scenario.job.kind == kind && scenario.job.*member >= lowest ? Value(scenario.job.*member) : Value();
+    return scenario.job.kind == kind && scenario.job.*member >= lowest ? Value(scenario.job.*member)
+                                                                       : Value();
   };
   return key;
 }

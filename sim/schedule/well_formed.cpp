@@ -128,7 +128,8 @@ class StepCheck {
     const bool has_statistics = op.cache != no_tensor && graph_.tensors[op.cache].is_weight();
     const bool cached = op.cache != no_tensor && !has_statistics;
     const std::size_t read_count = op.inputs.size() + (op.weight != no_tensor ? 1 : 0) +
-                                   (op.bias != no_tensor ? 1 : 0) + (has_statistics || (cached && phase_.has_past()) ? 1 : 0);
+                                   (op.bias != no_tensor ? 1 : 0) +
+                                   (has_statistics || (cached && phase_.has_past()) ? 1 : 0);
     if (reads().size() < read_count || writes().size() < op.outputs.size() + (cached ? 1 : 0)) {
       return "it lacks a range that its operation needs";
     }

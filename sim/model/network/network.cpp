@@ -3,7 +3,8 @@
 namespace spillcast {
 
 bool takes_samples(const Graph& graph) {
-  return graph.input >= 0 && graph.input < std::ssize(graph.tensors) && graph.tensors[graph.input].per == Rows::sequence &&
+  return graph.input >= 0 && graph.input < std::ssize(graph.tensors) &&
+         graph.tensors[graph.input].per == Rows::sequence &&
          graph.tensors[graph.input].type.encoding != Encoding::index;
 }
 

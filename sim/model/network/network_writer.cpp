@@ -216,7 +216,8 @@ Graph NetworkWriter::finish(std::span<const Feature> outputs) {
   if (graph_.logits == graph_.input)
     throw error("the network computes nothing", "Give it at least one layer.");
   arrange_network(graph_);
-  const auto blocked = std::ranges::find_if(graph_.operations, [&](const Operation& operation) { return obstacles_.contains(operation.name); });
+  const auto blocked = std::ranges::find_if(
+      graph_.operations, [&](const Operation& operation) { return obstacles_.contains(operation.name); });
   if (blocked != graph_.operations.end()) graph_.not_executable = obstacles_[blocked->name];
   return std::move(graph_);
 }

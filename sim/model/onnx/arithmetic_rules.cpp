@@ -15,7 +15,8 @@ std::optional<double> evaluate(const Importer& in, const Numbers& x, bool on_int
   if (type == "Sub") return a - b;
   if (type == "Mul") return a * b;
   if (type == "Div" && b != 0) return on_integers ? std::trunc(a / b) : a / b;
-  if (type == "Mod" && b != 0) return in.integer("fmod", 0) != 0 ? std::fmod(a, b) : a - b * std::floor(a / b);
+  if (type == "Mod" && b != 0)
+    return in.integer("fmod", 0) != 0 ? std::fmod(a, b) : a - b * std::floor(a / b);
   if (type == "Pow") return std::pow(a, b);
   if (type == "Min") return std::ranges::min(x);
   if (type == "Max") return std::ranges::max(x);
@@ -39,11 +40,13 @@ Symbol by_value(Importer& in) {
   Extents shape;
   for (const Symbol* operand : operands) shape = broadcast(in, shape, operand->shape);
   Symbol result = in.stream(operands, shape);
-  bool known = std::ranges::all_of(operands, [](const Symbol* operand) { return operand->numbers.has_value(); });
+  bool known =
+      std::ranges::all_of(operands, [](const Symbol* operand) { return operand->numbers.has_value(); });
   if (!known) return result;
   result.numbers = tabulate(shape, [&](const Extents& place) {
     Numbers x(operands.size());
-    std::ranges::transform(operands, x.begin(), [&](const Symbol* operand) { return number_at(*operand, place); });
+    std::ranges::transform(operands, x.begin(),
+                           [&](const Symbol* operand) { return number_at(*operand, place); });
     const std::optional<double> value = evaluate(in, x, result.is_integer);
     known &= value.has_value();
     return value.value_or(0);
@@ -93,7 +96,8 @@ bool adds_bias(Importer& in, std::size_t side) {
       !x.is_product || in.readers[in.node->inputs[side]] != 1) {
     return false;
   }
-  if (!in.network.fold_bias(in.feature(x), in.weight(bias, bias.shape[0], in.node->name), bias.shape[0])) return false;
+  if (!in.network.fold_bias(in.feature(x), in.weight(bias, bias.shape[0], in.node->name), bias.shape[0]))
+    return false;
   in.give(in.feature(x), x.shape);
   return true;
 }
@@ -111,14 +115,16 @@ void add(Importer& in) {
 void reduce(Importer& in) {
   const Symbol& x = in.input(0);
   const std::string& type = in.node->type;
-  const Extents axes = type.starts_with("Arg") ? Extents{in.integer("axis", 0)} : in.integers("axes", 1).value_or(Extents{});
+  const Extents axes =
+      type.starts_with("Arg") ? Extents{in.integer("axis", 0)} : in.integers("axes", 1).value_or(Extents{});
   std::vector<bool> reduced(x.shape.size(), axes.empty() && in.integer("noop_with_empty_axes", 0) == 0);
   for (const std::int64_t axis : axes) reduced[in.axis(axis, x.rank())] = true;
   Extents shape;
   for (std::size_t axis = 0; axis < reduced.size(); ++axis) {
     if (!reduced[axis] || in.integer("keepdims", 1) != 0) shape.push_back(reduced[axis] ? 1 : x.shape[axis]);
   }
-  const bool over_pixels = x.flows() && reduced == std::vector{false, false, true, true} && x.shape[0] == in.batch;
+  const bool over_pixels =
+      x.flows() && reduced == std::vector{false, false, true, true} && x.shape[0] == in.batch;
   if (over_pixels && (type == "ReduceMean" || type == "ReduceMax")) {
     const OperationKind kind = type == "ReduceMean" ? OperationKind::average_pool : OperationKind::max_pool;
     return in.give(in.network.pool_to(kind, in.feature(x), 1, 1), shape);
@@ -133,16 +139,24 @@ void reduce(Importer& in) {
 }
 
 std::vector<Rule> make_rules() {
-  std::vector<Rule> rules{{"Relu", activation<Activation::relu>}, {"Gelu", activation<Activation::gelu>},
-                          {"Sigmoid", sigmoid}, {"Mul", multiply}, {"Add", add}, {"Sum", add}};
+  std::vector<Rule> rules{{"Relu", activation<Activation::relu>},
+                          {"Gelu", activation<Activation::gelu>},
+                          {"Sigmoid", sigmoid},
+                          {"Mul", multiply},
+                          {"Add", add},
+                          {"Sum", add}};
   const auto share = [&](void (*apply)(Importer&), std::string_view types) {
     for (const std::string_view type : split(types, ' ')) rules.push_back({type, apply});
   };
   share(each_value,
-        "Sub Div Mod Pow Min Max Mean Neg Abs Sqrt Floor Ceil Round Equal Less Greater Not And Or Where Clip Erf "
-        "Exp Log Reciprocal Tanh HardSigmoid HardSwish Swish LeakyRelu PRelu Elu Selu Celu Softplus Softsign Mish");
+        "Sub Div Mod Pow Min Max Mean Neg Abs Sqrt Floor Ceil Round Equal Less Greater Not And Or Where Clip "
+        "Erf "
+        "Exp Log Reciprocal Tanh HardSigmoid HardSwish Swish LeakyRelu PRelu Elu Selu Celu Softplus Softsign "
+        "Mish");
   share(normalise, "Softmax LogSoftmax LRN LpNormalization InstanceNormalization GroupNormalization");
-  share(reduce, "ReduceMean ReduceSum ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceSumSquare ArgMax ArgMin");
+  share(
+      reduce,
+      "ReduceMean ReduceSum ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceSumSquare ArgMax ArgMin");
   return rules;
 }
 

@@ -8,7 +8,8 @@
 namespace spillcast::onnx {
 
 Error Importer::invalid(const std::string& cause) const {
-  return network.error(cause, "Export the model again. If job.image is set, the file may suit only its own size.");
+  return network.error(cause,
+                       "Export the model again. If job.image is set, the file may suit only its own size.");
 }
 
 void Importer::require(bool holds, const char* cause) const {
@@ -35,7 +36,8 @@ std::vector<const Symbol*> Importer::inputs() const {
 }
 
 std::optional<Numbers> Importer::numbers(std::string_view name, std::optional<std::size_t> index) const {
-  if (const auto found = node->attributes.find(name); found != node->attributes.end()) return found->second.numbers;
+  if (const auto found = node->attributes.find(name); found != node->attributes.end())
+    return found->second.numbers;
   if (!index || !has_input(*index)) return {};
   if (input(*index).numbers) return input(*index).numbers;
   throw network.error(fmt::format("its '{}' is not known until the model runs", name),
@@ -118,7 +120,8 @@ const Extents& Importer::checked(const Extents& shape) const {
     require(extent >= 0, "its result would have a negative size");
     values *= std::max(1.0, static_cast<double>(extent));
   }
-  require(shape.size() <= most_axes && values <= 1e12, "its result is past the limits of 8 axes and 1e+12 values");
+  require(shape.size() <= most_axes && values <= 1e12,
+          "its result is past the limits of 8 axes and 1e+12 values");
   return shape;
 }
 
@@ -130,7 +133,8 @@ void Importer::give(Symbol result, std::size_t output) {
 
 Symbol Importer::stream(const std::vector<const Symbol*>& operands, const Extents& shape) {
   checked(shape);
-  if (std::ranges::none_of(operands, &Symbol::flows)) return {.shape = shape, .is_integer = operands.back()->is_integer};
+  if (std::ranges::none_of(operands, &Symbol::flows))
+    return {.shape = shape, .is_integer = operands.back()->is_integer};
   std::vector<Feature> features;
   ParameterNames names;
   std::int64_t weight_values = 0;
@@ -149,7 +153,11 @@ Symbol Importer::stream(const std::vector<const Symbol*>& operands, const Extent
 }
 
 Symbol symbol_of(const Constant& constant) {
-  return {.shape = constant.shape, .numbers = constant.numbers, .is_integer = constant.is_integer, .name = constant.name, .stored = &constant};
+  return {.shape = constant.shape,
+          .numbers = constant.numbers,
+          .is_integer = constant.is_integer,
+          .name = constant.name,
+          .stored = &constant};
 }
 
 Symbol viewed_as(Symbol x, Extents shape) {
@@ -174,7 +182,8 @@ Extents broadcast(const Importer& in, const Extents& a, const Extents& b) {
     std::int64_t& extent = shape[shape.size() - shorter.size() + axis];
     if (extent == 1) extent = shorter[axis];
     if (shorter[axis] != extent && shorter[axis] != 1)
-      throw in.invalid(fmt::format("its operands of {} and {} do not match", format_extents(a), format_extents(b)));
+      throw in.invalid(
+          fmt::format("its operands of {} and {} do not match", format_extents(a), format_extents(b)));
   }
   return in.checked(shape);
 }

@@ -44,7 +44,8 @@ SlidingWindow window_of(const Importer& in, const Feature& x, const Extents& ker
     const std::int64_t span = dilations[axis] * (sizes[axis] - 1) + 1;
     in.require(span <= max_window, "its window is out of range");
     if (automatic.starts_with("SAME")) {
-      const std::int64_t last = transposed ? steps[axis] - extra[axis] : (x.shape[axis + 1] - 1) % steps[axis] + 1;
+      const std::int64_t last =
+          transposed ? steps[axis] - extra[axis] : (x.shape[axis + 1] - 1) % steps[axis] + 1;
       const std::int64_t total = std::max<std::int64_t>(0, span - last);
       pads[axis] = automatic == "SAME_LOWER" ? total - total / 2 : total / 2;
       pads[axis + 2] = total - pads[axis];
@@ -55,16 +56,19 @@ SlidingWindow window_of(const Importer& in, const Feature& x, const Extents& ker
   const auto stride = [&](std::size_t axis) {
     return Stride{narrow(sizes[axis]), narrow(steps[axis]), narrow(pads[axis]), narrow(dilations[axis])};
   };
-  return {stride(0), stride(1), narrow(pads[2] - pads[0]), narrow(pads[3] - pads[1]), in.integer("ceil_mode", 0) != 0};
+  return {stride(0), stride(1), narrow(pads[2] - pads[0]), narrow(pads[3] - pads[1]),
+          in.integer("ceil_mode", 0) != 0};
 }
 
 void give_image(Importer& in, const Feature& y) {
   const bool is_signal = in.input(0).rank() == 3;
-  in.give(y, is_signal ? Extents{in.batch, y.shape[0], y.shape[2]} : Extents{in.batch, y.shape[0], y.shape[1], y.shape[2]});
+  in.give(y, is_signal ? Extents{in.batch, y.shape[0], y.shape[2]}
+                       : Extents{in.batch, y.shape[0], y.shape[1], y.shape[2]});
 }
 
 /// The node's second and third inputs.
-ParameterNames parameters_of(Importer& in, std::int64_t weight_values, std::int64_t bias_values, const std::string& owner = {}) {
+ParameterNames parameters_of(Importer& in, std::int64_t weight_values, std::int64_t bias_values,
+                             const std::string& owner = {}) {
   ParameterNames names{in.weight(in.input(1), weight_values, owner)};
   if (in.has_input(2)) names.bias = in.weight(in.input(2), bias_values, names.weight);
   return names;
@@ -111,7 +115,8 @@ void product(Importer& in) {
   const std::int64_t outputs = matrix.shape[outputs_first ? 0 : 1];
   const Feature x = in.feature(in.input(0));
   in.require(x.shape.back() == shape.back(), "it mixes the samples of a batch");
-  in.require(shape.back() == matrix.shape[outputs_first ? 1 : 0], "its weight does not match its input's width");
+  in.require(shape.back() == matrix.shape[outputs_first ? 1 : 0],
+             "its weight does not match its input's width");
   const Feature y = in.network.dense(x, outputs, parameters_of(in, values_in(matrix.shape), outputs),
                                      outputs_first == matrix.transposed);
   if (in.number("alpha", 1) != 1 || in.number("beta", 1) != 1) in.network.cannot_execute("a scaled Gemm");

@@ -24,7 +24,9 @@ Symbol resized(Importer& in, const Extents& shape) {
 template <class Source>
 Symbol with_numbers(const Importer& in, Symbol result, Source source) {
   const Symbol& x = in.input(0);
-  if (x.numbers) result.numbers = tabulate(result.shape, [&](const Extents& place) { return number_at(x, source(place)); });
+  if (x.numbers)
+    result.numbers =
+        tabulate(result.shape, [&](const Extents& place) { return number_at(x, source(place)); });
   return result;
 }
 
@@ -66,7 +68,9 @@ void slice(Importer& in) {
     const std::size_t axis = in.axis(axes[index], x.rank());
     const std::int64_t length = x.shape[axis];
     const std::int64_t back = steps[index] < 0 ? 1 : 0;
-    const auto bound = [&](std::int64_t given) { return std::clamp(given < 0 ? given + length : given, -back, length - back); };
+    const auto bound = [&](std::int64_t given) {
+      return std::clamp(given < 0 ? given + length : given, -back, length - back);
+    };
     first[axis] = bound(starts[index]);
     stride[axis] = steps[index];
     const std::int64_t distance = (bound(ends[index]) - first[axis]) * (1 - 2 * back);
@@ -74,7 +78,8 @@ void slice(Importer& in) {
   }
   const bool reverses = std::ranges::any_of(steps, [](std::int64_t step) { return step < 0; });
   in.give(with_numbers(in, reverses ? in.stream({&x}, shape) : resized(in, shape), [&](Extents place) {
-    for (std::size_t axis = 0; axis < place.size(); ++axis) place[axis] = first[axis] + place[axis] * stride[axis];
+    for (std::size_t axis = 0; axis < place.size(); ++axis)
+      place[axis] = first[axis] + place[axis] * stride[axis];
     return place;
   }));
 }
@@ -86,7 +91,8 @@ void split_up(Importer& in) {
   Extents even(parts, ceil_div(from[axis], parts));
   even.back() = from[axis] - even[0] * (parts - 1);
   const Extents sizes = in.integers("split", 1).value_or(even);
-  in.require(std::ssize(sizes) == parts && std::ranges::min(sizes) >= 0 && std::reduce(sizes.begin(), sizes.end()) == from[axis],
+  in.require(std::ssize(sizes) == parts && std::ranges::min(sizes) >= 0 &&
+                 std::reduce(sizes.begin(), sizes.end()) == from[axis],
              "its parts do not add up to its input");
   std::int64_t first = 0;
   for (std::size_t part = 0; part < sizes.size(); first += sizes[part++]) {
@@ -113,7 +119,8 @@ void gather(Importer& in) {
     const double index = number_at(indices, {inner, inner + indices.rank()});
     const auto length = static_cast<double>(x.shape[axis]);
     in.require(index >= -length && index < length, "an index lies outside its input");
-    place.insert(place.erase(inner, inner + indices.rank()), static_cast<std::int64_t>(index < 0 ? index + length : index));
+    place.insert(place.erase(inner, inner + indices.rank()),
+                 static_cast<std::int64_t>(index < 0 ? index + length : index));
     return place;
   }));
 }
@@ -164,7 +171,8 @@ void scale_up(Importer& in) {
   Extents shape = in.input(0).shape;
   const Extents axes = in.integers("axes").value_or(first_axes(shape.size()));
   const std::optional<Numbers> sizes = in.numbers("sizes", 3);
-  const Numbers given = sizes ? *sizes : in.numbers("scales", in.node->inputs.size() == 2 ? 1 : 2).value_or(Numbers{});
+  const Numbers given =
+      sizes ? *sizes : in.numbers("scales", in.node->inputs.size() == 2 ? 1 : 2).value_or(Numbers{});
   in.require(given.size() == axes.size(), "its scales or sizes do not suit its input");
   for (std::size_t index = 0; index < axes.size(); ++index) {
     std::int64_t& extent = shape[in.axis(axes[index], std::ssize(shape))];
@@ -179,8 +187,9 @@ void trade_depth(Importer& in) {
   const Extents& x = in.input(0).shape;
   const std::int64_t side = in.integer("blocksize", 0);
   in.require(x.size() == 4 && side >= 1 && side <= 1000, "its block size does not suit its input");
-  const Extents shape = in.node->type == "DepthToSpace" ? Extents{x[0], x[1] / (side * side), x[2] * side, x[3] * side}
-                                                        : Extents{x[0], x[1] * side * side, x[2] / side, x[3] / side};
+  const Extents shape = in.node->type == "DepthToSpace"
+                            ? Extents{x[0], x[1] / (side * side), x[2] * side, x[3] * side}
+                            : Extents{x[0], x[1] * side * side, x[2] / side, x[3] / side};
   in.require(values_in(in.checked(shape)) == values_in(x), "its block size does not suit its input");
   in.give(resized(in, shape));
 }

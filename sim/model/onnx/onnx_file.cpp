@@ -94,7 +94,8 @@ class Parser {
 
   /// Empty where the field is absent.
   static Message inner(Message message, std::uint32_t field) {
-    return message.next(field, protozero::pbf_wire_type::length_delimited) ? message.get_message() : Message();
+    return message.next(field, protozero::pbf_wire_type::length_delimited) ? message.get_message()
+                                                                           : Message();
   }
 
   static std::int64_t integer(Message message, std::uint32_t field) {
@@ -109,7 +110,8 @@ class Parser {
     Port port{.holds_ids = element == int32 || element == int64};
     if (message.next(1, protozero::pbf_wire_type::length_delimited)) port.name = name_in(message);
     for (Message shape = inner(tensor_type, 2); shape.next(1, protozero::pbf_wire_type::length_delimited);) {
-      if (port.shape.size() == most_axes) throw Unreadable{"a tensor, " + in_quotes(port.name) + ", of over 8 axes"};
+      if (port.shape.size() == most_axes)
+        throw Unreadable{"a tensor, " + in_quotes(port.name) + ", of over 8 axes"};
       port.shape.push_back(std::max<std::int64_t>(0, integer(shape.get_message(), 1)));
     }
     return port;
@@ -142,10 +144,12 @@ File read_onnx_file(const std::string& path) {
   struct stat facts {};
   if (::fstat(file.get(), &facts) != 0 || facts.st_size == 0) throw bad_input(where, "it is empty", fix);
   if (facts.st_size > largest_file)
-    throw bad_input(where, "it is past ONNX's limit of 2 GiB", "Export it with its weights as external data.");
+    throw bad_input(where, "it is past ONNX's limit of 2 GiB",
+                    "Export it with its weights as external data.");
   const auto size = static_cast<std::size_t>(facts.st_size);
   void* const start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
-  if (start == MAP_FAILED) throw failure(where, "cannot map it: " + system_message(errno), "Copy it to a local disk.");
+  if (start == MAP_FAILED)
+    throw failure(where, "cannot map it: " + system_message(errno), "Copy it to a local disk.");
   const auto unmap = [size](void* mapped) { ::munmap(mapped, size); };
   const std::unique_ptr<void, decltype(unmap)> mapping(start, unmap);
   // Reading ahead would fetch the weights that are skipped.
@@ -155,7 +159,8 @@ File read_onnx_file(const std::string& path) {
   } catch (const protozero::exception&) {
     throw bad_input(where, "it is cut short, damaged, or no ONNX file", fix);
   } catch (const Unreadable& problem) {
-    throw bad_input(where, "it has " + problem.what, "Check that this is the file you meant, or export it again.");
+    throw bad_input(where, "it has " + problem.what,
+                    "Check that this is the file you meant, or export it again.");
   }
 }
 

@@ -16,7 +16,8 @@ namespace {
 constexpr std::int64_t usual_side = 224;
 
 const Rule* find_rule(std::string_view type) {
-  for (const std::span<const Rule> rules : {layer_rules(), shape_rules(), movement_rules(), arithmetic_rules()}) {
+  for (const std::span<const Rule> rules :
+       {layer_rules(), shape_rules(), movement_rules(), arithmetic_rules()}) {
     if (const auto rule = std::ranges::find(rules, type, &Rule::type); rule != rules.end()) return &*rule;
   }
   return nullptr;
@@ -63,35 +64,44 @@ const Port& only_input(const File& file, const Importer& in, const std::string& 
 void read_input(const Port& port, std::int64_t side, const std::string& where, Importer& in, Model& model) {
   Extents shape = port.shape;
   in.network.begin("", fmt::format("{}, input {}", where, in_quotes(port.name)));
-  if (shape.size() < 2) throw in.network.error("it has no shape, or no axis for the batch", "Export it with a batch of samples.");
+  if (shape.size() < 2)
+    throw in.network.error("it has no shape, or no axis for the batch", "Export it with a batch of samples.");
   in.batch = shape[0] = std::max<std::int64_t>(shape[0], 1);
   if (shape.size() == 4) {
     constexpr std::int64_t most_colours = 4;
-    const bool channels_last = shape[3] >= 1 && shape[3] <= most_colours && (shape[1] == 0 || shape[1] > most_colours);
+    const bool channels_last =
+        shape[3] >= 1 && shape[3] <= most_colours && (shape[1] == 0 || shape[1] > most_colours);
     std::int64_t* sides = &shape[channels_last ? 1 : 2];
     if (side == 0 && (sides[0] == 0 || sides[1] == 0)) {
       side = usual_side;
-      model.warnings.push_back(fmt::format("The file leaves the image's size open, so {0} x {0} is taken (job.image).", side));
+      model.warnings.push_back(
+          fmt::format("The file leaves the image's size open, so {0} x {0} is taken (job.image).", side));
     }
     if (side > 0) sides[0] = sides[1] = side;
   }
   if (std::ranges::count(shape, 0) > 0)
-    throw in.network.error("it leaves open an axis other than the batch and an image's sides", "Export it with that axis fixed.");
+    throw in.network.error("it leaves open an axis other than the batch and an image's sides",
+                           "Export it with that axis fixed.");
   in.symbols[port.name] = {shape, in.network.input(in.sample_shape(in.checked(shape))).tensor};
 }
 
 /// Training applies a softmax of its own, and its time is nothing beside the rest.
 void drop_final_softmax(File& file, Model& model) {
   Node& last = file.nodes.back();
-  if (file.outputs.size() != 1 || last.outputs[0] != file.outputs[0].name || (last.type != "Softmax" && last.type != "LogSoftmax")) return;
-  model.warnings.push_back(fmt::format("The final {} is left out, so the output is the scores before it.", last.type));
+  if (file.outputs.size() != 1 || last.outputs[0] != file.outputs[0].name ||
+      (last.type != "Softmax" && last.type != "LogSoftmax"))
+    return;
+  model.warnings.push_back(
+      fmt::format("The final {} is left out, so the output is the scores before it.", last.type));
   last.type = "Identity";
 }
 
-/// The exporters leave their marks in the names of the weights that they have rewritten.
+/// The older exporter renames the weight, and the newer gives the convolution the norm's output.
 bool has_folded_norms(const File& file) {
-  return std::ranges::any_of(file.initializers, [](const Constant& constant) {
-    return constant.name.starts_with("onnx::Conv_") || constant.name.ends_with(".weight_bias");
+  return std::ranges::any_of(file.nodes, [](const Node& node) {
+    if (node.type != "Conv") return false;
+    return node.inputs[1].starts_with("onnx::Conv_") || node.inputs.back().ends_with(".weight_bias") ||
+           node.outputs[0].starts_with("getitem");
   });
 }
 
@@ -130,7 +140,8 @@ void read_onnx_model(const std::string& path, std::int64_t side, Model& model) {
   if (has_folded_norms(file)) {
     model.warnings.emplace_back(
         "The exporter folded batch norms into the convolutions. That is right for inference, but training "
-        "the file takes less memory and time than training the network, and learns differently. To keep them, "
+        "the file takes less memory and time than training the network, and learns differently. To keep "
+        "them, "
         "export with optimize=False, or with dynamo=False and do_constant_folding=False.");
   }
 }

@@ -79,7 +79,8 @@ Numbers listed_numbers(Message message) {
 Extents checked_shape(const Numbers& extents, const std::string& name) {
   double values = 1;
   for (const double extent : extents) values *= std::max(extent, 1.0);
-  if (extents.size() > most_axes || values > 1e12 || std::ranges::any_of(extents, [](double one) { return one < 0; }))
+  if (extents.size() > most_axes || values > 1e12 ||
+      std::ranges::any_of(extents, [](double one) { return one < 0; }))
     throw Unreadable{"a tensor, " + in_quotes(name) + ", past the limits of 8 axes and 1e+12 values"};
   return {extents.begin(), extents.end()};
 }
@@ -133,7 +134,8 @@ Constant read_constant(Message message, const char* file_start) {
     constant.offset = data.data() - file_start;
   }
   if (count > most_known_values) return constant;
-  constant.numbers = data.empty() ? listed_numbers(from_start) : unpack({data.data(), data.size()}, type, count);
+  constant.numbers =
+      data.empty() ? listed_numbers(from_start) : unpack({data.data(), data.size()}, type, count);
   if (constant.numbers && std::ssize(*constant.numbers) != count) constant.numbers.reset();
   return constant;
 }

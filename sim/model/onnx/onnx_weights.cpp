@@ -15,9 +15,11 @@ namespace fs = std::filesystem;
 std::string data_file(const std::string& path, const Constant& constant) {
   if (constant.location.empty()) return path;
   const fs::path location = fs::path(constant.location).lexically_normal();
-  if (location.is_absolute() || *location.begin() == ".." || constant.location.find('\0') != std::string::npos) {
+  if (location.is_absolute() || *location.begin() == ".." ||
+      constant.location.find('\0') != std::string::npos) {
     throw bad_input(printable(path),
-                    fmt::format("the data of {} lies outside the model's folder, in {}", in_quotes(constant.name), in_quotes(constant.location)),
+                    fmt::format("the data of {} lies outside the model's folder, in {}",
+                                in_quotes(constant.name), in_quotes(constant.location)),
                     "Save the model again with its external data beside it.");
   }
   return fs::path(path).parent_path() / location;
@@ -26,19 +28,22 @@ std::string data_file(const std::string& path, const Constant& constant) {
 /// Why the tensors cannot be read from their files, or empty.
 std::string problem_with(const Checkpoint& checkpoint) {
   std::vector<Bytes> ends(checkpoint.files.size());
-  for (const StoredTensor& tensor : checkpoint.tensors) ends[tensor.file] = std::max(ends[tensor.file], tensor.offset + tensor.bytes);
+  for (const StoredTensor& tensor : checkpoint.tensors)
+    ends[tensor.file] = std::max(ends[tensor.file], tensor.offset + tensor.bytes);
   for (std::size_t file = 0; file < ends.size(); ++file) {
     std::error_code error;
     const auto size = static_cast<Bytes>(fs::file_size(checkpoint.files[file], error));
     if (error || size < ends[file])
-      return fmt::format("The weights' file '{}' is {}", printable(checkpoint.files[file]), error ? "missing" : "cut short");
+      return fmt::format("The weights' file '{}' is {}", printable(checkpoint.files[file]),
+                         error ? "missing" : "cut short");
   }
   return "";
 }
 
 }  // namespace
 
-void locate_weights(const std::string& path, const std::unordered_map<std::string, const Constant*>& stored, Model& model) {
+void locate_weights(const std::string& path, const std::unordered_map<std::string, const Constant*>& stored,
+                    Model& model) {
   Checkpoint checkpoint{.files = {path}};
   std::unordered_map<std::string, std::int32_t> files{{path, 0}};
   std::string problem;
@@ -48,10 +53,12 @@ void locate_weights(const std::string& path, const std::unordered_map<std::strin
       const auto found = stored.find(name);
       const Constant* constant = found == stored.end() ? nullptr : found->second;
       if (constant == nullptr || !constant->type || !constant->offset) {
-        if (problem.empty()) problem = "The file does not hold " + in_quotes(name) + " as plain fp32, fp16 or bf16 values";
+        if (problem.empty())
+          problem = "The file does not hold " + in_quotes(name) + " as plain fp32, fp16 or bf16 values";
         continue;
       }
-      const auto [file, is_new] = files.try_emplace(data_file(path, *constant), static_cast<std::int32_t>(files.size()));
+      const auto [file, is_new] =
+          files.try_emplace(data_file(path, *constant), static_cast<std::int32_t>(files.size()));
       if (is_new) checkpoint.files.push_back(file->first);
       checkpoint.tensors.push_back({name, *constant->type, constant->shape, file->second, *constant->offset,
                                     constant->type->bytes_of(values_in(constant->shape))});

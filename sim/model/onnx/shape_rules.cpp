@@ -26,7 +26,8 @@ void identity(Importer& in) {
 void cast(Importer& in) {
   constexpr std::array real_types{1, 10, 11, 16};
   Symbol x = viewed_as(in.input(0), in.input(0).shape);
-  x.is_integer = in.has_input(1) ? in.input(1).is_integer : std::ranges::count(real_types, in.integer("to", 1)) == 0;
+  x.is_integer =
+      in.has_input(1) ? in.input(1).is_integer : std::ranges::count(real_types, in.integer("to", 1)) == 0;
   if (x.is_integer && x.numbers) {
     for (double& number : *x.numbers) number = std::trunc(number);
   }
@@ -94,16 +95,21 @@ void constant_of_shape(Importer& in) {
     filling = given.numbers.value_or(Numbers{});
     result.is_integer = given.is_integer;
   }
-  if (filling.size() == 1) result.numbers = tabulate(result.shape, [&](const Extents&) { return filling[0]; });
+  if (filling.size() == 1)
+    result.numbers = tabulate(result.shape, [&](const Extents&) { return filling[0]; });
   in.give(std::move(result));
 }
 
 void shape_of(Importer& in) {
   const Symbol& x = in.input(0);
-  const auto bound = [&](std::int64_t given) { return std::clamp<std::int64_t>(given < 0 ? given + x.rank() : given, 0, x.rank()); };
+  const auto bound = [&](std::int64_t given) {
+    return std::clamp<std::int64_t>(given < 0 ? given + x.rank() : given, 0, x.rank());
+  };
   const std::int64_t start = bound(in.integer("start", 0));
   const std::int64_t end = std::max(start, bound(in.integer("end", x.rank())));
-  in.give({.shape = {end - start}, .numbers = Numbers(x.shape.begin() + start, x.shape.begin() + end), .is_integer = true});
+  in.give({.shape = {end - start},
+           .numbers = Numbers(x.shape.begin() + start, x.shape.begin() + end),
+           .is_integer = true});
 }
 
 void size_of(Importer& in) {
@@ -122,7 +128,8 @@ void range(Importer& in) {
   in.require(count >= 0 && count <= 1e12, "its range has no end");
   const Extents shape{static_cast<std::int64_t>(count)};
   in.give({.shape = shape,
-           .numbers = tabulate(shape, [&](const Extents& place) { return start + step * static_cast<double>(place[0]); }),
+           .numbers = tabulate(
+               shape, [&](const Extents& place) { return start + step * static_cast<double>(place[0]); }),
            .is_integer = in.input(0).is_integer});
 }
 

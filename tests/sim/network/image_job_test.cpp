@@ -11,18 +11,20 @@ namespace {
 using ::testing::Not;
 
 Situation situation_with(const std::string& model, std::vector<KeyValue> settings) {
-  settings.insert(settings.begin(), {{"model.name", model}, {"machine.gpu", "rtx-3060-12gb"}, {"job.batch", "4"}});
+  settings.insert(settings.begin(),
+                  {{"model.name", model}, {"machine.gpu", "rtx-3060-12gb"}, {"job.batch", "4"}});
   return situation_of(read_scenario("", settings));
 }
 
 TEST(ImageJob, EveryPlacementIsProvedAndSaved) {
   const TemporaryFolder folder;
-  for (const std::string& model : {std::string("resnet-18"), case_path("unet-dynamo.onnx"), case_path("perceptron-dynamo.onnx")}) {
-    for (const std::vector<KeyValue>& plan : std::vector<std::vector<KeyValue>>{
-             {},
-             {{"plan.weights", "{ram = 0.5, disk = 0.5}"}},
-             {{"plan.weights", "{ram = 1}"}, {"plan.spilled_compute", "cpu"}},
-             {{"plan.activations", "{ram = 1}"}, {"plan.slice", "3"}}}) {
+  for (const std::string& model :
+       {std::string("resnet-18"), case_path("unet-dynamo.onnx"), case_path("perceptron-dynamo.onnx")}) {
+    for (const std::vector<KeyValue>& plan :
+         std::vector<std::vector<KeyValue>>{{},
+                                            {{"plan.weights", "{ram = 0.5, disk = 0.5}"}},
+                                            {{"plan.weights", "{ram = 1}"}, {"plan.spilled_compute", "cpu"}},
+                                            {{"plan.activations", "{ram = 1}"}, {"plan.slice", "3"}}}) {
       const Forecast result = forecast(situation_with(model, plan));
       ASSERT_TRUE(result.fits) << model;
       EXPECT_EQ(verify(result.schedule).value_or(""), "") << model;
@@ -34,16 +36,21 @@ TEST(ImageJob, EveryPlacementIsProvedAndSaved) {
 
 TEST(ImageJob, SpilledWeightsTakeTheirTimeOnTheLink) {
   // VGG-16 has 553 MB of weights.
-  const Forecast result = forecast(situation_with("vgg-16", {{"job.batch", "1"}, {"plan.weights", "{ram = 1}"}, {"machine.link_h2d", "1 GB/s"}}));
+  const Forecast result = forecast(situation_with(
+      "vgg-16", {{"job.batch", "1"}, {"plan.weights", "{ram = 1}"}, {"machine.link_h2d", "1 GB/s"}}));
   EXPECT_NEAR(result.total().seconds, 0.553, 0.02);
 }
 
 TEST(ImageJob, ReportsSpeakOfSamples) {
-  const Prediction prediction = predict({.settings = {{"model.name", "small-cnn"}, {"machine.gpu", "t4"}, {"job.batch", "8"}}});
+  const Prediction prediction =
+      predict({.settings = {{"model.name", "small-cnn"}, {"machine.gpu", "t4"}, {"job.batch", "8"}}});
   EXPECT_THAT(prediction.subject, HasSubstr("8 images of 28 x 28"));
   EXPECT_THAT(to_json(prediction), Not(HasSubstr("token")));
   EXPECT_DOUBLE_EQ(prediction.figure("samples_per_s")->value, 8 / prediction.figure("total_s")->value);
-  EXPECT_THAT(error_of([] { situation_with("small-cnn", {{"job.kind", "generate"}}); }), HasSubstr("cannot generate"));
+  EXPECT_THAT(error_of([] {
+                situation_with("small-cnn", {{"job.kind", "generate"}});
+              }),
+              HasSubstr("cannot generate"));
 }
 
 /// 256 filters of 3 x 3 over 64 images of 256 x 56 x 56.

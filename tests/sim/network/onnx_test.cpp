@@ -12,19 +12,21 @@ namespace {
 using ::testing::Contains;
 
 std::string replaced(std::string bytes, const std::string& from, const std::string& to) {
-  for (std::size_t at = bytes.find(from); at != std::string::npos; at = bytes.find(from, at + to.size())) bytes.replace(at, from.size(), to);
+  for (std::size_t at = bytes.find(from); at != std::string::npos; at = bytes.find(from, at + to.size()))
+    bytes.replace(at, from.size(), to);
   return bytes;
 }
 
 TEST(Onnx, BothExportersGivePyTorchsCounts) {
   const Value document = parse_json(read_text_file(case_path("expected.json"), mib), "");
   for (const auto& [name, expected] : Field(document, "").members()) {
-    for (const char* exporter : {"-torchscript.onnx", "-dynamo.onnx"}) {
+    for (const auto& [exporter, lost] : {std::pair{"-torchscript.onnx", 4}, {"-dynamo.onnx", 8}}) {
       SCOPED_TRACE(name + exporter);
       const Model model = load_network(case_path(name + exporter));
-      // Folding turns a norm's 4 scales and 4 shifts into 4 biases.
+      // Folding turns a norm's 4 scales and 4 shifts into 4 biases, which the newer exporter drops as zeros.
       const bool folded = name == "residual";
-      EXPECT_EQ(count_graph(model.graph).parameters, expected.at("parameters").integer() - (folded ? 4 : 0));
+      EXPECT_EQ(count_graph(model.graph).parameters,
+                expected.at("parameters").integer() - (folded ? lost : 0));
       EXPECT_EQ(flops_of(model.graph), expected.at("flops").number());
       EXPECT_EQ(::testing::Value(model.warnings, Contains(HasSubstr("folded batch norms"))), folded);
       EXPECT_EQ(model.graph.not_executable.empty(), folded || name == "perceptron");
@@ -36,9 +38,12 @@ TEST(Onnx, BothExportersGivePyTorchsCounts) {
 
 TEST(Onnx, PublishedModelsGiveTheReferenceCounts) {
   REQUIRE_SHARED();
-  for (const auto& [name, values, multiplications] :
-       {std::tuple{"bvlc_alexnet", 60965224, 654560384.0}, {"densenet121", 8146152, 2834161664}, {"inception_v1", 6998552, 1431556352},
-        {"resnet50", 25610152, 4089184256}, {"squeezenet", 1235496, 349151936}, {"vgg19", 143667240, 19632062464}}) {
+  for (const auto& [name, values, multiplications] : {std::tuple{"bvlc_alexnet", 60965224, 654560384.0},
+                                                      {"densenet121", 8146152, 2834161664},
+                                                      {"inception_v1", 6998552, 1431556352},
+                                                      {"resnet50", 25610152, 4089184256},
+                                                      {"squeezenet", 1235496, 349151936},
+                                                      {"vgg19", 143667240, 19632062464}}) {
     const Graph graph = load_network(shared_path("models/files/light_" + std::string(name) + ".onnx")).graph;
     EXPECT_EQ(count_graph(graph).weight_bytes / 4, values) << name;
     EXPECT_EQ(flops_of(graph) / 2, multiplications) << name;
@@ -70,14 +75,17 @@ TEST(Onnx, PredictsWithoutItsExternalDataAndNeverLeavesItsFolder) {
 
 TEST(Onnx, TakesAnotherSizeOfImage) {
   // The stem has 4 x 27 weights and 32 x 32 outputs, the branch 4 x 18 and 16 x 16, and the head 40.
-  EXPECT_EQ(flops_of(load_network(case_path("residual-torchscript.onnx"), 32).graph) / 2, 108 * 1024 + 72 * 256 + 40);
+  EXPECT_EQ(flops_of(load_network(case_path("residual-torchscript.onnx"), 32).graph) / 2,
+            108 * 1024 + 72 * 256 + 40);
 }
 
 TEST(Onnx, NamesAnUnknownOperatorWithItsNode) {
   const TemporaryFolder folder;
   const std::string bytes = read_file(case_path("residual-torchscript.onnx"), mib);
-  const std::string path = folder.write("m.onnx", replaced(replaced(bytes, "\x22\x04Relu", "\x22\x04LSTM"), "Gemm", "TopK"));
-  EXPECT_THAT(error_of([&] { load_network(path); }), HasSubstr("m.onnx, node '/Relu' (LSTM): the operator 'LSTM' is not modelled; nor is 'TopK'"));
+  const std::string path =
+      folder.write("m.onnx", replaced(replaced(bytes, "\x22\x04Relu", "\x22\x04LSTM"), "Gemm", "TopK"));
+  EXPECT_THAT(error_of([&] { load_network(path); }),
+              HasSubstr("m.onnx, node '/Relu' (LSTM): the operator 'LSTM' is not modelled; nor is 'TopK'"));
 }
 
 TEST(Onnx, NeverEntersNestedGraphs) {
@@ -95,13 +103,15 @@ TEST(Onnx, NeverEntersNestedGraphs) {
   std::string file;
   protozero::pbf_writer(file).add_message(7, graph);
   const TemporaryFolder folder;
-  EXPECT_THAT(error_of([&] { load_network(folder.write("deep.onnx", file)); }), HasSubstr("no graph of nodes and outputs"));
+  EXPECT_THAT(error_of([&] { load_network(folder.write("deep.onnx", file)); }),
+              HasSubstr("no graph of nodes and outputs"));
 }
 
 TEST(Onnx, ADamagedFileIsRefusedOrGivesAValidGraph) {
   const TemporaryFolder folder;
   const std::string bytes = read_file(case_path("mixer-torchscript.onnx"), mib);
-  EXPECT_THAT(error_of([&] { load_network(folder.write("m.onnx", bytes.substr(0, 3000))); }), HasSubstr("cut short"));
+  EXPECT_THAT(error_of([&] { load_network(folder.write("m.onnx", bytes.substr(0, 3000))); }),
+              HasSubstr("cut short"));
   EXPECT_THAT(error_of([&] { load_network(folder.write("m.onnx", "")); }), HasSubstr("it is empty"));
   for (std::size_t at = 0; at < bytes.size(); at += 37) {
     std::string damaged = bytes;
