@@ -18,12 +18,16 @@ struct TrainingRecipe {
   std::int64_t loss_rows = 1;
   /// A step has several passes, so that weights' gradients are added to.
   bool accumulates = false;
+  /// Ranks that divide each weight's optimizer states and its update among them.
+  std::int64_t shards = 1;
+  /// A larger weight is updated in pieces, each with states of its own. 0 leaves every weight whole.
+  std::int64_t most_update_values = 0;
 };
 
 /// One optimizer step: `take_batch`, the forward operations, the loss, the backward operations, and last
 /// the updates. Tensors of the forward graph keep their ids.
 ///
-/// A step reads its operation's inputs, weight and bias, and writes its outputs and then any workspace.
+/// A step reads its operation's inputs, weight and bias, and writes its outputs.
 /// No operation has a `cache`. A tensor that is both an input and an output is changed in place, and comes
 /// last among both. dx is the gradient of x, and has its shape.
 ///
@@ -43,7 +47,7 @@ struct TrainingRecipe {
 ///   add               backward         two gradients of one tensor           their sum *
 ///   update            update           dw, w, states                         w, states
 ///
-/// - `*`: the range may be that of the first input.
+/// - `*`: the range may be that of the first input, as may the result of a forward `activate` or `add`.
 /// - [dw, db] are inputs where they are added to. With `opens_sums`, a step's first pass overwrites them
 ///   all the same. db is left out where there is no bias.
 /// - `statistics` is 2 rows of fp32, a column for each channel: the mean and 1 / sqrt(variance + epsilon).
@@ -53,5 +57,13 @@ struct TrainingRecipe {
 ///
 /// Graphs that are only timed (transformers, 16-bit weights, eager kernels) have further operands.
 Graph training_graph(const Graph& forward, const TrainingRecipe& recipe);
+
+/// Whether the first output may take the room of the first input, if nothing reads that later.
+bool may_overwrite_input(const Graph& graph, const Operation& operation);
+
+/// The index of the first operation after the forward pass and its loss.
+std::int32_t backward_start(const Graph& graph);
+/// The index of the first update.
+std::int32_t update_start(const Graph& graph);
 
 }  // namespace spillcast
