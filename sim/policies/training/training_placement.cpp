@@ -1,0 +1,118 @@
+#include "sim/policies/training/training_placement.hpp"
+
+#include <algorithm>
+
+#include "sim/model/training/recompute.hpp"
+#include "sim/policies/training/stays.hpp"
+
+namespace spillcast {
+namespace {
+
+struct Saved {
+  TensorId tensor;
+  Bytes bytes;
+  /// The operations that run while it waits.
+  std::int32_t begin;
+  std::int32_t end;
+};
+
+/// Earliest first. A batch's statistics are too small to be worth a copy.
+std::vector<Saved> saved_activations(const TrainingStep& step) {
+  const std::vector<Lifetime> lifetimes = lifetimes_of(step.graph());
+  std::vector<Saved> saved;
+  for (TensorId id = 0; id < std::ssize(lifetimes); ++id) {
+    const Lifetime& life = lifetimes[id];
+    if (life.first_later_use > life.last_forward_use + 1 && !step.graph().tensors[id].is_weight())
+      saved.push_back({id, step.bytes_of(id), life.last_forward_use + 1, life.first_later_use});
+  }
+  std::ranges::stable_sort(saved, {}, &Saved::begin);
+  return saved;
+}
+
+struct Group {
+  Role role;
+  std::optional<Shares> shares;
+  Tier fastest;
+  Bytes kept_free;
+};
+
+void place_group(const TrainingStep& step, const Group& group, Tier first, ByTier<Bytes>& room,
+                 std::vector<Tier>& tiers) {
+  const Graph& graph = step.graph();
+  std::vector<TensorId> ids;
+  for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
+    if (graph.tensors[id].role == group.role) ids.push_back(id);
+  }
+  std::ranges::stable_sort(ids, {}, [&](TensorId id) { return graph.tensors[id].layer; });
+  std::vector<Bytes> sizes(ids.size());
+  std::ranges::transform(ids, sizes.begin(), [&](TensorId id) { return step.bytes_of(id); });
+  // The ranks of a machine share one copy of spilled weights and gradients, but each has its own states.
+  const std::int64_t copies = group.role == Role::optimizer && first == Tier::gpu ? step.blank.execution.ranks : 1;
+  ByTier<Bytes> own = room;
+  own[first] -= group.kept_free;
+  own[Tier::ram] /= copies;
+  const ByTier<Bytes> before = own;
+  const std::vector<Tier> chosen =
+      divide_among_tiers(sizes, group.shares, group.fastest, {.first_tier = first, .arrangement = Arrangement::largest_first}, own);
+  for (std::size_t index = 0; index < ids.size(); ++index) tiers[ids[index]] = chosen[index];
+  for (const Tier tier : {Tier::gpu, Tier::ram, Tier::disk})
+    room[tier] -= (before[tier] - own[tier]) * (tier == Tier::gpu ? 1 : copies);
+}
+
+}  // namespace
+
+std::vector<Tier> place_state(const TrainingStep& step, const Plan& plan, Tier first, const WorkingRoom& kept_free,
+                              ByTier<Bytes>& room) {
+  std::vector<Tier> tiers(step.graph().tensors.size(), first);
+  for (const Operand& next : step.graph().operations.front().inputs) room[first] -= home_bytes(step.bytes_of(next.tensor));
+  // An optimizer on the CPU gains nothing from states on the GPU.
+  const Tier optimizer_tier = plan.optimizer_compute == ComputeSide::cpu ? Tier::ram : first;
+  // What is used in every pass comes before what is used once a step.
+  std::vector<Group> groups{{Role::weight, plan.weights, first, kept_free.before_weights},
+                            {Role::expert, plan.experts ? plan.experts : plan.weights, first, kept_free.before_weights},
+                            {Role::gradient, plan.gradients, first, kept_free.before_weights},
+                            {Role::optimizer, plan.optimizer, optimizer_tier, kept_free.before_optimizer}};
+  std::ranges::stable_partition(groups, [](const Group& group) { return group.shares.has_value(); });
+  for (const Group& group : groups) place_group(step, group, first, room, tiers);
+  return tiers;
+}
+
+void spill_by_shares(const TrainingStep& step, const Shares& shares, Tier first, std::vector<Tier>& tiers) {
+  std::vector<Saved> saved = saved_activations(step);
+  // What the last layer saves is needed again at once.
+  const std::vector<Operation>& operations = step.graph().operations;
+  const std::int32_t last_layer = operations[backward_start(step.graph()) - 1].layer;
+  std::erase_if(saved, [&](const Saved& one) { return operations[one.begin - 1].layer == last_layer; });
+  std::vector<Bytes> sizes(saved.size());
+  std::ranges::transform(saved, sizes.begin(), &Saved::bytes);
+  ByTier<Bytes> unlimited{};
+  const std::vector<Tier> chosen =
+      divide_among_tiers(sizes, shares, first, {.first_tier = first, .arrangement = Arrangement::last_layers}, unlimited);
+  for (std::size_t index = 0; index < saved.size(); ++index) tiers[saved[index].tensor] = chosen[index];
+}
+
+void spill_to_fit(const TrainingStep& step, Bytes target, Tier first, Bytes ram_room, std::vector<Tier>& tiers) {
+  std::vector<Bytes> held = Stays(step, tiers, first, 0, update_start(step.graph())).held();
+  if (std::ranges::max(held) <= target) return;
+  const std::vector<Saved> saved = saved_activations(step);
+  Bytes total = 0;
+  for (const Saved& one : saved) total += one.bytes;
+  // Small tensors free little and cost a request each, so they go only if the others were not enough.
+  constexpr std::int64_t small_share = 16;
+  const Bytes small = total / small_share / std::max<std::int64_t>(1, std::ssize(saved));
+  for (const Bytes least : {small, Bytes{0}}) {
+    for (const Saved& one : saved) {
+      const std::span waiting(held.begin() + one.begin, held.begin() + one.end);
+      if (one.bytes < least || tiers[one.tensor] != first ||
+          std::ranges::none_of(waiting, [&](Bytes bytes) { return bytes > target; }))
+        continue;
+      for (Bytes& bytes : waiting) bytes -= one.bytes;
+      const Bytes on_host = checked_product(home_bytes(one.bytes), step.blank.execution.ranks);
+      const bool to_ram = first == Tier::gpu && on_host <= ram_room;
+      if (to_ram) ram_room -= on_host;
+      tiers[one.tensor] = to_ram ? Tier::ram : Tier::disk;
+    }
+  }
+}
+
+}  // namespace spillcast

@@ -1,0 +1,117 @@
+#include "sim/policies/training/training_step.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/model/training/recompute.hpp"
+#include "sim/schedule/sizes.hpp"
+
+namespace spillcast {
+namespace {
+
+/// Of a piece of an update. With Adam's master copy its states take 384 MiB.
+constexpr std::int64_t most_update_values = 32 * mib;
+
+std::int64_t largest_divisor(std::int64_t of, std::int64_t at_most) {
+  std::int64_t best = 1;
+  for (std::int64_t small = 1; small * small <= of; ++small) {
+    if (of % small != 0) continue;
+    for (const std::int64_t divisor : {small, of / small}) best = divisor <= at_most ? std::max(best, divisor) : best;
+  }
+  return best;
+}
+
+std::int64_t micro_batch_of(const Job& job, std::int64_t ranks) {
+  if (job.batch % ranks != 0) {
+    throw bad_input("job.batch", fmt::format("{} does not divide among {} ranks", job.batch, ranks),
+                    fmt::format("It counts the samples of all of them together: try {}.", round_up(job.batch, ranks)));
+  }
+  const std::int64_t each = job.batch / ranks;
+  const std::int64_t micro_batch = std::min(each, job.micro_batch.value_or(each));
+  if (each % micro_batch == 0) return micro_batch;
+  throw bad_input("job.micro_batch",
+                  fmt::format("{} samples{} do not divide into passes of {}", each, ranks > 1 ? " a rank" : "", micro_batch),
+                  fmt::format("Use a micro-batch of {}, or a batch of {}.", largest_divisor(each, micro_batch),
+                              round_up(each, micro_batch) * ranks));
+}
+
+void check_trainable(const Graph& forward, const Job& job) {
+  if (job.lora_rank > 0) {
+    const auto adapts = [&](const Operation& operation) {
+      return operation.kind == OperationKind::matmul && operation.layer >= 1 && operation.layer <= forward.blocks;
+    };
+    if (std::ranges::any_of(forward.operations, adapts)) return;
+    throw bad_input("job.trainable", "LoRA adapts the dense layers inside a model's blocks, and this one has none",
+                    "Use trainable = \"all\".");
+  }
+  const auto quantised = [](const Tensor& tensor) { return tensor.is_weight() && !tensor.type.is_plain(); };
+  if (std::ranges::none_of(forward.tensors, quantised)) return;
+  throw bad_input("model.weights", "quantised weights cannot be trained",
+                  "Use bf16, fp16 or fp32 weights, or train adapters beside them: job.trainable = \"lora:16\".");
+}
+
+double usual_learning_rate(Optimizer optimizer) {
+  return optimizer == Optimizer::sgd || optimizer == Optimizer::momentum ? 0.01 : 0.001;
+}
+
+}  // namespace
+
+Bytes TrainingStep::bytes_of(TensorId tensor) const {
+  const Tensor& found = graph().tensors[tensor];
+  return found.is_weight() ? found.bytes : activation_bytes(found, blank.batch.sequences, tokens);
+}
+
+TrainingStep TrainingStep::recomputing(const std::vector<bool>& kept) const {
+  TrainingStep result = *this;
+  result.blank.graph = std::make_shared<const Graph>(with_recomputation(graph(), kept));
+  result.seconds.clear();
+  std::size_t next = 0;
+  for (const Operation& operation : result.graph().operations)
+    result.seconds.push_back(seconds[operation.duty == Duty::recompute ? operation.origin : next++]);
+  return result;
+}
+
+bool reads_images(const Graph& forward) {
+  return forward.tensors[forward.input].per == Rows::sequence;
+}
+
+JobKernels kernels_of(const Job& job, const Graph& forward, const Machine& machine) {
+  if (machine.device) return JobKernels::fused;
+  // Fused trainers are written for transformers in 16 bits on a GPU.
+  const bool fusable = !reads_images(forward) && forward.tensors[forward.logits].type != types::fp32 &&
+                       !machine.gpus.empty();
+  return job.kernels.value_or(fusable ? JobKernels::fused : JobKernels::eager);
+}
+
+TrainingStep training_step(const Graph& forward, const Job& job, const Machine& machine, bool sharded) {
+  check_trainable(forward, job);
+  TrainingStep step{.tokens = reads_images(forward) ? 1 : job.sequence};
+  const JobKernels kernels = kernels_of(job, forward, machine);
+  Execution& execution = step.blank.execution;
+  execution.library = kernels == JobKernels::eager ? KernelLibrary::transformers : KernelLibrary::own;
+  execution.ranks = std::max<std::int32_t>(1, static_cast<std::int32_t>(machine.gpus.size()));
+  execution.nodes = machine.nodes;
+  // PyTorch lets convolutions use TF32 unless it is told not to.
+  execution.tf32 = !machine.device && (job.precision ? job.precision == JobPrecision::tf32 : reads_images(forward));
+  const std::int64_t samples = micro_batch_of(job, step.ranks());
+  step.passes = job.batch / step.ranks() / samples;
+  step.sharded = sharded && step.ranks() > 1;
+  step.blank.batch = {samples, samples};
+  step.blank.plain_attention = job.plain_attention;
+  step.blank.training = {job.optimizer, job.learning_rate.value_or(usual_learning_rate(job.optimizer)),
+                         job.dataset_tier, kernels};
+  step.blank.graph = std::make_shared<const Graph>(
+      training_graph(forward, {.optimizer = job.optimizer,
+                               .lora_rank = job.lora_rank,
+                               .kernels = kernels,
+                               .plain_attention = job.plain_attention,
+                               .tokens = step.tokens,
+                               .loss_rows = rows_of(forward.tensors[forward.logits], job.batch, step.tokens),
+                               .accumulates = step.passes > 1,
+                               .shards = step.sharded ? step.ranks() : 1,
+                               .most_update_values = machine.device ? 0 : most_update_values}));
+  return step;
+}
+
+}  // namespace spillcast
