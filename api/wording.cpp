@@ -9,7 +9,7 @@
 namespace spillcast {
 
 std::span<const FigureWording> figure_wordings() {
-  static constexpr std::array<FigureWording, 10> figures{
+  static constexpr std::array<FigureWording, 11> figures{
       {{"tokens_per_s", "Overall", "tokens/s"},
        {"decode_tokens_per_s", "Decode", "tokens/s"},
        {"prefill_tokens_per_s", "Prefill", "tokens/s"},
@@ -19,6 +19,7 @@ std::span<const FigureWording> figure_wordings() {
        {"load_s", "Loading", "s"},
        {"peak_gpu_bytes", "Peak GPU memory", "GiB", 0x1p30},
        {"peak_ram_bytes", "Peak RAM", "GiB", 0x1p30},
+       {"activation_bytes", "Saved activations", "GiB", 0x1p30},
        {"max_context", "Longest context", "tokens"}}};
   return figures;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/detail/describe_training.hpp"
 #include "sim/forecast/remedies.hpp"
 #include "sim/schedule/schedule_trace.hpp"
 
@@ -85,7 +86,9 @@ std::vector<std::string> assumptions_of(const Situation& situation, const Foreca
     if (mattered(taken.aspect, situation, forecast)) sentences.push_back(taken.sentence);
   }
   add_job_assumptions(situation, sentences);
-  if (!situation.scenario.engine.name) add_plan_assumptions(situation, forecast, sentences);
+  if (forecast.schedule.training) add_training_assumptions(situation, forecast, sentences);
+  if (!situation.scenario.engine.name && !forecast.schedule.training)
+    add_plan_assumptions(situation, forecast, sentences);
   sentences.insert(sentences.end(), forecast.assumptions.begin(), forecast.assumptions.end());
   return sentences;
 }
@@ -98,7 +101,8 @@ std::vector<std::string> warnings_of(const Situation& situation, const Forecast&
   }
   std::int64_t reached = 0;
   for (const Phase& phase : forecast.schedule.phases)
-    reached = std::max(reached, phase.past(phase.iterations));
+    reached = std::max(reached, phase.past(forecast.schedule.training ? 1 : phase.iterations));
+  if (forecast.schedule.training) add_training_warnings(situation, forecast, warnings);
   if (situation.model->context > 0 && reached > situation.model->context) {
     warnings.push_back(fmt::format("the job reaches position {}, but the model was trained for {}", reached,
                                    situation.model->context));
@@ -167,7 +171,8 @@ std::string subject_of(const Situation& situation) {
       machine.gpus.empty() || machine.unified() ? machine.ram.budget : machine.gpus.front().memory.budget;
   const std::string memory = budget ? fmt::format("a budget of {}", format_size(*budget))
                                     : fmt::format("{} of RAM", format_size(machine.ram.total));
-  const std::string work = job.kind == JobKind::forward
+  const std::string work = job.kind == JobKind::train ? training_work(situation)
+                           : job.kind == JobKind::forward
                                ? "a forward pass over " + batch_text(situation)
                                : fmt::format("{} x {} tokens in, {} out", job.batch, job.prompt, job.output);
   const std::optional<TypedName>& engine = situation.scenario.engine.name;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/detail/describe.hpp"
+#include "api/detail/describe_training.hpp"
 #include "sim/schedule/footprint.hpp"
 
 namespace spillcast {
@@ -79,9 +80,11 @@ std::vector<MemoryUse> memory_uses(const Situation& situation, const Forecast& f
     MemoryUse use{std::string(name_of(memory.tier)), "Disk", memory.capacity};
     for (std::size_t index = 0; index < held[id].roles.size(); ++index) {
       const auto role = static_cast<Role>(index);
-      add_part(use, name_of(role == Role::input ? Role::activation : role), held[id].roles[index]);
+      add_part(use, name_of(role == Role::input && !forecast.schedule.training ? Role::activation : role),
+               held[id].roles[index]);
     }
     add_part(use, "buffers", held[id].in_transit);
+    if (id == 0 && forecast.schedule.training) split_scratch(forecast.schedule, use);
     if (memory.tier != Tier::disk) {
       const Capacity& capacity = memory.tier == Tier::gpu ? machine.gpus[memory.device].memory : machine.ram;
       use.label = capacity.budget            ? "Budget"
@@ -121,8 +124,18 @@ std::string verdict_of(const Situation& situation, const Forecast& forecast,
   if (const std::string places = spill_of(memory, {Role::kv}); !places.empty()) {
     spills.push_back("the KV cache takes " + places);
   }
-  const bool offloads = std::ranges::any_of(memory, [](const MemoryUse& use) {
-    return use.tier != "gpu" && bytes_of(use, {Role::weight, Role::expert, Role::kv}) > 0;
+  const bool trains = forecast.schedule.training.has_value();
+  if (const std::string places = spill_of(memory, {Role::gradient}); !places.empty())
+    spills.push_back("the gradients take " + places);
+  if (const std::string places = spill_of(memory, {Role::optimizer}); !places.empty())
+    spills.push_back("the optimizer takes " + places);
+  if (const std::string fate = trains ? activation_fate(forecast.schedule) : ""; !fate.empty())
+    spills.push_back(fate);
+  const bool offloads = std::ranges::any_of(memory, [&](const MemoryUse& use) {
+    const Bytes state =
+        bytes_of(use, {Role::weight, Role::expert, Role::kv, Role::gradient, Role::optimizer});
+    if (trains) return &use != memory.data() && state + bytes_of(use, {Role::activation}) > 0;
+    return use.tier != "gpu" && state > 0;
   });
   if (!spills.empty())
     return fmt::format("It fits{}: {}.", offloads ? " by offloading" : "", join(spills, "; "));

@@ -3,12 +3,15 @@
 #include <algorithm>
 
 #include "api/detail/describe.hpp"
+#include "api/detail/describe_training.hpp"
 
 namespace spillcast {
 namespace {
 
 std::string pass_name(const Phase& phase) {
   if (phase.name == "decode") return "Each decode step";
+  if (phase.name == "update") return "The update";
+  if (phase.name == "train") return "Each forward and backward pass";
   if (phase.iterations > 1) return fmt::format("Each pass of {} tokens", phase.tokens);
   return phase.name == "prefill" ? "Reading the prompt" : "The pass";
 }
@@ -87,9 +90,10 @@ std::string reason_of(const Situation& situation, const Forecast& forecast) {
   Account pass;
   pass.add(worst->total, 1 / static_cast<double>(phase.iterations * forecast.schedule.execution.rounds));
   return fmt::format(
-      "{} {} That accounts for {} of its {}.", pass_name(phase),
+      "{} {} That accounts for {} of its {}.{}", pass_name(phase),
       demand_on(limit, pass, situation, main_backing(forecast.schedule), forecast.schedule.execution.ranks),
-      format_duration(pass.critical[limit]), format_duration(pass.seconds));
+      format_duration(pass.critical[limit]), format_duration(pass.seconds),
+      forecast.schedule.training ? training_overheads(forecast) : "");
 }
 
 }  // namespace spillcast

@@ -44,7 +44,7 @@ StepSketch sketch_of(const Forecast& forecast) {
   // An engine may offload the layers at one end alone.
   constexpr double unlike = 4;
   const auto [quicker, slower] = std::minmax({seconds_of(1), seconds_of(blocks)});
-  const bool whole = blocks <= sketched_layers ||
+  const bool whole = schedule.training || blocks <= sketched_layers ||
                      computes_on(StreamKind::cpu, 1) != computes_on(StreamKind::cpu, blocks) ||
                      (schedule.execution.one_issuer && slower > unlike * quicker);
   const int first = whole ? 0 : (blocks - sketched_layers) / 2 + 1;
@@ -52,13 +52,15 @@ StepSketch sketch_of(const Forecast& forecast) {
   double start = whole ? HUGE_VAL : 0;
   double end = 0;
   for (const StepRecord& record : records) {
-    if (!computes(kind_of(record)) || layer_of(record) > last) continue;
+    if ((!computes(kind_of(record)) && !schedule.training) || layer_of(record) > last) continue;
     end = std::max(end, record.end);
     if (whole) start = std::min(start, record.start);
     if (layer_of(record) < first) start = std::max(start, record.end);
   }
 
-  const std::string pass = phase.iterations == 1    ? "the " + phase.name + " pass"
+  const std::string pass = phase.name == "train"    ? "one forward and backward pass"
+                           : phase.name == "update" ? "the update"
+                           : phase.iterations == 1  ? "the " + phase.name + " pass"
                            : phase.name == "decode" ? "one decode step"
                                                     : "one " + phase.name + " pass";
   StepSketch sketch{whole ? pass : fmt::format("layers {} to {} of {}, in {}", first, last, blocks, pass),

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/machine/gpu_time.hpp"
-#include "sim/machine/gpu_time_constants.hpp"
-
 namespace spillcast {
 namespace {
 
@@ -53,14 +50,7 @@ class Eager {
   const Tensor& tensor(TensorId id) const { return call_.schedule.graph->tensors[id]; }
   bool expands(const Tensor& weight) const { return traits_.expands_weights && !weight.type.is_plain(); }
 
-  /// `count` kernels like this one, which reach `share` of a tuned kernel's speed.
-  void add(const KernelTime& time, double count = 1, double share = 1) {
-    const double floor = count * time.floor_seconds;
-    total_.time =
-        total_.time + KernelTime{floor + count * (time.seconds - time.floor_seconds) / share, floor,
-                                 count * time.memory_seconds / share, count * time.bytes, count * time.flops};
-    total_.launches += count;
-  }
+  void add(const KernelTime& time, double count = 1, double share = 1) { total_.add(time, count, share); }
 
   /// `count` kernels that together move `times` what one fused kernel would.
   void passes(double times, double count) {
@@ -79,17 +69,6 @@ class Eager {
 
   void expand(double values) { strided_passes(expansion_bytes * values, 6); }
 
-  /// The kernel model comes from short timings. Over a whole pass, part of the power limit goes to the card
-  /// itself.
-  KernelTime sustained(const GemmShape& shape) const {
-    if (call_.gpu == nullptr) return call_.time_of(shape);
-    const double usable = std::max(0.5, 1 - constants_.gpu_idle_watts / call_.gpu->tdp_watts);
-    KernelConstants hot = fitted_kernel_constants();
-    for (double* joules : {&hot.tensor_joules_per_flop, &hot.fp32_joules_per_flop, &hot.dram_joules_per_byte})
-      *joules /= usable;
-    return kernel_time(*call_.gpu, shape, hot);
-  }
-
   void product() {
     GemmShape shape = call_.gemm();
     if (expands(tensor(call_.operation.weight))) {
@@ -98,7 +77,7 @@ class Eager {
     }
     // Experts are modules, called one by one, each with its own selection and scatter of rows.
     const double modules = std::exchange(shape.batch, 1);
-    add(sustained(shape), modules);
+    add(call_.sustained_time_of(shape), modules);
     if (call_.operation.kind == OperationKind::expert_matmul) total_.launches += 4 * modules;
   }
 

@@ -2,6 +2,8 @@
 
 #include "sim/events/image_kernels.hpp"
 #include "sim/machine/gpu_time.hpp"
+#include "sim/machine/gpu_time_constants.hpp"
+#include "sim/machine/gpu_time_gemm.hpp"
 #include "sim/machine/profile.hpp"
 #include "sim/model/network/network.hpp"
 #include "sim/schedule/ranks.hpp"
@@ -129,6 +131,15 @@ KernelTime KernelCall::time_of(const AttentionShape& shape) const {
 
 KernelTime KernelCall::time_of(const ElementwiseShape& shape) const {
   return time_on_processor(*this, shape);
+}
+
+KernelTime KernelCall::sustained_time_of(const GemmShape& shape) const {
+  if (gpu == nullptr) return time_of(shape);
+  const double usable = std::max(0.5, 1 - machine.engine.gpu_idle_watts / gpu->tdp_watts);
+  KernelConstants hot = fitted_kernel_constants();
+  for (double* joules : {&hot.tensor_joules_per_flop, &hot.fp32_joules_per_flop, &hot.dram_joules_per_byte})
+    *joules /= usable;
+  return kernel_time(*gpu, shape, GemmMode{.tf32 = schedule.execution.tf32}, hot);
 }
 
 KernelTime KernelCall::tuned_time() const {

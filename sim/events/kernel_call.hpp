@@ -34,6 +34,9 @@ struct KernelCall {
   KernelTime time_of(const GemmShape& shape) const;
   KernelTime time_of(const AttentionShape& shape) const;
   KernelTime time_of(const ElementwiseShape& shape) const;
+  /// The kernel model comes from short timings. Over a whole pass, part of the power limit goes to the card
+  /// itself.
+  KernelTime sustained_time_of(const GemmShape& shape) const;
   /// Of the whole operation, done that way.
   KernelTime tuned_time() const;
 };

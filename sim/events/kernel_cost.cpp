@@ -2,6 +2,7 @@
 
 #include "sim/events/eager_cost.hpp"
 #include "sim/events/ggml_cost.hpp"
+#include "sim/events/training_cost.hpp"
 
 namespace spillcast {
 namespace {
@@ -17,7 +18,15 @@ double in_python(double seconds, const Machine& machine) {
 
 }  // namespace
 
+void Kernels::add(const KernelTime& one, double count, double share) {
+  const double floor = count * one.floor_seconds;
+  time = time + KernelTime{floor + count * (one.seconds - one.floor_seconds) / share, floor,
+                           count * one.memory_seconds / share, count * one.bytes, count * one.flops};
+  launches += count;
+}
+
 Kernels kernels_of(const KernelCall& call) {
+  if (call.schedule.training) return training_kernels(call);
   switch (call.schedule.execution.library) {
     case KernelLibrary::ggml:
     case KernelLibrary::ik_ggml: return ggml_kernels(call);

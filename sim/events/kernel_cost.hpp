@@ -9,6 +9,9 @@ struct Kernels {
   KernelTime time;
   /// How many kernels or operators the host starts for it.
   double launches = 1;
+
+  /// `count` kernels like this one, which reach `share` of its speed.
+  void add(const KernelTime& one, double count = 1, double share = 1);
 };
 
 Kernels kernels_of(const KernelCall& call);

@@ -27,7 +27,7 @@ std::vector<std::int64_t> first_samples(const Schedule& schedule, const Phase& p
   std::vector<std::int64_t> samples{0, std::min<std::int64_t>(1, last), last};
   for (const Operation& operation : schedule.graph->operations) {
     const std::int64_t full = (operation.attributes.window - phase.first_position) / phase.tokens;
-    if (full > 1 && full < last && full != samples.back()) samples.push_back(full);
+    if (!schedule.training && full > 1 && full < last && full != samples.back()) samples.push_back(full);
   }
   return sorted_once(std::move(samples));
 }

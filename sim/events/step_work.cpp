@@ -34,7 +34,7 @@ bool is_staged(HostMemory backing) {
 }  // namespace
 
 bool StepCosts::varies(const Step& step) const {
-  if (step.kind == StepKind::host) return false;
+  if (step.kind == StepKind::host || schedule_.training) return false;
   if (step.kind == StepKind::compute) return schedule_.operation_of(step).kind == OperationKind::attention;
   return schedule_.graph->tensors[phase_.reads(step)[0].tensor].per == Rows::position;
 }
@@ -45,6 +45,7 @@ StepWork StepCosts::work_of(const Step& step, std::int64_t iteration) const {
             .blocks_host = true,
             .issue_seconds = 0};
   }
+  if (step.kind == StepKind::feed) return feed(step);
   StepWork work = step.kind == StepKind::compute ? compute(step, iteration) : transfer(step, iteration);
   const StreamKind stream = schedule_.streams[step.stream].kind;
   const bool dispatched = on_gpu(stream) || phase_.launch == Launch::python;
@@ -127,6 +128,14 @@ Work StepCosts::migration(const Link& link, double bytes, bool prefetched) const
   return within_ram_rate(work);
 }
 
+// Loader threads of their own read or collate the samples, so the issuing thread has no part in it.
+StepWork StepCosts::feed(const Step& step) const {
+  double bytes = 0;
+  for (const Range& range : phase_.writes(step)) bytes += static_cast<double>(range.bytes);
+  const bool on_disk = schedule_.training && schedule_.training->dataset_tier == Tier::disk;
+  return {.main = on_disk ? disk_copy(bytes, true, 2) : host_copy(bytes), .bytes = bytes};
+}
+
 StepWork StepCosts::transfer(const Step& step, std::int64_t iteration) const {
   const Range& source = phase_.reads(step)[0];
   const StreamKind stream = schedule_.streams[step.stream].kind;
@@ -138,7 +147,9 @@ StepWork StepCosts::transfer(const Step& step, std::int64_t iteration) const {
     return work;
   }
   const Execution& execution = schedule_.execution;
-  if (execution.rank_weights == RankWeights::divided && schedule_.graph->tensors[source.tensor].is_weight())
+  // An optimizer's states are listed as one rank holds them.
+  const Tensor& moved = schedule_.graph->tensors[source.tensor];
+  if (execution.rank_weights == RankWeights::divided && moved.is_weight() && moved.role != Role::optimizer)
     work.bytes /= execution.ranks * execution.nodes;
   const double absent = work.bytes * paging_.miss_share(source.buffer);
   if (step.kind == StepKind::migrate) {

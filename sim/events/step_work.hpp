@@ -48,6 +48,7 @@ class StepCosts {
  private:
   StepWork compute(const Step& step, std::int64_t iteration) const;
   void add_cache_write(const Step& step, Work& work) const;
+  StepWork feed(const Step& step) const;
   StepWork transfer(const Step& step, std::int64_t iteration) const;
   /// Keys and values are two tensors to an engine, which pins the second while the first crosses the link.
   bool is_pinned_in_halves(const Step& step) const;

@@ -1,6 +1,7 @@
 #include "sim/events/training_cost.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "sim/events/image_kernels.hpp"
@@ -67,8 +68,8 @@ class TrainingKernels {
 
   double values_of(const Operand& operand) const {
     const Tensor& tensor = graph_.tensors[operand.tensor];
-    const std::int64_t rows =
-        tensor.is_weight() ? tensor.experts * tensor.rows : rows_of(tensor, call_.sequences, call_.phase.tokens);
+    const std::int64_t rows = tensor.is_weight() ? tensor.experts * tensor.rows
+                                                 : rows_of(tensor, call_.sequences, call_.phase.tokens);
     return static_cast<double>(rows) * static_cast<double>(operand.columns);
   }
   double bytes_of(const Operand& operand) const {
@@ -85,7 +86,8 @@ class TrainingKernels {
   void pass(double bytes, double count = 1, double speed = 1) {
     const Operand& widest = operation_.outputs[0];
     const Kind kind = operation_.kind;
-    const bool reduces = count == 1 && (kind == Kind::layer_norm || kind == Kind::rms_norm || kind == Kind::route);
+    const bool reduces =
+        count == 1 && (kind == Kind::layer_norm || kind == Kind::rms_norm || kind == Kind::route);
     const auto rows = static_cast<std::int64_t>(values_of(widest) / static_cast<double>(widest.columns));
     total_.add(call_.time_of(ElementwiseShape{rows, widest.columns, bytes / count, reduces}), count,
                speed * share(&EngineConstants::training_pass_share));
@@ -102,7 +104,8 @@ class TrainingKernels {
     }
     if (duty == Duty::backward) std::swap(shape.n, shape.k);
     if (duty == Duty::weight_gradient) {
-      shape = {shape.batch, static_cast<double>(shape.n), shape.k, tokens, shape.weights, shape.weight_bits, shape.activation_bits};
+      shape = {shape.batch,       static_cast<double>(shape.n), shape.k, tokens, shape.weights,
+               shape.weight_bits, shape.activation_bits};
       // A fused product adds to the gradient as it ends. Autograd adds in a kernel of its own.
       const bool adds = operation_.inputs.back() == operation_.outputs.back();
       if (adds && eager_) pass(3 * weights * shape.weight_bits / 8);
@@ -116,8 +119,10 @@ class TrainingKernels {
     ConvolutionShape shape = convolution_of(graph_, forward_.operation, call_.sequences);
     shape.tf32 = call_.schedule.execution.tf32;
     if (backward_)
-      shape.pass = operation_.duty == Duty::backward ? ConvolutionPass::input_gradient : ConvolutionPass::weight_gradient;
-    total_.add(call_.time_of(shape), 1, share(&EngineConstants::training_convolution_share));
+      shape.pass = operation_.duty == Duty::backward ? ConvolutionPass::input_gradient
+                                                     : ConvolutionPass::weight_gradient;
+    total_.add(call_.gpu != nullptr ? kernel_time(*call_.gpu, shape) : kernel_time(call_.machine.cpu, shape),
+               1, share(&EngineConstants::training_convolution_share));
     // cuDNN's callers add the bias in a pass of its own.
     if (eager_ && !backward_ && operation_.bias != no_tensor) pass(2 * bytes_of(operation_.outputs[0]));
   }
@@ -134,29 +139,38 @@ class TrainingKernels {
     const double bits = shape.activation_bits;
     const Encoding encoding = forward_.result.type.encoding;
     const double times = backward_ ? 2 : 1;
-    total_.add(call_.time_of(GemmShape{heads, queries, shape.kv_len, shape.head_columns, encoding, bits, bits}), times);
-    total_.add(call_.time_of(GemmShape{heads, queries, shape.value_columns, shape.kv_len, encoding, bits, bits}), times);
+    total_.add(
+        call_.time_of(GemmShape{heads, queries, shape.kv_len, shape.head_columns, encoding, bits, bits}),
+        times);
+    total_.add(
+        call_.time_of(GemmShape{heads, queries, shape.value_columns, shape.kv_len, encoding, bits, bits}),
+        times);
     pass((eager_ ? 10 : 3) * heads * queries * static_cast<double>(shape.kv_len) * bits / 8, eager_ ? 4 : 1);
   }
 
   // The statistics, or their gradients, take a pass before the one that writes.
   void batch_norm() {
     const double result = bytes_of(operation_.outputs[0]);
-    pass((backward_ ? 5 : 3) * result, 2, share(&EngineConstants::batch_norm_share) / share(&EngineConstants::training_pass_share));
+    pass((backward_ ? 5 : 3) * result, 2,
+         share(&EngineConstants::batch_norm_share) / share(&EngineConstants::training_pass_share));
   }
 
   void loss() {
     if (operation_.weight == no_tensor) {
       // Eager: a cast and the log-softmax; backward, a fill, the gradient of each.
-      return eager_ ? pass(operand_bytes() + 2 * bytes_of(operation_.inputs[backward_ ? 1 : 0]), 3) : pass(operand_bytes());
+      return eager_ ? pass(operand_bytes() + 2 * bytes_of(operation_.inputs[backward_ ? 1 : 0]), 3)
+                    : pass(operand_bytes());
     }
     const Tensor& head = graph_.tensors[operation_.weight];
     const double bits = call_.result.type.bits();
-    const GemmShape shape{1, static_cast<double>(call_.rows), head.rows, head.columns, head.type.encoding, head.type.bits(), bits};
+    const GemmShape shape{
+        1,   static_cast<double>(call_.rows), head.rows, head.columns, head.type.encoding, head.type.bits(),
+        bits};
     product(shape, Duty::forward);
     pass(3 * shape.m * static_cast<double>(head.rows) * bits / 8);
     product(shape, Duty::backward);
-    if (graph_.tensors[operation_.outputs.back().tensor].role == Role::gradient) product(shape, Duty::weight_gradient);
+    if (graph_.tensors[operation_.outputs.back().tensor].role == Role::gradient)
+      product(shape, Duty::weight_gradient);
   }
 
   // A table's gradient is dense, so it is cleared before the rows are added to it.
@@ -168,7 +182,8 @@ class TrainingKernels {
   }
 
   void update() {
-    const bool composed = eager_ && call_.gpu != nullptr && call_.schedule.training->optimizer >= Optimizer::adam;
+    const bool composed =
+        eager_ && call_.gpu != nullptr && call_.schedule.training->optimizer >= Optimizer::adam;
     const bool framework_on_cpu = call_.gpu == nullptr && !call_.machine.device;
     pass(operand_bytes() * (composed ? eager_adam_passes : 1), 1,
          framework_on_cpu ? call_.machine.engine.cpu_update_share : 1);

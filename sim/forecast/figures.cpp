@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/forecast/saved_activations.hpp"
 #include "sim/schedule/footprint.hpp"
 
 namespace spillcast {
@@ -108,8 +109,14 @@ std::vector<Estimate> figures_of(const Situation& situation, const Forecast& for
     figures.push_back({"peak_gpu_bytes", shared, shared, shared});
   }
   figures.push_back(ram);
-  // A plan's buffers are exact, but an engine's allocator is only modelled.
-  if (!engine_name(situation.scenario).empty()) widen_peaks(figures, std::exp(scatter.memory));
+  if (forecast.schedule.training) {
+    const SavedActivations saved = saved_activations_of(forecast.schedule);
+    const auto bytes = static_cast<double>(saved.kept + saved.offloaded);
+    figures.push_back({"activation_bytes", bytes, bytes, bytes});
+  }
+  // The executor's buffers are exact, but an engine's or a trainer's allocator is only modelled.
+  if (!engine_name(situation.scenario).empty() || (forecast.schedule.training && !machine.device))
+    widen_peaks(figures, std::exp(scatter.memory));
   return figures;
 }
 

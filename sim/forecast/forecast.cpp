@@ -6,6 +6,7 @@
 
 #include "sim/events/paging.hpp"
 #include "sim/forecast/image_job.hpp"
+#include "sim/forecast/training_forecast.hpp"
 #include "sim/model/model_shelf.hpp"
 #include "sim/policies/layout.hpp"
 #include "sim/policies/margin.hpp"
@@ -87,11 +88,35 @@ Forecast fastest_side(const Situation& situation) {
 void prepare_engine(Scenario& scenario, GraphOptions& options) {
   const NamedEngine& named = find_engine(*scenario.engine.name);
   scenario.engine.name->text = named.name;
+  if (scenario.job.kind == JobKind::train) {
+    throw bad_input(scenario.engine.name->where, fmt::format("{} is modelled for inference only", named.name),
+                    "Leave the engine out, and say where the data lives under [plan].");
+  }
   named.make().prepare(scenario, options);
   if (!scenario.model.name.text.empty()) return;
   throw bad_input("model.name", "no model is named",
                   "Give --model NAME_OR_PATH, or name it in the engine's flags. `spillcast list models` "
                   "shows the names.");
+}
+
+/// Sets the weights' type that `job.precision` implies, and returns whether the model has another.
+bool take_precision(Scenario& scenario, const Model& model) {
+  if (!scenario.job.precision) return false;
+  const bool mixed = scenario.job.precision == JobPrecision::mixed;
+  if (mixed ? model.weights != "fp32" : model.weights != "fp16" && model.weights != "bf16") return false;
+  if (!mixed && scenario.model.weights) {
+    scenario.warnings.push_back(fmt::format("job.precision is {}, so the weights are fp32 and not {}.",
+                                            name_of(*scenario.job.precision), model.weights));
+  }
+  scenario.model.weights = {mixed ? "fp16" : "fp32", "job.precision"};
+  scenario.mark_given("model.weights");
+  return true;
+}
+
+void prepare_training(Scenario& scenario, BuiltMachine& built) {
+  charge_framework(scenario.machine, built);
+  if (scenario.job.kernels || !scenario.given("machine.runtime")) return;
+  scenario.job.kernels = scenario.machine.runtime == Runtime::own ? JobKernels::fused : JobKernels::eager;
 }
 
 Forecast forecast_engine(const Situation& situation, const Engine& engine) {
@@ -148,6 +173,8 @@ Situation situation_of(Scenario scenario, ModelShelf& models) {
   options.image = scenario.job.image.value_or(0);
   situation.model = models.load(scenario.model, options);
   suit_job_to_model(scenario, *situation.model);
+  if (take_precision(scenario, *situation.model)) situation.model = models.load(scenario.model, options);
+  if (scenario.job.kind == JobKind::train) prepare_training(scenario, situation.built);
   situation.scenario = std::move(scenario);
   return situation;
 }
@@ -179,6 +206,7 @@ Forecast forecast(const Situation& situation, Schedule schedule) {
 
 Forecast forecast(const Situation& situation) {
   if (const std::optional<Engine> engine = situation.engine()) return forecast_engine(situation, *engine);
+  if (situation.scenario.job.kind == JobKind::train) return forecast_training(situation);
   check_one_gpu(situation);
   check_host_memory(situation);
   const ComputeSide side = situation.scenario.plan.spilled_compute;
@@ -191,6 +219,7 @@ bool forecast_fits(const Situation& situation) {
     const EngineRun run = engine->run(situation.engine_request());
     return run.refusal.empty() && fits(run.schedule);
   }
+  if (situation.scenario.job.kind == JobKind::train) return training_fits(situation);
   const ComputeSide side = situation.scenario.plan.spilled_compute;
   const auto fits_on = [&](bool cpu) {
     return fits(schedule_plan(request_for(situation, cpu, cpu)).schedule);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 
+#include "sim/policies/training/training_step.hpp"
 #include "sim/schedule/footprint.hpp"
 
 namespace spillcast {
@@ -20,6 +21,7 @@ class Search {
     if (const std::optional<Engine> engine = situation_.engine()) return for_engine(*engine);
     other_shares();
     const Scenario& scenario = situation_.scenario;
+    if (scenario.job.kind == JobKind::train) return for_training();
     if (scenario.plan.prefetch > 0) offer({"Fetch nothing ahead", {{"plan.prefetch", "0"}}});
     offer_largest(scenario.plan.slice.value_or(scenario.job.batch) - 1, [](std::int64_t size) {
       return Change{fmt::format("Pass the batch through each layer in slices of {}", size),
@@ -50,6 +52,35 @@ class Search {
       }
     }
     smaller_batch();
+    return std::move(changes_);
+  }
+
+  std::vector<Change> for_training() {
+    const Scenario& scenario = situation_.scenario;
+    const Job& job = scenario.job;
+    const Machine& machine = situation_.machine();
+    if (job.dataset_size && job.dataset_tier == Tier::ram)
+      offer({"Stream the data set from disk", {{"job.dataset_tier", "disk"}}});
+    if (scenario.plan.recompute != Recompute::automatic)
+      offer({"Compute the cheapest activations again", {{"plan.recompute", "auto"}}});
+    const std::int64_t samples = failed_.schedule.batch.sequences;
+    const std::vector<std::int64_t> sizes =
+        divisors_of(job.batch / failed_.schedule.execution.ranks / machine.nodes);
+    offer_largest(std::ranges::lower_bound(sizes, samples) - sizes.begin(), [&](std::int64_t place) {
+      return Change{fmt::format("Accumulate gradients over passes of {}", sizes[place - 1]),
+                    {{"job.micro_batch", std::to_string(sizes[place - 1])}}};
+    });
+    if (machine.device) return std::move(changes_);
+    if (situation_.model->weights == "fp32" && !machine.gpus.empty())
+      offer({"Train in mixed precision", {{"job.precision", "mixed"}}});
+    if (job.optimizer == Optimizer::adam)
+      offer({"Keep Adam's states in 8 bits", {{"job.optimizer", "adam-8bit"}}});
+    if (job.lora_rank == 0) offer({"Train only LoRA adapters", {{"job.trainable", "lora:16"}}});
+    if (scenario.machine.runtime != Runtime::own && job.sequence == 0)
+      offer({"Use a lean runtime in place of PyTorch", {{"machine.runtime", "spillcast"}}});
+    if (machine.unified())
+      offer({"Train on the CPU, which loads no GPU kernels",
+             {{"machine.gpu", "none"}, {"machine.ram", fmt::format("{} B", machine.ram.total)}}});
     return std::move(changes_);
   }
 
@@ -130,10 +161,12 @@ class Search {
   void other_shares() {
     const Plan& plan = situation_.scenario.plan;
     Change unplanned{"Let the fastest tier fill first"};
-    const std::array<std::pair<const char*, bool>, 4> roles{
+    const std::array<std::pair<const char*, bool>, 6> roles{
         {{"plan.weights", plan.weights.has_value()},
          {"plan.experts", plan.experts.has_value()},
          {"plan.kv", plan.kv.has_value()},
+         {"plan.gradients", plan.gradients.has_value()},
+         {"plan.optimizer", plan.optimizer.has_value()},
          {"plan.activations", plan.activations.has_value()}}};
     for (const auto& [key, has_shares] : roles) {
       if (has_shares) unplanned.settings.push_back({key, "auto"});

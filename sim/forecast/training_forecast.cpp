@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 #include "sim/events/training_cost.hpp"
 #include "sim/model/training/recompute.hpp"
@@ -19,19 +20,23 @@ namespace {
 
 void check_plan(const Situation& situation) {
   const Plan& plan = situation.scenario.plan;
-  for (const auto& [key, split] : {std::pair{"plan.split", plan.split}, {"plan.node_split", plan.node_split}}) {
+  for (const auto& [key, split] :
+       {std::pair{"plan.split", plan.split}, {"plan.node_split", plan.node_split}}) {
     if (split.value_or(GpuSplit::data) == GpuSplit::data) continue;
-    throw bad_input(key, fmt::format("training is not modelled under a {} split", name_of(*split)),
-                    "Use \"data\", and spill what one GPU cannot hold: its ranks then divide that among them.");
+    throw bad_input(
+        key, fmt::format("training is not modelled under a {} split", name_of(*split)),
+        "Use \"data\", and spill what one GPU cannot hold: its ranks then divide that among them.");
   }
   if (plan.host_memory != HostMemory::pinned && plan.host_memory != HostMemory::pageable) {
-    throw bad_input("plan.host_memory", fmt::format("training is not modelled with {} memory", name_of(plan.host_memory)),
+    throw bad_input("plan.host_memory",
+                    fmt::format("training is not modelled with {} memory", name_of(plan.host_memory)),
                     "Use \"pinned\" or \"pageable\". A share of `disk` holds what RAM cannot.");
   }
 }
 
 bool leaves_first_tier(const std::optional<Shares>& shares, Tier first) {
-  return shares && std::any_of(shares->begin() + static_cast<int>(first) + 1, shares->end(), [](double share) { return share > 0; });
+  return shares && std::any_of(shares->begin() + static_cast<int>(first) + 1, shares->end(),
+                               [](double share) { return share > 0; });
 }
 
 /// Ranks each hold the whole state while they can.
@@ -45,7 +50,8 @@ TrainingStep step_for(const Situation& situation, const Machine& machine) {
   TrainingStep step = timed_training_step(situation.model->graph, scenario.job, machine, spills);
   if (step.ranks() == 1 || spills) return step;
   const Schedule whole = settle_step(step, machine, scenario.job, plan, {}).schedule;
-  const bool stays = std::ranges::all_of(whole.homes, [&](const Range& home) { return whole.tier_of(home) == first; });
+  const bool stays =
+      std::ranges::all_of(whole.homes, [&](const Range& home) { return whole.tier_of(home) == first; });
   return stays ? step : timed_training_step(situation.model->graph, scenario.job, machine, true);
 }
 
@@ -60,7 +66,8 @@ class Candidates {
         step_(step_for(situation, machine_)),
         visit_(std::move(visit)) {
     for (const Accelerator& card : machine_.gpus) {
-      if (card.memory.usable() < machine_.gpus.front().memory.usable()) machine_.gpus.front().memory = card.memory;
+      if (card.memory.usable() < machine_.gpus.front().memory.usable())
+        machine_.gpus.front().memory = card.memory;
     }
   }
 
@@ -85,7 +92,8 @@ class Candidates {
  private:
   TrainingStep checkpointed(Recompute policy) const {
     const double layers = step_.graph().blocks + 2;
-    const auto segment = static_cast<std::int32_t>(policy == Recompute::layer ? 1 : std::round(std::sqrt(layers)));
+    const auto segment =
+        static_cast<std::int32_t>(policy == Recompute::layer ? 1 : std::round(std::sqrt(layers)));
     return step_.recomputing(checkpoints(step_.graph(), segment));
   }
 
@@ -140,7 +148,8 @@ Bytes total_shortfall(const Schedule& schedule) {
 
 bool is_better(const Forecast& a, const Forecast& b) {
   if (a.fits != b.fits) return a.fits;
-  return a.fits ? a.total().seconds < b.total().seconds : total_shortfall(a.schedule) < total_shortfall(b.schedule);
+  return a.fits ? a.total().seconds < b.total().seconds
+                : total_shortfall(a.schedule) < total_shortfall(b.schedule);
 }
 
 /// Ranks wait for one another, so the slowest card sets the pace.
@@ -148,7 +157,9 @@ Forecast on_slowest_card(const Situation& situation, Schedule schedule) {
   const std::vector<Accelerator>& cards = situation.machine().gpus;
   Forecast slowest = forecast(situation, std::move(schedule));
   for (std::int32_t card = 1; card < std::ssize(cards) && slowest.fits; ++card) {
-    if (cards[card].gpu.name == cards[card - 1].gpu.name && cards[card].link.name == cards[card - 1].link.name) continue;
+    if (cards[card].gpu.name == cards[card - 1].gpu.name &&
+        cards[card].link.name == cards[card - 1].link.name)
+      continue;
     Schedule moved = slowest.schedule;
     moved.execution.first_card = card;
     Forecast other = forecast(situation, std::move(moved));

@@ -39,6 +39,26 @@ Bytes context_memory(Runtime runtime) {
   return 0;
 }
 
+/// What one process holds in RAM before it has a tensor.
+Bytes process_memory(Runtime runtime, bool uses_gpu) {
+  // `import torch` alone, measured for 2.16 with CUDA 13.2.
+  constexpr Bytes pytorch_import = 525 * mib;
+  // With every kernel loaded, after one convolution (pytorch/pytorch#12873; 2 GB in #19397).
+  constexpr Bytes pytorch_all_kernels = 1870 * mib;
+  // Most of the first is cuBLAS.
+  if (runtime == Runtime::own) return uses_gpu ? 200 * mib : 16 * mib;
+  return runtime == Runtime::pytorch_eager && uses_gpu ? pytorch_all_kernels : pytorch_import;
+}
+
+/// Kernels load lazily from CUDA 11.7 on, which no Jetson before Orin was given.
+Runtime runtime_of(const MachineSpec& spec, const Gpu* gpu) {
+  constexpr int turing = 75;
+  const bool old_jetson = gpu != nullptr && gpu->pcie == "unified" && gpu->compute_capability < turing;
+  return spec.runtime.value_or(spec.effective_device() ? Runtime::own
+                               : old_jetson            ? Runtime::pytorch_eager
+                                                       : Runtime::pytorch);
+}
+
 Slot choose_slot(const MachineSpec& spec, const Gpu& gpu, BuiltMachine& built) {
   const Slot card = parse_slot(gpu.pcie, "the catalogue's entry for " + gpu.name);
   const Slot asked = spec.pcie ? parse_slot(spec.pcie->text, spec.pcie->where) : Slot{};
@@ -79,8 +99,7 @@ Accelerator build_accelerator(const MachineSpec& spec, BuiltMachine& built) {
                            : find_gpu(default_gpu, "");
   gpu.memory_bytes = spec.gpu_memory.value_or(gpu.memory_bytes);
   if (!spec.gpu) note_default(built, Aspect::gpu, "machine.gpu", "The GPU is taken to be an " + gpu.name);
-  const Runtime runtime = spec.runtime.value_or(spec.device ? Runtime::own : Runtime::pytorch);
-  const Capacity memory{gpu.memory_bytes, spec.gpu_used.value_or(0), context_memory(runtime)};
+  const Capacity memory{gpu.memory_bytes, spec.gpu_used.value_or(0), context_memory(runtime_of(spec, &gpu))};
   if (!spec.gpu_used && !spec.budget) {
     note_default(built, Aspect::gpu_size, "machine.gpu_used",
                  "No display or other program is taken to hold GPU memory");
@@ -190,6 +209,22 @@ void build_network(const MachineSpec& spec, BuiltMachine& built) {
 }
 
 }  // namespace
+
+void charge_framework(const MachineSpec& spec, BuiltMachine& built) {
+  Machine& machine = built.machine;
+  const Gpu* gpu = machine.gpus.empty() ? nullptr : &machine.gpus.front().gpu;
+  const Runtime runtime = runtime_of(spec, gpu);
+  const Bytes context = machine.unified() ? context_memory(runtime) : 0;
+  const auto processes = std::max<std::int64_t>(1, std::ssize(machine.gpus));
+  // What other programs are said to hold includes the system.
+  machine.ram.other_programs = std::max(machine.ram.other_programs, machine.ram.runtime - context);
+  machine.ram.runtime = context + processes * process_memory(runtime, gpu != nullptr);
+  if (spec.runtime || machine.device) return;
+  note_default(built, Aspect::gpu_size, "machine.runtime",
+               runtime == Runtime::pytorch_eager
+                   ? "The runtime is PyTorch, which on this GPU's CUDA loads every kernel at the start"
+                   : "The runtime's own memory is taken to be PyTorch's");
+}
 
 BuiltMachine build_machine(const MachineSpec& spec) {
   BuiltMachine built;

@@ -39,4 +39,8 @@ struct BuiltMachine {
 /// Throws bad input for an unknown GPU, link or kind of RAM, and for sizes that contradict each other.
 BuiltMachine build_machine(const MachineSpec& spec);
 
+/// For a train job: RAM's runtime becomes the framework's own processes, and the system counts as another
+/// program.
+void charge_framework(const MachineSpec& spec, BuiltMachine& built);
+
 }  // namespace spillcast

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "sim/model/check_graph.hpp"
+#include "sim/model/training/check_training_graph.hpp"
 
 namespace spillcast {
 namespace {
@@ -164,7 +165,7 @@ Value graph_to_json(const Graph& graph) {
 Graph graph_from_json(const Field& field) {
   Graph graph;
   read(field, graph);
-  check_graph(graph, field.where());
+  (graph.trains() ? check_training_graph : check_graph)(graph, field.where());
   return graph;
 }
 

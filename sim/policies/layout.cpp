@@ -14,7 +14,8 @@ std::string_view stream_name(StreamKind kind, Traffic traffic) {
     case StreamKind::cpu: return "CPU compute";
     case StreamKind::load: return name_list("Weights to GPU", "KV to GPU", "Data to GPU")[index];
     case StreamKind::store: return "GPU to RAM";
-    case StreamKind::read: return name_list("Weights from disk", "KV from disk", "Data from disk")[index];
+    case StreamKind::read:
+      return name_list("Weights from disk", "KV from disk", "Data from disk", "Data set")[index];
     case StreamKind::write: return "RAM to disk";
     case StreamKind::peer: return traffic == Traffic::data ? "From other GPUs" : "Collectives";
     case StreamKind::network: return traffic == Traffic::data ? "From other machines" : "Collectives";
@@ -59,7 +60,8 @@ Layout::Layout(Schedule& schedule, const Machine& machine, const Workload& work,
   const Graph& graph = *schedule.graph;
   for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
     const Tensor& tensor = graph.tensors[id];
-    if (placement.first_entry[id] < 0 && id != graph.input) continue;
+    // A training step takes its input from homes that hold the next one.
+    if (placement.first_entry[id] < 0 && (id != graph.input || graph.trains())) continue;
     const auto home_of = [&](std::int32_t slice) -> Home {
       if (id == graph.input) return {placement.input.value_or(Place{})};
       if (!placement.homes.empty()) return placement.homes[placement.first_entry[id] + slice];
@@ -68,13 +70,13 @@ Layout::Layout(Schedule& schedule, const Machine& machine, const Workload& work,
     first_home_[id] = static_cast<std::int32_t>(schedule.homes.size());
     if (tensor.is_weight()) {
       add_home({.tensor = id, .bytes = tensor.bytes}, home_of(0));
-      weights_on_disk_ |= placement.weight(id) == Tier::disk;
+      weights_on_disk_ |= placement.weight(id) == Tier::disk && !graph.trains();
       continue;
     }
     for (std::int32_t slice = 0; slice < work.batch.slices(); ++slice) {
       const std::int64_t sequences = work.batch.sequences_in(slice);
-      const Bytes bytes = id == graph.input ? activation_bytes(tensor, sequences, work.most_tokens())
-                                            : cache_bytes(tensor, sequences, work.positions);
+      const Bytes bytes = tensor.role == Role::input ? activation_bytes(tensor, sequences, work.most_tokens())
+                                                     : cache_bytes(tensor, sequences, work.positions);
       add_home({.tensor = id, .slice = slice, .bytes = bytes}, home_of(slice));
     }
   }

@@ -17,7 +17,7 @@ ByTier<Bytes> usable_bytes(const Machine& machine);
 HostMemory backing_of(Role role, HostMemory asked, const Machine& machine);
 
 /// Copies that can run ahead get streams of their own, so that none queues behind one that waits for compute.
-enum class Traffic : std::uint8_t { weights, cache, data };
+enum class Traffic : std::uint8_t { weights, cache, data, batches };
 
 /// Gives every placed tensor its home in a schedule, and adds buffers and streams as steps ask for them.
 class Layout {
@@ -33,7 +33,10 @@ class Layout {
   Place existing(Place place) const { return place.tier < first_tier_ ? Place{first_tier_} : place; }
   bool peers_are_linked() const { return peers_are_linked_; }
 
-  BufferId scratch(Place place) { return buffer(place, Role::activation, BufferUse::scratch); }
+  BufferId scratch(Place place, HostMemory backing = HostMemory::pinned) {
+    return buffer(place, Role::activation, BufferUse::scratch,
+                  place.tier == Tier::ram ? backing : HostMemory::pinned);
+  }
   BufferId window(Place place, Role role);
   StreamId stream(StreamKind kind, Traffic traffic = Traffic::data, std::int32_t device = 0);
 

@@ -8,10 +8,12 @@
 namespace spillcast {
 namespace {
 
+using Item = TierGroup::Item;
+
 constexpr std::array tiers{Tier::gpu, Tier::ram, Tier::disk};
 
 /// Moves items of at most `quota` bytes in all out of `waiting`, and calls `take` on each.
-template <class Item, class Take>
+template <class Take>
 void choose(std::vector<Item>& waiting, Bytes quota, Arrangement arrangement, Take take) {
   Bytes total = 0;
   for (const Item& item : waiting) total += item.bytes;
@@ -29,6 +31,11 @@ void choose(std::vector<Item>& waiting, Bytes quota, Arrangement arrangement, Ta
   // Norms and biases go first: they take next to no room, and each would cost a whole request.
   const Bytes small = total / std::ssize(waiting) / 50;
   std::erase_if(waiting, [&](const Item& item) { return item.bytes <= small && take_within(item, quota); });
+  if (arrangement == Arrangement::largest_first) {
+    constexpr std::int64_t dwarfing = 16;
+    const Bytes large = total / std::max<std::int64_t>(std::ssize(waiting), 1) * dwarfing;
+    std::erase_if(waiting, [&](const Item& item) { return item.bytes >= large && take_within(item, quota); });
+  }
   const Bytes first = taken;
   const double share = static_cast<double>(quota - first) / static_cast<double>(total - first);
   double seen = 0;
@@ -60,13 +67,13 @@ Placer::Placer(const Graph& graph, const Workload& work, const PlacementRules& r
     : rules_(rules), first_entry_(graph.tensors.size(), -1), slices_(work.batch.slices()) {
   const Plan& plan = rules.plan;
   const Tier first = rules.first_tier;
-  Group hidden{{}, plan.activations, false, first};
+  TierGroup hidden{{}, plan.activations, false, first};
   // Attention on the CPU gains nothing from a cache on the GPU.
-  Group caches{
+  TierGroup caches{
       {}, plan.kv, rules.caches_are_paged, plan.attention_compute == ComputeSide::cpu ? Tier::ram : first};
-  Group dense{{}, plan.weights, rules.weights_are_paged, first};
-  Group experts{{}, plan.experts ? plan.experts : plan.weights, rules.weights_are_paged, first};
-  Group tables{{}, {}, rules.weights_are_paged, first};
+  TierGroup dense{{}, plan.weights, rules.weights_are_paged, first};
+  TierGroup experts{{}, plan.experts ? plan.experts : plan.weights, rules.weights_are_paged, first};
+  TierGroup tables{{}, {}, rules.weights_are_paged, first};
 
   for (; entries_ < slices_; ++entries_) {
     // A lone slice's hidden state is part of the scratch space wherever it waits.
@@ -75,7 +82,7 @@ Placer::Placer(const Graph& graph, const Workload& work, const PlacementRules& r
   }
   const std::vector<std::int32_t> last_use = last_uses(graph);
   Bytes total = 0;
-  const auto add = [&](Group& group, Bytes bytes) {
+  const auto add = [&](TierGroup& group, Bytes bytes) {
     total = checked_sum(total, bytes);
     group.items.push_back({entries_++, home_bytes(bytes)});
   };
@@ -97,18 +104,19 @@ Placer::Placer(const Graph& graph, const Workload& work, const PlacementRules& r
     }
   }
   // What a pass reads most of, per byte, comes first. Of a lookup table it reads only a few rows.
-  for (Group* group : {&hidden, &caches, &dense, &experts, &tables}) groups_.push_back(std::move(*group));
-  std::ranges::stable_partition(groups_, [](const Group& group) { return group.shares.has_value(); });
+  for (TierGroup* group : {&hidden, &caches, &dense, &experts, &tables}) groups_.push_back(std::move(*group));
+  std::ranges::stable_partition(groups_, [](const TierGroup& group) { return group.shares.has_value(); });
 }
 
-void Placer::place_group(const Group& group, ByTier<Bytes>& room, std::vector<Tier>& entries) const {
+void place_group(const TierGroup& group, const PlacementRules& rules, ByTier<Bytes>& room,
+                 std::vector<Tier>& entries) {
   std::vector<Item> waiting = group.items;
   Bytes total = 0;
   for (const Item& item : waiting) total += item.bytes;
   Bytes placed = 0;
   double share_so_far = 0;
   for (const Tier asked : tiers) {
-    const Tier tier = std::max(asked, rules_.first_tier);
+    const Tier tier = std::max(asked, rules.first_tier);
     const bool paged = tier == Tier::ram && group.paged;
     Bytes quota = tier == Tier::disk || paged ? total : std::max<Bytes>(room[tier], 0);
     if (group.shares) {
@@ -121,7 +129,8 @@ void Placer::place_group(const Group& group, ByTier<Bytes>& room, std::vector<Ti
     } else if (asked < group.fastest) {
       continue;
     }
-    const Arrangement arrangement = tier == Tier::gpu ? rules_.arrangement : Arrangement::spread;
+    const Arrangement arrangement =
+        tier == Tier::gpu || rules.everywhere ? rules.arrangement : Arrangement::spread;
     choose(waiting, quota, arrangement, [&](const Item& item) {
       entries[item.entry] = tier;
       placed += item.bytes;
@@ -132,7 +141,7 @@ void Placer::place_group(const Group& group, ByTier<Bytes>& room, std::vector<Ti
 
 Placement Placer::place(ByTier<Bytes>& room) const {
   Placement placement{first_entry_, std::vector<Tier>(entries_, rules_.first_tier)};
-  for (const Group& group : groups_) place_group(group, room, placement.entries);
+  for (const TierGroup& group : groups_) place_group(group, rules_, room, placement.entries);
   placement.hidden.assign(placement.entries.begin(), placement.entries.begin() + slices_);
   return placement;
 }

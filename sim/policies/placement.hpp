@@ -48,6 +48,8 @@ enum class Arrangement : std::uint8_t {
   spread,
   /// The last layers whole, so that a pass crosses between CPU and GPU only once.
   last_layers,
+  /// As `spread`, but first any tensor that dwarfs the rest, which would set the room for copies in transit.
+  largest_first,
 };
 
 struct PlacementRules {
@@ -58,7 +60,27 @@ struct PlacementRules {
   /// Roles whose RAM can be paged out, so that it has no limit.
   bool weights_are_paged = false;
   bool caches_are_paged = false;
+  /// The arrangement holds in every tier, and not only on the GPU.
+  bool everywhere = false;
 };
+
+/// Tensors that follow one set of shares.
+struct TierGroup {
+  struct Item {
+    std::int32_t entry;
+    Bytes bytes;
+  };
+
+  std::vector<Item> items;
+  std::optional<Shares> shares;
+  bool paged = false;
+  /// Where it starts to fill, without shares.
+  Tier fastest = Tier::gpu;
+};
+
+/// Writes each item's tier at its entry, and takes its bytes from `room`.
+void place_group(const TierGroup& group, const PlacementRules& rules, ByTier<Bytes>& room,
+                 std::vector<Tier>& entries);
 
 /// Divides the tensors of a workload among the tiers.
 class Placer {
@@ -70,25 +92,12 @@ class Placer {
   Placement place(ByTier<Bytes>& room) const;
 
  private:
-  struct Item {
-    std::int32_t entry;
-    Bytes bytes;
-  };
-  struct Group {
-    std::vector<Item> items;
-    std::optional<Shares> shares;
-    bool paged = false;
-    Tier fastest = Tier::gpu;
-  };
-
-  void place_group(const Group& group, ByTier<Bytes>& room, std::vector<Tier>& entries) const;
-
   PlacementRules rules_;
   std::vector<std::int32_t> first_entry_;
   std::int32_t entries_ = 0;
   std::int32_t slices_;
   /// In the order that they claim room.
-  std::vector<Group> groups_;
+  std::vector<TierGroup> groups_;
 };
 
 /// The room that a tensor takes in its home.

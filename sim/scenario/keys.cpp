@@ -78,17 +78,11 @@ template <auto member, JobKind kind, std::int64_t lowest>
 constexpr ScenarioKey tokens(std::string_view name, std::string_view flag = {}) {
   ScenarioKey key = job<member, Count<lowest, most_tokens>>(name, flag);
   key.write = [](const Scenario& scenario) {
-    return scenario.job.kind == kind && scenario.job.*member >= lowest ? Value(scenario.job.*member)
-                                                                       : Value();
+    // A train job has a forward job's counts, and an image model has no tokens.
+    const bool has_it = (scenario.job.kind == JobKind::generate) == (kind == JobKind::generate);
+    return has_it && scenario.job.*member >= lowest ? Value(scenario.job.*member) : Value();
   };
   return key;
-}
-
-/// A key that the scenario does not keep: `check` refuses the values that would change the answer.
-template <void (*check)(const Field&)>
-constexpr ScenarioKey checked(std::string_view name, std::string_view flag = {}) {
-  return {name, [](const Field& field, Scenario& /*scenario*/) { check(field); },
-          [](const Scenario& /*scenario*/) { return Value(); }, flag};
 }
 
 bool says(const Field& field, std::string_view word) {
@@ -110,25 +104,6 @@ struct Latency {
   static Value write(double seconds) { return fmt::format("{:.12g} us", seconds * 1e6); }
 };
 
-void no_training(const Field& field) {
-  throw not_supported(field, "training", "Use job.kind generate or forward, and leave training's keys out.");
-}
-
-void no_recompute(const Field& field) {
-  if (!says(field, "none")) throw not_supported(field, "recomputing activations", "Set it to \"none\".");
-}
-
-void optimizer_on_gpu(const Field& field) {
-  if (!says(field, "gpu")) no_training(field);
-}
-
-struct Kind : Choice<JobKind> {
-  static JobKind read(const Field& field) {
-    if (says(field, "train")) no_training(field);
-    return Choice::read(field);
-  }
-};
-
 /// Reads a choice of two words as false or true.
 bool is_second(const Field& field, const std::string& first, const std::string& second) {
   if (says(field, first) || says(field, second)) return says(field, second);
@@ -147,6 +122,31 @@ struct GpuOrCpu : Choice<ComputeSide> {
   }
 };
 
+struct DatasetTier : Choice<Tier> {
+  static Tier read(const Field& field) { return is_second(field, "ram", "disk") ? Tier::disk : Tier::ram; }
+};
+
+struct LearningRate {
+  static double read(const Field& field) {
+    const double rate = Field(number_of(field), field.where()).number();
+    if (rate > 0 && rate <= 1e3) return rate;
+    throw field.error("a learning rate lies above 0 and at most at 1000",
+                      "Try 0.01 for sgd, or 0.001 for adam.");
+  }
+  static Value write(double rate) { return rate; }
+};
+
+struct Trainable {
+  static std::int64_t read(const Field& field) {
+    const std::string text = lower_case(text_of(field));
+    if (text == "all") return 0;
+    if (text.starts_with("lora:")) return Count<1, 65'536>::read(Field(Value(text.substr(5)), field.where()));
+    throw field.error("unknown value " + in_quotes(text_of(field)),
+                      "Use all, or lora and a rank, as in lora:16.");
+  }
+  static Value write(std::int64_t rank) { return rank == 0 ? "all" : fmt::format("lora:{}", rank); }
+};
+
 /// Marks a key whose default goes without saying.
 template <auto table, auto member>
 constexpr ScenarioKey quiet(ScenarioKey key) {
@@ -159,6 +159,11 @@ constexpr ScenarioKey quiet(ScenarioKey key) {
 template <auto member, class Type>
 constexpr ScenarioKey plan_choice(std::string_view name) {
   return quiet<&Scenario::plan, member>(plan<member, Type>(name));
+}
+
+template <auto member, class Type>
+constexpr ScenarioKey job_choice(std::string_view name) {
+  return quiet<&Scenario::job, member>(job<member, Type>(name));
 }
 
 using Spec = MachineSpec;
@@ -203,7 +208,7 @@ constexpr std::array keys{
     model<&ModelChoice::kv, Name>("model.kv"),
     model<&ModelChoice::layers, Count<1, most_layers>>("model.layers", "--layers"),
 
-    quiet<&Scenario::job, &Job::kind>(job<&Job::kind, Kind>("job.kind")),
+    quiet<&Scenario::job, &Job::kind>(job<&Job::kind, Choice<JobKind>>("job.kind")),
     job<&Job::batch, Count<1, most_sequences>>("job.batch", "--batch"),
     tokens<&Job::prompt, JobKind::generate, 0>("job.prompt", "--prompt"),
     tokens<&Job::output, JobKind::generate, 0>("job.output", "--output"),
@@ -211,12 +216,14 @@ constexpr std::array keys{
     tokens<&Job::sequence, JobKind::forward, 1>("job.sequence"),
     job<&Job::plain_attention, PlainAttention>("job.attention"),
     job<&Job::image, Count<1, 40000>>("job.image"),
-    checked<no_training>("job.micro_batch"),
-    checked<no_training>("job.optimizer"),
-    checked<no_training>("job.precision"),
-    checked<no_training>("job.dataset_size"),
-    checked<no_training>("job.dataset_tier"),
-    checked<no_training>("job.trainable"),
+    job<&Job::micro_batch, Count<1, most_sequences>>("job.micro_batch"),
+    job_choice<&Job::optimizer, Choice<Optimizer>>("job.optimizer"),
+    job<&Job::learning_rate, LearningRate>("job.learning_rate"),
+    job<&Job::precision, Choice<JobPrecision>>("job.precision"),
+    job<&Job::kernels, Choice<JobKernels>>("job.kernels"),
+    job<&Job::dataset_size, PositiveSize>("job.dataset_size"),
+    job_choice<&Job::dataset_tier, DatasetTier>("job.dataset_tier"),
+    job_choice<&Job::lora_rank, Trainable>("job.trainable"),
 
     engine<&EngineSpec::name, Name>("engine.name", "--engine"),
     engine<&EngineSpec::args, CommandLine>("engine.args", "--args"),
@@ -227,16 +234,16 @@ constexpr std::array keys{
     plan<&Plan::experts, TierShares>("plan.experts"),
     plan<&Plan::kv, TierShares>("plan.kv"),
     plan<&Plan::activations, TierShares>("plan.activations"),
-    checked<no_training>("plan.gradients"),
-    checked<no_training>("plan.optimizer"),
+    plan<&Plan::gradients, TierShares>("plan.gradients"),
+    plan<&Plan::optimizer, TierShares>("plan.optimizer"),
     plan_choice<&Plan::spilled_compute, Choice<ComputeSide>>("plan.spilled_compute"),
     plan_choice<&Plan::attention_compute, GpuOrCpu>("plan.attention_compute"),
-    checked<optimizer_on_gpu>("plan.optimizer_compute"),
+    plan_choice<&Plan::optimizer_compute, GpuOrCpu>("plan.optimizer_compute"),
     plan_choice<&Plan::host_memory, Choice<HostMemory>>("plan.host_memory"),
     plan<&Plan::margin, Size>("plan.margin"),
     plan<&Plan::prefetch, Count<0, most_layers>>("plan.prefetch"),
     plan<&Plan::slice, Count<1, most_sequences>>("plan.slice"),
-    checked<no_recompute>("plan.recompute"),
+    plan_choice<&Plan::recompute, Choice<Recompute>>("plan.recompute"),
     plan<&Plan::split, Choice<GpuSplit>>("plan.split"),
     plan<&Plan::node_split, Choice<GpuSplit>>("plan.node_split"),
     plan<&Plan::replicas, Count<1, most_nodes>>("plan.replicas"),

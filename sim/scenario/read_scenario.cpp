@@ -99,7 +99,7 @@ void complete_job(Scenario& scenario, const Entries& entries) {
     }
     count = 0;
   };
-  if (job.kind == JobKind::forward) {
+  if (job.kind != JobKind::generate) {
     if (job.sequence == 0) job.sequence = job.prompt > 0 ? std::exchange(job.prompt, 0) : default_prompt;
     drop("job.prompt", job.prompt);
     drop("job.output", job.output);
@@ -115,6 +115,27 @@ void complete_job(Scenario& scenario, const Entries& entries) {
   }
 }
 
+/// Training has keys of its own, and no use for some of the others.
+void warn_of_idle_keys(Scenario& scenario, const Entries& entries) {
+  constexpr auto training =
+      name_list("job.micro_batch", "job.optimizer", "job.learning_rate", "job.kernels", "job.dataset_size",
+                "job.dataset_tier", "job.trainable", "plan.gradients", "plan.optimizer",
+                "plan.optimizer_compute", "plan.recompute");
+  constexpr auto others =
+      name_list("plan.kv", "plan.slice", "plan.spilled_compute", "plan.attention_compute", "plan.replicas");
+  const auto warn = [&](std::string_view key) {
+    const ScenarioKey& known = scenario_keys()[find_key(key).value()];
+    if (!scenario.given(key) || (known.is_default != nullptr && known.is_default(scenario))) return;
+    scenario.warnings.push_back(fmt::format("{}: a {} job does not use {}.", entries.at(key)->where,
+                                            name_of(scenario.job.kind), key));
+  };
+  if (scenario.job.kind == JobKind::train) {
+    std::ranges::for_each(others, warn);
+  } else {
+    std::ranges::for_each(training, warn);
+  }
+}
+
 void check_gpu_is_there(const Scenario& scenario, const Entries& entries) {
   const MachineSpec& machine = scenario.machine;
   if (machine.says_no_gpu() && machine.device == DeviceKind::cuda) {
@@ -127,6 +148,8 @@ void check_gpu_is_there(const Scenario& scenario, const Entries& entries) {
   for (const auto& [key, shares] : {std::pair{"plan.weights", plan.weights},
                                     {"plan.experts", plan.experts},
                                     {"plan.kv", plan.kv},
+                                    {"plan.gradients", plan.gradients},
+                                    {"plan.optimizer", plan.optimizer},
                                     {"plan.activations", plan.activations}}) {
     if (!shares || (*shares)[static_cast<std::size_t>(Tier::gpu)] == 0) continue;
     throw bad_input(entries.at(key)->where,
@@ -207,6 +230,7 @@ Scenario read_scenario(Entries entries, std::span<const KeyValue> settings, Mode
   }
   if (profile) scenario.machine.profile->text = profile_path;
   complete_job(scenario, entries);
+  warn_of_idle_keys(scenario, entries);
   check_gpu_is_there(scenario, entries);
   check_gpu_lists(scenario.machine, entries);
   check_runner(scenario, entries);

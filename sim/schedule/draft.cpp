@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sim/schedule/ordering.hpp"
+#include "sim/schedule/pack_leases.hpp"
 
 namespace spillcast {
 namespace {
@@ -42,7 +43,8 @@ Lease* PhaseDraft::lease_of(const Range& range) {
 Range PhaseDraft::lease(BufferId buffer, Range content) {
   const Buffer& target = schedule_.buffers[buffer];
   const bool meets_disk = target.margin > 0 || schedule_.memories[target.memory].tier == Tier::disk;
-  const Bytes bytes = round_up(content.bytes + target.margin, meets_disk ? disk_block : range_alignment);
+  const Bytes bytes =
+      round_up(content.bytes + target.margin, meets_disk ? disk_block : pool(buffer).alignment);
   const auto step = static_cast<std::int32_t>(phase_.steps.size());
   std::vector<Lease>& leases = pool(buffer).leases;
   content.buffer = buffer;
@@ -74,10 +76,20 @@ void PhaseDraft::set_ring(BufferId buffer, Bytes bytes) {
   pool(buffer).ring_bytes = bytes;
 }
 
+void PhaseDraft::pack(BufferId buffer, Bytes alignment) {
+  pool(buffer).packed = true;
+  pool(buffer).alignment = alignment;
+}
+
+void PhaseDraft::hold(const Range& range) {
+  lease_of(range)->last_step = static_cast<std::int32_t>(phase_.steps.size()) - 1;
+}
+
 void PhaseDraft::assign_offsets() {
   for (std::size_t buffer = 0; buffer < pools_.size(); ++buffer) {
     Bytes& size = schedule_.buffers[buffer].bytes;
-    size = std::max(size, allocate(pools_[buffer].leases, pools_[buffer].ring_bytes));
+    Pool& held = pools_[buffer];
+    size = std::max(size, held.packed ? pack_leases(held.leases) : allocate(held.leases, held.ring_bytes));
   }
   for (Range& range : phase_.ranges) {
     if (const Lease* held = lease_of(range)) range.offset = held->offset;

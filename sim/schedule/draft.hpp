@@ -23,6 +23,10 @@ class PhaseDraft {
   void await(Step& step, Await awaited);
   /// The size of the ring in which a window's leases go round. It sets how far copies run ahead.
   void set_ring(BufferId buffer, Bytes bytes);
+  /// For a buffer whose leases differ widely in size and lifetime: see `pack_leases`.
+  void pack(BufferId buffer, Bytes alignment);
+  /// Keeps a leased range until the step that was added last, so that a copy of it has time to end.
+  void hold(const Range& range);
 
   /// Adds the phase to the schedule, and grows its buffers to suit. With `serial`, nothing overlaps.
   void finish(bool serial, Launch launch = Launch::plain);
@@ -31,6 +35,8 @@ class PhaseDraft {
   struct Pool {
     std::vector<Lease> leases;
     Bytes ring_bytes = 0;
+    bool packed = false;
+    Bytes alignment = range_alignment;
   };
 
   Pool& pool(BufferId buffer);

@@ -15,10 +15,12 @@ void add(Footprint& footprint, Role role, Bytes bytes) {
 std::int64_t copies_of(const Schedule& schedule, const Buffer& buffer) {
   const RankWeights held = schedule.execution.rank_weights;
   const bool once =
-      (buffer.role == Role::weight || buffer.role == Role::expert) &&
+      (buffer.role == Role::weight || buffer.role == Role::expert || buffer.role == Role::gradient) &&
       (held == RankWeights::divided ? buffer.use != BufferUse::reserved
                                     : held == RankWeights::shared && buffer.use == BufferUse::home);
-  return once || schedule.memories[buffer.memory].tier == Tier::gpu ? 1 : schedule.execution.ranks;
+  const bool data_set = buffer.role == Role::input && buffer.use == BufferUse::reserved;
+  return once || data_set || schedule.memories[buffer.memory].tier == Tier::gpu ? 1
+                                                                                : schedule.execution.ranks;
 }
 
 /// Returns the bytes that found no room.

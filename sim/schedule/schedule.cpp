@@ -14,6 +14,7 @@ void Phase::add(Step step, std::span<const Range> reads, std::span<const Range> 
 std::string step_name(const Schedule& schedule, const Phase& phase, const Step& step) {
   std::string name = schedule.operation_of(step).name;
   if (step.kind == StepKind::host) return std::string(name_of(step.task)) + " at " + name;
+  if (step.kind == StepKind::feed) return "feed the next micro-batch";
   if (step.kind != StepKind::compute) {
     const bool exchanges = step.kind == StepKind::send || is_collective(step.kind);
     name = std::string(exchanges ? name_of(step.kind) : name_of(schedule.streams[step.stream].kind)) + " " +

@@ -233,6 +233,19 @@ std::vector<Partial> partials_from(const std::optional<Field>& list) {
   });
 }
 
+Value training_value(const Training& training) {
+  Value value = Value::object();
+  value.append("optimizer", name_of(training.optimizer)).append("learning_rate", training.learning_rate);
+  return value.append("dataset_tier", name_of(training.dataset_tier))
+      .append("kernels", name_of(training.kernels));
+}
+
+std::optional<Training> training_from(const std::optional<Field>& field) {
+  if (!field) return {};
+  return Training{field->at("optimizer").choice<Optimizer>(), field->at("learning_rate").number(),
+                  field->at("dataset_tier").choice<Tier>(), field->at("kernels").choice<JobKernels>()};
+}
+
 }  // namespace
 
 void write_schedule(const Schedule& schedule, const std::string& path) {
@@ -241,6 +254,7 @@ void write_schedule(const Schedule& schedule, const std::string& path) {
   value.append("batch", schedule.batch.sequences).append("slice_size", schedule.batch.slice_size);
   value.append("plain_attention", schedule.plain_attention);
   if (schedule.execution != Execution{}) value.append("execution", execution_value(schedule.execution));
+  if (schedule.training) value.append("training", training_value(*schedule.training));
   value.append("memories", list_of(schedule.memories, memory_value));
   value.append("buffers", list_of(schedule.buffers, buffer_value));
   value.append("streams", list_of(schedule.streams, [](const Stream& stream) {
@@ -285,7 +299,7 @@ Schedule read_schedule(const std::string& path) {
           vector_of(root.at("homes"), range_from),
           vector_of(root.at("phases"), phase_from),
           execution_from(root.find("execution")),
-          std::nullopt,
+          training_from(root.find("training")),
           partials_from(root.find("partials"))};
 }
 

@@ -54,6 +54,12 @@ std::vector<LaneId> add_lanes(Trace& trace, const Schedule& schedule, const Mach
 Role role_of(const Schedule& schedule, const Phase& phase, const Step& step) {
   const Operation& operation = schedule.operation_of(step);
   if (step.kind == StepKind::host) return Role::other;
+  if (step.kind == StepKind::feed) return Role::input;
+  if (step.kind == StepKind::compute && schedule.training) {
+    if (operation.duty == Duty::update) return Role::optimizer;
+    if (operation.duty == Duty::recompute) return Role::activation;
+    return operation.duty == Duty::forward ? Role::weight : Role::gradient;
+  }
   if (step.kind != StepKind::compute) return schedule.graph->tensors[phase.reads(step)[0].tensor].role;
   if (operation.kind == OperationKind::attention) return Role::kv;
   const bool multiplies =
@@ -79,14 +85,16 @@ void add_memory_curves(Trace& trace, const Schedule& schedule, std::span<const S
       if (buffer.use == BufferUse::home) continue;
       std::vector<Change>& curve = changes[buffer.memory];
       auto& [release, content] = releases[{range.buffer, range.offset}];
-      const bool updates = content == range && (index < step.read_count || step.tile.first_row > 0 ||
-                                                std::ranges::count(phase.reads(step), range) > 0);
+      const bool updates =
+          content == range ? index < step.read_count || step.tile.first_row > 0 ||
+                                 std::ranges::count(phase.reads(step), range) > 0
+                           : index >= step.read_count && std::ranges::count(phase.reads(step), content) > 0;
       if (!updates) {
         curve.push_back({trace.start(span), range.bytes});
         curve.push_back({trace.end(span), -range.bytes});
         release = curve.size() - 1;
-        content = range;
       }
+      content = range;
       curve[release].time = std::max(curve[release].time, trace.end(span));
     }
   }

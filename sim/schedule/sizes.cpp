@@ -34,6 +34,10 @@ Bytes activation_bytes(const Tensor& activation, std::int64_t sequences, std::in
                          activation.type.bytes_of(activation.columns));
 }
 
+Bytes tensor_bytes(const Tensor& tensor, std::int64_t sequences, std::int64_t tokens) {
+  return tensor.is_weight() ? tensor.bytes : activation_bytes(tensor, sequences, tokens);
+}
+
 Bytes cache_row_bytes(const Tensor& cache, std::int64_t sequences) {
   return checked_product(sequences, cache.type.bytes_of(cache.columns));
 }

@@ -7,6 +7,8 @@ namespace spillcast {
 /// The rows that an activation has in one pass.
 std::int64_t rows_of(const Tensor& activation, std::int64_t sequences, std::int64_t tokens);
 Bytes activation_bytes(const Tensor& activation, std::int64_t sequences, std::int64_t tokens);
+/// Of a weight or an activation.
+Bytes tensor_bytes(const Tensor& tensor, std::int64_t sequences, std::int64_t tokens);
 
 /// One position of a cache, for these sequences together.
 Bytes cache_row_bytes(const Tensor& cache, std::int64_t sequences);

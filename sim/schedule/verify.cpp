@@ -34,7 +34,7 @@ class Contents {
       if (!holds_latest(range)) return &range;
     }
     for (const Range& range : phase.writes(step)) {
-      const bool computed = step.kind == StepKind::compute;
+      const bool computed = step.kind == StepKind::compute || step.kind == StepKind::feed;
       if (computed && step.tile.first_row > 0 && !holds_latest(range)) return &range;
       store(range, latest(range) += computed ? 1 : 0);
     }

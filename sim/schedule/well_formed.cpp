@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/model/training/training_graph.hpp"
 #include "sim/schedule/ranks.hpp"
 #include "sim/schedule/sizes.hpp"
 
@@ -66,6 +67,7 @@ class StepCheck {
                  ? nullptr
                  : "it is not the host's own work";
     }
+    if (step_.kind == StepKind::feed) return feed_flaw();
     if (is_collective(step_.kind)) return collective_flaw();
     return step_.kind == StepKind::compute ? compute_flaw() : transfer_flaw();
   }
@@ -91,6 +93,7 @@ class StepCheck {
   }
 
   bool is_activation(const Range& range, const Operand& operand) const {
+    if (graph_.tensors[operand.tensor].is_weight()) return is_weight(range, operand.tensor, {});
     return range.tensor == operand.tensor && range.slice == step_.slice && range.first == 0 &&
            !range.gathered &&
            range.bytes >= activation_bytes(graph_.tensors[operand.tensor], sequences(), phase_.tokens);
@@ -123,6 +126,23 @@ class StepCheck {
            (place == Place{Tier::ram, host()} && read_in_place(schedule_.buffers[range.buffer].backing));
   }
 
+  bool changes_in_place(const Range& one, const Range& written) const {
+    if (!graph_.trains()) return one == written && one.tensor == operation().cache;
+    if (one == written) return true;
+    return one.tensor == reads()[0].tensor && &written == writes().data() && one.offset == written.offset &&
+           may_overwrite_input(graph_, operation());
+  }
+
+  const char* feed_flaw() const {
+    const std::vector<Operand>& next = graph_.operations.front().inputs;
+    const auto lands = [&](const Range& range, const Operand& operand) {
+      return is_activation(range, operand) && schedule_.tier_of(range) == Tier::ram;
+    };
+    const bool sound = graph_.trains() && stream() == StreamKind::read && reads().empty() &&
+                       std::ranges::equal(writes(), next, lands);
+    return sound ? nullptr : "it does not bring the next inputs and labels to RAM";
+  }
+
   const char* compute_flaw() const {
     const Operation& op = operation();
     const bool has_statistics = op.cache != no_tensor && graph_.tensors[op.cache].is_weight();
@@ -153,8 +173,7 @@ class StepCheck {
     }
     for (const Range& written : writes()) {
       const auto clashes = [&](const Range& other) {
-        return &other != &written && overlap(other, written) &&
-               !(other == written && other.tensor == op.cache);
+        return &other != &written && overlap(other, written) && !changes_in_place(other, written);
       };
       if (std::ranges::any_of(reads(), clashes) || std::ranges::any_of(writes(), clashes)) {
         return "it writes over another of its own ranges";
@@ -210,7 +229,8 @@ class StepCheck {
     moved.buffer = to.buffer;
     moved.offset = to.offset;
     const Tensor& tensor = graph_.tensors[from.tensor];
-    if (tensor.is_weight() && stream() == StreamKind::write) return "it writes a weight to the disk";
+    if (tensor.is_weight() && stream() == StreamKind::write && !graph_.trains())
+      return "it writes a weight to the disk";
     const bool agree = moved == to && (tensor.per != Rows::position || is_cache(to, to.tensor)) &&
                        (!from.gathered || is_gathered_weight(from));
     return agree ? nullptr : "what it writes is not what it reads";
@@ -227,10 +247,15 @@ class StepCheck {
 std::optional<std::string> missing_work(const Schedule& schedule, const Phase& phase) {
   const Graph& graph = *schedule.graph;
   const std::int64_t slices = schedule.batch.slices();
-  if (slices * std::ssize(graph.operations) > std::ssize(phase.steps))
+  if (slices * (graph.trains() ? 1 : std::ssize(graph.operations)) > std::ssize(phase.steps))
     return phase.name + " has too few steps";
   constexpr std::int64_t done = -1;
   std::vector<std::int64_t> next_row(graph.operations.size() * slices);
+  // A training step's updates are a phase of their own.
+  for (std::size_t index = 0; graph.trains() && index < next_row.size(); ++index) {
+    if ((graph.operations[index / slices].duty == Duty::update) != (phase.name == "update"))
+      next_row[index] = done;
+  }
   for (const Step& step : phase.steps) {
     if (step.kind != StepKind::compute) continue;
     std::int64_t& row = next_row[step.operation * slices + step.slice];
@@ -254,13 +279,17 @@ bool is_home(const Schedule& schedule, const Range& range) {
     return false;
   const Tensor& tensor = schedule.graph->tensors[range.tensor];
   if (tensor.is_weight()) return range.bytes == tensor.bytes;
-  return tensor.per == Rows::position || range.tensor == schedule.graph->input;
+  return tensor.per == Rows::position || tensor.role == Role::input;
 }
 
 }  // namespace
 
 std::optional<std::string> flaw_of_form(const Schedule& schedule) {
   if (schedule.phases.empty() || schedule.memories.empty()) return "it has no phases or no memories";
+  const bool trains = schedule.graph->trains();
+  if (trains != schedule.training.has_value() ||
+      (trains && (schedule.batch.slices() > 1 || schedule.phases.back().name != "update")))
+    return "it is not a whole training step";
   if (schedule.streams.size() > most_streams)
     return fmt::format("it passes the limit of {} streams", most_streams);
   for (const Buffer& buffer : schedule.buffers) {
@@ -281,7 +310,7 @@ std::optional<std::string> flaw_of_form(const Schedule& schedule) {
                          phase.first_position == start;
     if (phase.first_position != position && !rewinds)
       return phase.name + " does not go on from the phase before";
-    position = phase.past(phase.iterations);
+    if (!schedule.training) position = phase.past(phase.iterations);
     for (std::int32_t index = 0; index < std::ssize(phase.steps); ++index) {
       if (const char* flaw = StepCheck(schedule, phase, index).flaw()) {
         return fmt::format("{}, step {}: {}", phase.name, index, flaw);

@@ -14,7 +14,8 @@ Operation take_batch(Draft& draft) {
   graph.tensors[graph.input].role = Role::activation;
   const Operand labels = draft.activation("labels", draft.whole(graph.logits), 1, types::int32);
   graph.tensors[labels.tensor].layer = 0;
-  Operation take{.name = "take_batch", .kind = Kind::take_batch, .outputs = {draft.whole(graph.input), labels}};
+  Operation take{
+      .name = "take_batch", .kind = Kind::take_batch, .outputs = {draft.whole(graph.input), labels}};
   for (const Operand& taken : take.outputs) {
     Tensor next = draft.tensor(taken);
     next.name = "next " + next.name;
@@ -61,8 +62,8 @@ void add_adapted(Draft& draft, Operation base) {
 
 void mark_gradients(Draft& draft) {
   for (const Operation& operation : draft.graph.operations) {
-    bool depends = std::ranges::any_of(operation.inputs,
-                                       [&](const Operand& input) { return draft.needs_gradient[input.tensor]; });
+    bool depends = std::ranges::any_of(
+        operation.inputs, [&](const Operand& input) { return draft.needs_gradient[input.tensor]; });
     for (const TensorId weight : {operation.weight, operation.bias}) {
       // A router's bias steers its choice, which has no gradient.
       if (weight == no_tensor || operation.kind == Kind::route) continue;

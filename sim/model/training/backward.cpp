@@ -47,7 +47,8 @@ class Backward {
     return draft_.activation(name, x, x.columns, draft_.tensor(x).type);
   }
 
-  Operation derived(const std::string& suffix, std::vector<Operand> inputs, Duty duty = Duty::backward) const {
+  Operation derived(const std::string& suffix, std::vector<Operand> inputs,
+                    Duty duty = Duty::backward) const {
     const Operation& forward = operations_[origin_];
     return {.name = forward.name + " " + suffix,
             .kind = forward.kind,
@@ -154,7 +155,8 @@ class Backward {
       operations_.back().outputs[0] = saved;
       Operation back = derived("backward", {labels(), saved});
       const std::int64_t wide = draft_.tensor(logits).type == types::fp32 ? 1 : 2;
-      back.outputs = {gradient, draft_.activation("d log-softmax", logits, wide * logits.columns, types::fp32)};
+      back.outputs = {gradient,
+                      draft_.activation("d log-softmax", logits, wide * logits.columns, types::fp32)};
       operations_.push_back(std::move(back));
     }
     flow_to(logits, gradient);

@@ -30,7 +30,9 @@ std::vector<bool> checkpoints(const Graph& graph, std::int32_t layers) {
   const std::vector<Lifetime> lifetimes = lifetimes_of(graph);
   const std::int32_t last_layer = graph.operations[backward_start(graph) - 1].layer;
   // Counted from the end, so that a short segment is the first.
-  const auto segment = [&](std::int32_t index) { return (last_layer - graph.operations[index].layer) / layers; };
+  const auto segment = [&](std::int32_t index) {
+    return (last_layer - graph.operations[index].layer) / layers;
+  };
   std::vector<bool> kept(graph.tensors.size());
   for (std::size_t id = 0; id < kept.size(); ++id) {
     const Lifetime& lifetime = lifetimes[id];
@@ -71,7 +73,9 @@ Graph with_recomputation(const Graph& graph, std::vector<bool> kept) {
     again.duty = Duty::recompute;
     again.origin = index;
     // Running statistics have already taken this batch in.
-    const auto lasts = [&](const Operand& operand) { return graph.tensors[operand.tensor].role != Role::activation; };
+    const auto lasts = [&](const Operand& operand) {
+      return graph.tensors[operand.tensor].role != Role::activation;
+    };
     std::erase_if(again.inputs, lasts);
     std::erase_if(again.outputs, lasts);
     for (Operand& output : again.outputs) {

@@ -61,8 +61,9 @@ void add_updates(Draft& draft) {
     const std::int64_t columns = ceil_div(weight.columns, recipe.shards);
     constexpr std::int64_t most_pieces = 32;
     const std::int64_t values = weight.experts * weight.rows * columns;
-    const std::int64_t pieces =
-        recipe.most_update_values > 0 ? std::min(most_pieces, ceil_div(values, recipe.most_update_values)) : 1;
+    const std::int64_t pieces = recipe.most_update_values > 0
+                                    ? std::min(most_pieces, ceil_div(values, recipe.most_update_values))
+                                    : 1;
     const std::int64_t width = ceil_div(columns, pieces);
     for (std::int64_t first = 0; first < columns; first += width) {
       add_update(draft, {id, first, std::min(width, columns - first)},

@@ -14,8 +14,12 @@ class Ranking {
  public:
   Ranking(const TrainingStep& step, const std::vector<Lifetime>& lifetimes, const std::vector<bool>& crosses,
           std::vector<bool> kept)
-      : step_(step), lifetimes_(lifetimes), crosses_(crosses), kept_(std::move(kept)),
-        available_(kept_), pinned_(kept_.size()) {}
+      : step_(step),
+        lifetimes_(lifetimes),
+        crosses_(crosses),
+        kept_(std::move(kept)),
+        available_(kept_),
+        pinned_(kept_.size()) {}
 
   std::vector<TensorId> order() {
     const Graph& graph = step_.graph();
@@ -24,7 +28,8 @@ class Ranking {
     std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
     for (TensorId id = 0; id < std::ssize(lifetimes_); ++id) {
       const Lifetime& life = lifetimes_[id];
-      if (life.saved() && life.made > 0 && !graph.tensors[id].is_weight() && graph.operations[life.made].layer < last_layer)
+      if (life.saved() && life.made > 0 && !graph.tensors[id].is_weight() &&
+          graph.operations[life.made].layer < last_layer)
         offers.emplace(price(id), id);
     }
     std::vector<TensorId> dropped;
@@ -92,7 +97,8 @@ TrainingStep RecomputeOrder::dropping(std::size_t count) const {
 std::size_t RecomputeOrder::count_for(Bytes room, Tier first) const {
   const auto peak = [&](std::size_t count) {
     const TrainingStep step = dropping(count);
-    return Stays(step, std::vector(step.graph().tensors.size(), first), first, 0, update_start(step.graph())).peak();
+    return Stays(step, std::vector(step.graph().tensors.size(), first), first, 0, update_start(step.graph()))
+        .peak();
   };
   const Bytes target = std::max(room, peak(order_.size()));
   std::size_t enough = order_.size();
@@ -109,7 +115,8 @@ std::size_t RecomputeOrder::count_for(Bytes room, Tier first) const {
 
 std::size_t RecomputeOrder::part_of(std::size_t count, double share) const {
   double left = 0;
-  for (const TensorId id : std::span(order_).first(count)) left += share * static_cast<double>(step_.bytes_of(id));
+  for (const TensorId id : std::span(order_).first(count))
+    left += share * static_cast<double>(step_.bytes_of(id));
   std::size_t taken = 0;
   for (; taken < count && left > 0; ++taken) left -= static_cast<double>(step_.bytes_of(order_[taken]));
   return taken;

@@ -12,7 +12,8 @@ namespace {
 /// Homes and the passes compete for the same room, and each depends on the other.
 class Settler {
  public:
-  Settler(const TrainingStep& step, const Machine& machine, const Job& job, const Plan& plan, const Leaning& leaning)
+  Settler(const TrainingStep& step, const Machine& machine, const Job& job, const Plan& plan,
+          const Leaning& leaning)
       : step_(step),
         machine_(machine),
         plan_(plan),
@@ -86,8 +87,9 @@ class Settler {
       if ((least <= room[first_] && !yields) || round == most_rounds) return tiers;
       // Once the state spills at all, it is worth a little more of it to fetch ahead.
       const Bytes ahead = std::clamp<Bytes>((whole[first_] - least) / 3, 0, least);
-      kept_free = {std::max(kept_free.before_weights, least + (round > 0 ? ahead : 0)),
-                   std::max({kept_free.before_optimizer, least + ahead, leaning_.optimizer_yields ? most : 0})};
+      kept_free = {
+          std::max(kept_free.before_weights, least + (round > 0 ? ahead : 0)),
+          std::max({kept_free.before_optimizer, least + ahead, leaning_.optimizer_yields ? most : 0})};
     }
   }
 
@@ -120,12 +122,15 @@ class Settler {
                     .backing = machine_.device == DeviceKind::cpu ? HostMemory::pinned : plan_.host_memory};
     aimed_ = room[first_];
     const bool all_stay = need_with_spills(rules.tiers, max_bytes) <= aimed_;
-    spill_activations(rules.tiers, static_cast<Bytes>(static_cast<double>(aimed_) * (all_stay ? 1 : 1 - leaning_.headroom)),
-                      room[Tier::ram]);
+    spill_activations(
+        rules.tiers, static_cast<Bytes>(static_cast<double>(aimed_) * (all_stay ? 1 : 1 - leaning_.headroom)),
+        room[Tier::ram]);
     planned_ = need(rules.tiers);
     const std::optional<std::int64_t> one_layer = plan_.prefetch.value_or(1);
     rules.overlap = {aimed_, one_layer, plan_.activations ? one_layer : plan_.prefetch};
-    rules.finish = [&](Layout& layout) { layout.reserve({step_.blank.training->dataset_tier}, Role::input, dataset_); };
+    rules.finish = [&](Layout& layout) {
+      layout.reserve({step_.blank.training->dataset_tier}, Role::input, dataset_);
+    };
     return {write_training_step(step_, machine_, rules), overflowed(rules.tiers), aimed_};
   }
 

@@ -48,7 +48,8 @@ Stays::Stays(const TrainingStep& step, const std::vector<Tier>& tiers, Tier work
   for (std::int32_t index = 1; index <= end; ++index) held_[index] += held_[index - 1];
 }
 
-void Stays::find(std::int32_t index, std::vector<std::int32_t>& open, const std::vector<std::int32_t>& last_use) {
+void Stays::find(std::int32_t index, std::vector<std::int32_t>& open,
+                 const std::vector<std::int32_t>& last_use) {
   const Operation& operation = graph_.operations[index];
   for (const Operand& input : operation.inputs) touch(input.tensor, index, false, open);
   for (const TensorId weight : {operation.weight, operation.bias}) {
@@ -74,7 +75,7 @@ void Stays::touch(TensorId tensor, std::int32_t index, bool writes, std::vector<
     open[tensor] = static_cast<std::int32_t>(stays_.size());
     if (previous >= 0) stays_[previous].next = open[tensor];
     stays_.push_back({.first_tensor = tensor,
-.bytes = round_up(step_.bytes_of(tensor), alignment_),
+                      .bytes = round_up(step_.bytes_of(tensor), alignment_),
                       .first_use = index,
                       .previous = previous,
                       .loaded = writes ? no_tensor : tensor});
@@ -92,7 +93,8 @@ Bytes Stays::peak() const {
 
 double Stays::copy_seconds(const Machine& machine, TensorId tensor, bool inward) const {
   const Tier far = std::max(tiers_[tensor], working_);
-  double rate = far == Tier::disk ? (inward ? machine.disk.read_bytes_per_s : machine.disk.write_bytes_per_s) : HUGE_VAL;
+  double rate = far == Tier::disk ? (inward ? machine.disk.read_bytes_per_s : machine.disk.write_bytes_per_s)
+                                  : HUGE_VAL;
   double latency = far == Tier::disk ? machine.disk.latency_s : 0;
   if (std::min(tiers_[tensor], working_) == Tier::gpu) {
     const Link& link = machine.gpus.front().link;
@@ -136,7 +138,8 @@ void Stays::advance_loads(const Machine& machine, const Overlap& overlap, const 
   for (std::size_t index = stays_.size(); index-- > 0;) {
     const Stay& stay = stays_[index];
     if (stay.loaded == no_tensor) continue;
-    deadlines[index] = latest = std::min(latest, starts[stay.first_use]) - copy_seconds(machine, stay.loaded, true);
+    deadlines[index] = latest =
+        std::min(latest, starts[stay.first_use]) - copy_seconds(machine, stay.loaded, true);
   }
   // Loads share a stream, so none may start before one that is needed sooner.
   std::array<std::int32_t, 2> earliest{begin_, begin_};
@@ -154,7 +157,8 @@ void Stays::advance_loads(const Machine& machine, const Overlap& overlap, const 
 
 void Stays::overlap_copies(const Machine& machine, const Overlap& overlap) {
   std::vector<double> starts(end_ + 1);
-  for (std::int32_t index = begin_; index < end_; ++index) starts[index + 1] = starts[index] + step_.seconds[index];
+  for (std::int32_t index = begin_; index < end_; ++index)
+    starts[index + 1] = starts[index] + step_.seconds[index];
   hold_stores(machine, overlap, starts);
   advance_loads(machine, overlap, starts);
 }

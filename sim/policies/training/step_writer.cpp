@@ -72,7 +72,9 @@ class PhaseWriter {
   };
 
   Role role_of(TensorId tensor) const { return graph_.tensors[tensor].role; }
-  bool is_model_weight(TensorId tensor) const { return role_of(tensor) == Role::weight || role_of(tensor) == Role::expert; }
+  bool is_model_weight(TensorId tensor) const {
+    return role_of(tensor) == Role::weight || role_of(tensor) == Role::expert;
+  }
   Range content(TensorId tensor) const { return {.tensor = tensor, .bytes = step_.bytes_of(tensor)}; }
 
   void copy(const Range& from, const Range& to, std::int32_t served) {
@@ -124,7 +126,8 @@ class PhaseWriter {
     const std::vector<Stay>& all = stays_.all();
     for (; next_stay_ < all.size() && all[next_stay_].first_use == index; ++next_stay_) {
       const Stay& stay = all[next_stay_];
-      if (stay.loaded == no_tensor) current_[stay.first_tensor] = draft_.lease(pool_, content(stay.first_tensor));
+      if (stay.loaded == no_tensor)
+        current_[stay.first_tensor] = draft_.lease(pool_, content(stay.first_tensor));
     }
     if (stays_.overwrites_input(index)) {
       const TensorId result = operation.outputs[0].tensor;
@@ -143,7 +146,8 @@ class PhaseWriter {
     if (staged) {
       for (Range& range : landed) range = mover_.stage(range, {Tier::ram});
     }
-    draft_.add({.kind = StepKind::feed, .stream = layout_.stream(StreamKind::read, Traffic::batches)}, {}, landed);
+    draft_.add({.kind = StepKind::feed, .stream = layout_.stream(StreamKind::read, Traffic::batches)}, {},
+               landed);
     for (std::size_t index = 0; staged && index < homes.size(); ++index) copy(landed[index], homes[index], 0);
   }
 
@@ -198,7 +202,8 @@ Schedule write_training_step(const TrainingStep& step, const Machine& machine, c
   const std::int64_t earlier = step.ranks() > 1 ? step.passes - 1 : 0;
   const bool no_gpu = machine.gpus.empty();
   if (earlier > 0)
-    PhaseWriter(schedule, layout, step, rules, passes, {"train", earlier, step.tokens}, no_gpu).write(0, updates, false);
+    PhaseWriter(schedule, layout, step, rules, passes, {"train", earlier, step.tokens}, no_gpu)
+        .write(0, updates, false);
   PhaseWriter(schedule, layout, step, rules, passes, {"train", step.passes - earlier, step.tokens}, no_gpu)
       .write(0, updates, true);
 
@@ -206,9 +211,11 @@ Schedule write_training_step(const TrainingStep& step, const Machine& machine, c
   const Tier working = on_cpu ? Tier::ram : first;
   Stays update(step, rules.tiers, working, updates, count);
   const Bytes wanted = checked_product(pieces_in_flight, update.peak());
-  const Bytes room = working == first ? std::min(rules.overlap.room, std::max(passes.peak(), wanted)) : wanted;
+  const Bytes room =
+      working == first ? std::min(rules.overlap.room, std::max(passes.peak(), wanted)) : wanted;
   if (!rules.on_demand) update.overlap_copies(machine, {room});
-  PhaseWriter(schedule, layout, step, rules, update, {"update", 1, step.tokens}, on_cpu).write(updates, count, false);
+  PhaseWriter(schedule, layout, step, rules, update, {"update", 1, step.tokens}, on_cpu)
+      .write(updates, count, false);
   if (rules.finish) rules.finish(layout);
   return schedule;
 }

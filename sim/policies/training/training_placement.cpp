@@ -29,69 +29,70 @@ std::vector<Saved> saved_activations(const TrainingStep& step) {
   return saved;
 }
 
-struct Group {
+struct RoleRule {
   Role role;
   std::optional<Shares> shares;
   Tier fastest;
   Bytes kept_free;
 };
 
-void place_group(const TrainingStep& step, const Group& group, Tier first, ByTier<Bytes>& room,
-                 std::vector<Tier>& tiers) {
+void place_role(const TrainingStep& step, const RoleRule& rule, Tier first, ByTier<Bytes>& room,
+                std::vector<Tier>& tiers) {
   const Graph& graph = step.graph();
-  std::vector<TensorId> ids;
+  TierGroup group{.shares = rule.shares, .fastest = rule.fastest};
   for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
-    if (graph.tensors[id].role == group.role) ids.push_back(id);
+    if (graph.tensors[id].role == rule.role) group.items.push_back({id, home_bytes(step.bytes_of(id))});
   }
-  std::ranges::stable_sort(ids, {}, [&](TensorId id) { return graph.tensors[id].layer; });
-  std::vector<Bytes> sizes(ids.size());
-  std::ranges::transform(ids, sizes.begin(), [&](TensorId id) { return step.bytes_of(id); });
+  std::ranges::stable_sort(group.items, {},
+                           [&](const auto& item) { return graph.tensors[item.entry].layer; });
   // The ranks of a machine share one copy of spilled weights and gradients, but each has its own states.
-  const std::int64_t copies = group.role == Role::optimizer && first == Tier::gpu ? step.blank.execution.ranks : 1;
+  const std::int64_t copies =
+      rule.role == Role::optimizer && first == Tier::gpu ? step.blank.execution.ranks : 1;
   ByTier<Bytes> own = room;
-  own[first] -= group.kept_free;
+  own[first] -= rule.kept_free;
   own[Tier::ram] /= copies;
   const ByTier<Bytes> before = own;
-  const std::vector<Tier> chosen =
-      divide_among_tiers(sizes, group.shares, group.fastest, {.first_tier = first, .arrangement = Arrangement::largest_first}, own);
-  for (std::size_t index = 0; index < ids.size(); ++index) tiers[ids[index]] = chosen[index];
+  place_group(group, {.first_tier = first, .arrangement = Arrangement::largest_first, .everywhere = true},
+              own, tiers);
   for (const Tier tier : {Tier::gpu, Tier::ram, Tier::disk})
     room[tier] -= (before[tier] - own[tier]) * (tier == Tier::gpu ? 1 : copies);
 }
 
 }  // namespace
 
-std::vector<Tier> place_state(const TrainingStep& step, const Plan& plan, Tier first, const WorkingRoom& kept_free,
-                              ByTier<Bytes>& room) {
+std::vector<Tier> place_state(const TrainingStep& step, const Plan& plan, Tier first,
+                              const WorkingRoom& kept_free, ByTier<Bytes>& room) {
   std::vector<Tier> tiers(step.graph().tensors.size(), first);
-  for (const Operand& next : step.graph().operations.front().inputs) room[first] -= home_bytes(step.bytes_of(next.tensor));
+  for (const Operand& next : step.graph().operations.front().inputs)
+    room[first] -= home_bytes(step.bytes_of(next.tensor));
   // An optimizer on the CPU gains nothing from states on the GPU.
   const Tier optimizer_tier = plan.optimizer_compute == ComputeSide::cpu ? Tier::ram : first;
   // What is used in every pass comes before what is used once a step.
-  std::vector<Group> groups{{Role::weight, plan.weights, first, kept_free.before_weights},
-                            {Role::expert, plan.experts ? plan.experts : plan.weights, first, kept_free.before_weights},
-                            {Role::gradient, plan.gradients, first, kept_free.before_weights},
-                            {Role::optimizer, plan.optimizer, optimizer_tier, kept_free.before_optimizer}};
-  std::ranges::stable_partition(groups, [](const Group& group) { return group.shares.has_value(); });
-  for (const Group& group : groups) place_group(step, group, first, room, tiers);
+  std::vector<RoleRule> rules{
+      {Role::weight, plan.weights, first, kept_free.before_weights},
+      {Role::expert, plan.experts ? plan.experts : plan.weights, first, kept_free.before_weights},
+      {Role::gradient, plan.gradients, first, kept_free.before_weights},
+      {Role::optimizer, plan.optimizer, optimizer_tier, kept_free.before_optimizer}};
+  std::ranges::stable_partition(rules, [](const RoleRule& rule) { return rule.shares.has_value(); });
+  for (const RoleRule& rule : rules) place_role(step, rule, first, room, tiers);
   return tiers;
 }
 
 void spill_by_shares(const TrainingStep& step, const Shares& shares, Tier first, std::vector<Tier>& tiers) {
-  std::vector<Saved> saved = saved_activations(step);
-  // What the last layer saves is needed again at once.
   const std::vector<Operation>& operations = step.graph().operations;
   const std::int32_t last_layer = operations[backward_start(step.graph()) - 1].layer;
-  std::erase_if(saved, [&](const Saved& one) { return operations[one.begin - 1].layer == last_layer; });
-  std::vector<Bytes> sizes(saved.size());
-  std::ranges::transform(saved, sizes.begin(), &Saved::bytes);
+  TierGroup group{.shares = shares};
+  for (const Saved& one : saved_activations(step)) {
+    // What the last layer saves is needed again at once.
+    if (operations[one.begin - 1].layer < last_layer) group.items.push_back({one.tensor, one.bytes});
+  }
   ByTier<Bytes> unlimited{};
-  const std::vector<Tier> chosen =
-      divide_among_tiers(sizes, shares, first, {.first_tier = first, .arrangement = Arrangement::last_layers}, unlimited);
-  for (std::size_t index = 0; index < saved.size(); ++index) tiers[saved[index].tensor] = chosen[index];
+  place_group(group, {.first_tier = first, .arrangement = Arrangement::last_layers, .everywhere = true},
+              unlimited, tiers);
 }
 
-void spill_to_fit(const TrainingStep& step, Bytes target, Tier first, Bytes ram_room, std::vector<Tier>& tiers) {
+void spill_to_fit(const TrainingStep& step, Bytes target, Tier first, Bytes ram_room,
+                  std::vector<Tier>& tiers) {
   std::vector<Bytes> held = Stays(step, tiers, first, 0, update_start(step.graph())).held();
   if (std::ranges::max(held) <= target) return;
   const std::vector<Saved> saved = saved_activations(step);

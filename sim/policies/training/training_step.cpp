@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/model/network/network.hpp"
 #include "sim/model/training/recompute.hpp"
 #include "sim/schedule/sizes.hpp"
 
@@ -13,42 +14,40 @@ namespace {
 /// Of a piece of an update. With Adam's master copy its states take 384 MiB.
 constexpr std::int64_t most_update_values = 32 * mib;
 
-std::int64_t largest_divisor(std::int64_t of, std::int64_t at_most) {
-  std::int64_t best = 1;
-  for (std::int64_t small = 1; small * small <= of; ++small) {
-    if (of % small != 0) continue;
-    for (const std::int64_t divisor : {small, of / small}) best = divisor <= at_most ? std::max(best, divisor) : best;
-  }
-  return best;
-}
-
 std::int64_t micro_batch_of(const Job& job, std::int64_t ranks) {
   if (job.batch % ranks != 0) {
-    throw bad_input("job.batch", fmt::format("{} does not divide among {} ranks", job.batch, ranks),
-                    fmt::format("It counts the samples of all of them together: try {}.", round_up(job.batch, ranks)));
+    throw bad_input(
+        "job.batch", fmt::format("{} does not divide among {} ranks", job.batch, ranks),
+        fmt::format("It counts the samples of all of them together: try {}.", round_up(job.batch, ranks)));
   }
   const std::int64_t each = job.batch / ranks;
   const std::int64_t micro_batch = std::min(each, job.micro_batch.value_or(each));
   if (each % micro_batch == 0) return micro_batch;
+  const std::vector<std::int64_t> sizes = divisors_of(each);
   throw bad_input("job.micro_batch",
-                  fmt::format("{} samples{} do not divide into passes of {}", each, ranks > 1 ? " a rank" : "", micro_batch),
-                  fmt::format("Use a micro-batch of {}, or a batch of {}.", largest_divisor(each, micro_batch),
+                  fmt::format("{} samples{} do not divide into passes of {}", each,
+                              ranks > 1 ? " a rank" : "", micro_batch),
+                  fmt::format("Use a micro-batch of {}, or a batch of {}.",
+                              *std::prev(std::ranges::lower_bound(sizes, micro_batch)),
                               round_up(each, micro_batch) * ranks));
 }
 
 void check_trainable(const Graph& forward, const Job& job) {
   if (job.lora_rank > 0) {
     const auto adapts = [&](const Operation& operation) {
-      return operation.kind == OperationKind::matmul && operation.layer >= 1 && operation.layer <= forward.blocks;
+      return operation.kind == OperationKind::matmul && operation.layer >= 1 &&
+             operation.layer <= forward.blocks;
     };
     if (std::ranges::any_of(forward.operations, adapts)) return;
-    throw bad_input("job.trainable", "LoRA adapts the dense layers inside a model's blocks, and this one has none",
+    throw bad_input("job.trainable",
+                    "LoRA adapts the dense layers inside a model's blocks, and this one has none",
                     "Use trainable = \"all\".");
   }
   const auto quantised = [](const Tensor& tensor) { return tensor.is_weight() && !tensor.type.is_plain(); };
   if (std::ranges::none_of(forward.tensors, quantised)) return;
-  throw bad_input("model.weights", "quantised weights cannot be trained",
-                  "Use bf16, fp16 or fp32 weights, or train adapters beside them: job.trainable = \"lora:16\".");
+  throw bad_input(
+      "model.weights", "quantised weights cannot be trained",
+      "Use bf16, fp16 or fp32 weights, or train adapters beside them: job.trainable = \"lora:16\".");
 }
 
 double usual_learning_rate(Optimizer optimizer) {
@@ -57,9 +56,19 @@ double usual_learning_rate(Optimizer optimizer) {
 
 }  // namespace
 
+std::vector<std::int64_t> divisors_of(std::int64_t samples) {
+  std::vector<std::int64_t> divisors;
+  for (std::int64_t small = 1; small * small <= samples; ++small) {
+    if (samples % small != 0) continue;
+    divisors.push_back(small);
+    if (small * small < samples) divisors.push_back(samples / small);
+  }
+  std::ranges::sort(divisors);
+  return divisors;
+}
+
 Bytes TrainingStep::bytes_of(TensorId tensor) const {
-  const Tensor& found = graph().tensors[tensor];
-  return found.is_weight() ? found.bytes : activation_bytes(found, blank.batch.sequences, tokens);
+  return tensor_bytes(graph().tensors[tensor], blank.batch.sequences, tokens);
 }
 
 TrainingStep TrainingStep::recomputing(const std::vector<bool>& kept) const {
@@ -72,28 +81,25 @@ TrainingStep TrainingStep::recomputing(const std::vector<bool>& kept) const {
   return result;
 }
 
-bool reads_images(const Graph& forward) {
-  return forward.tensors[forward.input].per == Rows::sequence;
-}
-
-JobKernels kernels_of(const Job& job, const Graph& forward, const Machine& machine) {
+JobKernels job_kernels(const Job& job, const Graph& forward, const Machine& machine) {
   if (machine.device) return JobKernels::fused;
   // Fused trainers are written for transformers in 16 bits on a GPU.
-  const bool fusable = !reads_images(forward) && forward.tensors[forward.logits].type != types::fp32 &&
-                       !machine.gpus.empty();
+  const bool fusable =
+      !takes_samples(forward) && forward.tensors[forward.logits].type != types::fp32 && !machine.gpus.empty();
   return job.kernels.value_or(fusable ? JobKernels::fused : JobKernels::eager);
 }
 
 TrainingStep training_step(const Graph& forward, const Job& job, const Machine& machine, bool sharded) {
   check_trainable(forward, job);
-  TrainingStep step{.tokens = reads_images(forward) ? 1 : job.sequence};
-  const JobKernels kernels = kernels_of(job, forward, machine);
+  TrainingStep step{.tokens = takes_samples(forward) ? 1 : job.sequence};
+  const JobKernels kernels = job_kernels(job, forward, machine);
   Execution& execution = step.blank.execution;
   execution.library = kernels == JobKernels::eager ? KernelLibrary::transformers : KernelLibrary::own;
   execution.ranks = std::max<std::int32_t>(1, static_cast<std::int32_t>(machine.gpus.size()));
   execution.nodes = machine.nodes;
   // PyTorch lets convolutions use TF32 unless it is told not to.
-  execution.tf32 = !machine.device && (job.precision ? job.precision == JobPrecision::tf32 : reads_images(forward));
+  execution.tf32 =
+      !machine.device && (job.precision ? job.precision == JobPrecision::tf32 : takes_samples(forward));
   const std::int64_t samples = micro_batch_of(job, step.ranks());
   step.passes = job.batch / step.ranks() / samples;
   step.sharded = sharded && step.ranks() > 1;

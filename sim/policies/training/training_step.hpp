@@ -26,10 +26,11 @@ struct TrainingStep {
   TrainingStep recomputing(const std::vector<bool>& kept) const;
 };
 
-bool reads_images(const Graph& forward);
+/// The micro-batches that divide a rank's samples into equal passes, smallest first.
+std::vector<std::int64_t> divisors_of(std::int64_t samples);
 
 /// What `job.kernels` says, or else what such a job is mostly run with.
-JobKernels kernels_of(const Job& job, const Graph& forward, const Machine& machine);
+JobKernels job_kernels(const Job& job, const Graph& forward, const Machine& machine);
 
 /// Every GPU of every machine is a rank. `seconds` is left empty. Throws bad input for a job that cannot
 /// be trained, or whose batch does not divide into equal passes.
