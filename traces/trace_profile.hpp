@@ -43,6 +43,7 @@ struct DeviceProfile {
   /// From its first activity to its last.
   Nanoseconds span = 0;
   Nanoseconds compute_busy = 0;
+  /// Communication kernels, and copies between GPUs.
   Nanoseconds communication_busy = 0;
   /// Between the host and the GPU.
   Nanoseconds copy_busy = 0;
@@ -53,7 +54,7 @@ struct DeviceProfile {
   Nanoseconds compute = 0;
   Nanoseconds exposed_communication = 0;
   Nanoseconds exposed_copies = 0;
-  /// Fills, and copies within or between GPUs.
+  /// Fills, and copies within the GPU.
   Nanoseconds other_memory = 0;
   Nanoseconds idle = 0;
 

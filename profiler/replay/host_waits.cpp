@@ -1,0 +1,98 @@
+#include "profiler/replay/host_waits.hpp"
+
+#include <algorithm>
+
+namespace spillcast::replay {
+
+HostWaits::HostWaits(Draft& draft) : draft_(draft), trace_(draft.trace) {
+  for (const Synchronization& wait : trace_.synchronizations()) {
+    records_.try_emplace(draft.recording.find_call(wait.rank, wait.call), &wait);
+  }
+  for (int stream = 0; stream < std::ssize(draft.graph.streams); ++stream) {
+    streams_of_rank_[draft.graph.streams[stream].rank].push_back(stream);
+  }
+}
+
+const Synchronization* HostWaits::record_of(SpanId call) const {
+  const auto found = records_.find(call);
+  return found == records_.end() ? nullptr : found->second;
+}
+
+bool HostWaits::names_event(SpanId call) {
+  const Synchronization* record = record_of(call);
+  return record != nullptr && recorded_event(draft_, *record);
+}
+
+void HostWaits::add_stream(std::vector<Edge>& edges, SpanId call, int stream, Edge like) const {
+  const Dependencies& graph = draft_.graph;
+  for (NodeId from : draft_.frontier(stream, trace_.start(call))) {
+    // Work whose call was not recorded can seem to have been queued earlier than it was.
+    if (graph.nodes[from].end > trace_.end(call) + clock_skew &&
+        draft_.recording.call_of(graph.nodes[from].span) == no_span) {
+      const std::ptrdiff_t ended = draft_.ended_by(stream, trace_.end(call));
+      if (ended == 0) continue;
+      from = graph.last_part(graph.streams[stream].work[ended - 1]);
+    }
+    edges.push_back({from, like.kind, like.inferred});
+  }
+}
+
+std::vector<Edge> HostWaits::whole_device(SpanId call, int device, bool inferred) const {
+  std::vector<Edge> edges;
+  const auto streams = streams_of_rank_.find(rank_of(call));
+  if (streams == streams_of_rank_.end()) return edges;
+  for (const int stream : streams->second) {
+    const int own = draft_.graph.streams[stream].device;
+    if (device >= 0 && own >= 0 && draft_.recording.devices[own].device != device) continue;
+    add_stream(edges, call, stream, {no_node, EdgeKind::device_wait, inferred});
+  }
+  return edges;
+}
+
+/// The work that is likely from the order of the calls, and, if the call was long, that which ended last in it.
+std::vector<Edge> HostWaits::guess(SpanId call, NodeId likely) const {
+  const Dependencies& graph = draft_.graph;
+  std::vector<Edge> edges;
+  if (likely != no_node) add_stream(edges, call, draft_.stream_of(likely), {no_node, EdgeKind::wait, true});
+  if (likely != no_node && draft_.recording.call_kind(call) == CallKind::event_wait) {
+    edges = {{graph.last_part(likely), EdgeKind::wait, true}};
+  }
+  const Nanoseconds returned = trace_.end(call) + rounding;
+  Nanoseconds explained = trace_.start(call);
+  for (const Edge& edge : edges) {
+    if (graph.nodes[edge.from].end <= returned) explained = std::max(explained, graph.nodes[edge.from].end);
+  }
+  if (trace_.end(call) - explained <= longest_latency / 2) return edges;
+  for (const NodeId from : draft_.ended_last(rank_of(call), returned)) {
+    const SpanId launch = draft_.recording.call_of(graph.nodes[from].span);
+    if (graph.nodes[from].end <= explained || (launch != no_span && trace_.start(launch) >= trace_.start(call))) continue;
+    edges.push_back({from, EdgeKind::wait, true});
+    break;
+  }
+  return edges;
+}
+
+std::vector<Edge> HostWaits::awaited_by(SpanId call, NodeId launched, NodeId marked) {
+  const Dependencies& graph = draft_.graph;
+  const CallKind kind = draft_.recording.call_kind(call);
+  const Synchronization* record = record_of(call);
+  std::vector<Edge> edges;
+  if (kind == CallKind::device_wait || kind == CallKind::free) {
+    // A thread's current GPU is the one that it last queued work on.
+    const int current = launched == no_node ? -1 : trace_.lane(trace_.lane_of(graph.nodes[launched].span)).device;
+    edges = whole_device(call, record != nullptr ? record->device : current, kind == CallKind::free);
+    const auto ended_inside = [&](const Edge& edge) {
+      return graph.nodes[edge.from].end > trace_.start(call) && graph.nodes[edge.from].end <= trace_.end(call);
+    };
+    if (kind == CallKind::free && std::ranges::none_of(edges, ended_inside)) edges.clear();
+  } else if (kind == CallKind::stream_wait && record != nullptr && record->stream >= 0) {
+    add_stream(edges, call, draft_.stream_index(record->rank, record->device, record->stream), {no_node, EdgeKind::wait});
+  } else if (const auto event = record != nullptr ? recorded_event(draft_, *record) : std::nullopt) {
+    for (const NodeId from : draft_.frontier(event->first, event->second)) edges.push_back({from, EdgeKind::wait});
+  } else {
+    edges = guess(call, kind == CallKind::event_wait && marked != no_node ? marked : launched);
+  }
+  return edges;
+}
+
+}  // namespace spillcast::replay

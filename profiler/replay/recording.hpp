@@ -1,0 +1,99 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "traces/trace.hpp"
+
+namespace spillcast::replay {
+
+/// What a span does on its stream. `graph` is a whole CUDA graph whose kernels were not traced.
+enum class WorkKind : std::uint8_t {
+  none,
+  kernel,
+  communication,
+  to_device,
+  to_host,
+  device_memory,
+  peer,
+  migration,
+  graph,
+  disk,
+  cpu,
+  host
+};
+
+constexpr bool crosses_link(WorkKind kind) {
+  return kind == WorkKind::to_device || kind == WorkKind::to_host;
+}
+
+constexpr bool is_gpu_activity(WorkKind kind) {
+  return kind >= WorkKind::kernel && kind <= WorkKind::migration;
+}
+
+/// What a driver call does besides queueing work. Freeing memory may wait for the whole GPU.
+enum class CallKind : std::uint8_t {
+  other,
+  blocking_copy,
+  graph_launch,
+  device_wait,
+  stream_wait,
+  event_wait,
+  free,
+  record_event,
+  order_stream
+};
+
+/// Takes the names of CUDA's runtime and driver, and of HIP.
+CallKind call_kind_of(std::string_view name);
+
+/// A trace sorted into GPUs, work and calls. The trace must outlive it.
+class Recording {
+ public:
+  explicit Recording(const Trace& traced);
+
+  WorkKind kind(SpanId span) const;
+  CallKind call_kind(SpanId call) const { return call_kinds_[trace.label_id(call)]; }
+  /// An index of `devices`, or -1.
+  int device_of(SpanId span) const { return device_of_lane[trace.lane_of(span)]; }
+  /// The call that queued a span of work, or `no_span`.
+  SpanId call_of(SpanId work) const { return calls_of_work_[work]; }
+  SpanId find_call(std::int32_t rank, std::int64_t correlation) const;
+  bool has_calls() const { return !correlated_.empty(); }
+
+  const Trace& trace;
+  /// Those with any activity, in order of rank and number.
+  std::vector<TracedGpu> devices;
+  std::vector<int> device_of_lane;
+  // By lane, each in order of start.
+  std::vector<std::vector<SpanId>> work;
+  std::vector<std::vector<SpanId>> calls;
+  /// The program's own marks on host threads, and operators that wait for input.
+  std::vector<std::vector<SpanId>> ranges;
+  /// From the first GPU activity to the last. The whole trace where there is none.
+  Interval window;
+
+ private:
+  struct Correlated {
+    std::int32_t rank;
+    SpanId call;
+    std::int64_t correlation;
+  };
+
+  void sort_spans();
+  void find_devices();
+  void correlate();
+
+  std::vector<WorkKind> label_kinds_;
+  std::vector<CallKind> call_kinds_;
+  std::vector<Correlated> correlated_;
+  std::vector<SpanId> calls_of_work_;
+};
+
+/// Whether a span of this name is a wait for the next batch, as frameworks and users name it.
+bool names_input_wait(std::string_view name);
+
+/// Puts spans in order of start, with one before those that it encloses.
+void sort_by_start(std::vector<SpanId>& spans, const Trace& trace);
+
+}  // namespace spillcast::replay

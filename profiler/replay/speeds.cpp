@@ -1,0 +1,155 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "profiler/replay/hardware.hpp"
+#include "sim/machine/link.hpp"
+
+namespace spillcast::replay {
+namespace {
+
+/// Staged copies reach at most this share of the link's rate.
+constexpr double staged_link_share = 0.9;
+/// A simulated copy's latency and its wait for the driver are together no longer.
+constexpr double simulated_latency = 7.0 * microsecond;
+
+std::string duration_text(double nanoseconds) {
+  return format_duration(nanoseconds / 1e9);
+}
+
+/// A simulated copy is its bytes at the lane's rate, and a latency. One that took longer was held back by
+/// something else, such as staging or a disk, and adds its time to `held_back`.
+double simulated_copy(const Trace& trace, SpanId span, double time, double speed, double& held_back) {
+  const double wire = 1e9 * static_cast<double>(trace.bytes(span)) / trace.lane(trace.lane_of(span)).peak_bytes_per_second;
+  if (time <= wire / staged_link_share * 1.01 + simulated_latency) {
+    const double latency = std::clamp(time - wire, 0.0, simulated_latency);
+    return latency + (time - latency) / speed;
+  }
+  held_back += time;
+  return std::max(time, wire / staged_link_share / speed);
+}
+
+void report_held_back(double time, Replay& report) {
+  if (time <= 0) return;
+  report.not_scaled.push_back(fmt::format(
+      "Copies that something other than the link held back, such as staging from pageable memory ({}).", duration_text(time)));
+}
+
+void scale_link(const Subject& subject, double speed, Timing& timing, Replay& report) {
+  double held_back = 0;
+  double pageable = 0;
+  subject.for_each_copy([&](NodeId id, const Node& node) {
+    const double time = work_of(timing, subject.graph, id);
+    const bool simulated = is_simulated(subject.trace, node.span);
+    set_work(timing, subject.graph, id, simulated ? simulated_copy(subject.trace, node.span, time, speed, held_back) : time / speed);
+    if (!simulated && subject.trace.label(node.span).pages == HostPages::pageable) pageable += time;
+  });
+  report_held_back(held_back, report);
+  if (pageable > 0 && speed > 1) {
+    report.notes.push_back(fmt::format(
+        "Pageable copies ({}) were sped up as asked, but on a real machine the host's staging may hold them back.", duration_text(pageable)));
+  }
+}
+
+double speed_of(WorkKind kind, const Speeds& speeds) {
+  switch (kind) {
+    case WorkKind::kernel:
+    case WorkKind::graph:
+    case WorkKind::device_memory: return speeds.kernel;
+    case WorkKind::communication:
+    case WorkKind::peer: return speeds.network;
+    case WorkKind::disk: return speeds.disk;
+    case WorkKind::cpu:
+    case WorkKind::host: return speeds.host;
+    default: return 1;
+  }
+}
+
+}  // namespace
+
+void change_speeds(const Subject& subject, const Speeds& speeds, Timing& timing, Replay& report) {
+  const Dependencies& graph = subject.graph;
+  // A run on the CPU device has no other kernels.
+  const bool cpu_kernels = subject.recording.devices.empty();
+  for (NodeId id = origin + 1; id < std::ssize(graph.nodes); ++id) {
+    const WorkKind kind = graph.nodes[id].work;
+    timing.work[id] /= speed_of(cpu_kernels && kind == WorkKind::cpu ? WorkKind::kernel : kind, speeds);
+    if (gap_kind(subject.recording, graph, id) == GapKind::host) timing.gap[id] /= speeds.host;
+  }
+  const std::pair<double, const char*> parts[] = {{speeds.link, "Copies between host and GPU"},
+                                                  {speeds.kernel, "Kernels"},
+                                                  {speeds.host, "Host threads"},
+                                                  {speeds.network, "Exchanges between GPUs"},
+                                                  {speeds.disk, "Disk transfers"}};
+  for (const auto& [speed, part] : parts) {
+    if (speed != 1) report.changes.push_back(fmt::format("{} run {:g} times as fast.", part, speed));
+  }
+  if (speeds.link != 1) scale_link(subject, speeds.link, timing, report);
+  if (speeds.host != 1 && !subject.recording.has_calls()) {
+    report.not_scaled.emplace_back("The host's time to queue work: the trace has no driver calls.");
+  }
+}
+
+std::array<double, 2> link_rates(const Card& card, const WhatIf& what_if, std::string* name) {
+  if (what_if.gpu.empty() && what_if.pcie.empty()) return {};
+  const std::optional<Gpu> gpu = what_if.gpu.empty() ? card.gpu : find_gpu(what_if.gpu, "machine.gpu");
+  Slot slot = gpu ? parse_slot(gpu->pcie, gpu->name) : Slot{Slot::Kind::pcie, 5, 16};
+  if (!what_if.pcie.empty()) {
+    const Slot given = parse_slot(what_if.pcie, "machine.pcie");
+    // A slot alone asks what that link would give, even where the recorded card could not use it.
+    const bool alone = what_if.gpu.empty() && given.generation > 0;
+    slot = negotiate(alone ? Slot{Slot::Kind::pcie, 5, 16} : slot, given);
+  }
+  const Link link = make_link(slot);
+  if (name != nullptr) *name = link.name;
+  return {link.h2d_bytes_per_s, link.d2h_bytes_per_s};
+}
+
+void change_link(const Subject& subject, const WhatIf& what_if, Timing& timing, Replay& report) {
+  if (subject.cards.empty() || (what_if.gpu.empty() && what_if.pcie.empty())) return;
+  const Trace& trace = subject.trace;
+  std::string name;
+  std::vector<std::array<double, 2>> rates;
+  rates.reserve(subject.cards.size());
+  for (const Card& card : subject.cards) rates.push_back(link_rates(card, what_if, &name));
+  if (rates.back()[0] == 0) {
+    report.not_scaled.emplace_back("Copies: on unified memory a program would make other copies, or none.");
+    return;
+  }
+  report.changes.push_back(fmt::format("The link is {} ({} to the GPU).", name, format_rate(rates.back()[0])));
+  double held_back = 0;
+  double unknown = 0;
+  subject.for_each_copy([&](NodeId id, const Node& node) {
+    const Card& card = subject.card_of(node.span);
+    const std::size_t way = way_of(node.work);
+    const double rate = rates[subject.recording.device_of(node.span)][way];
+    const double time = work_of(timing, subject.graph, id);
+    const auto bytes = static_cast<double>(trace.bytes(node.span));
+    const bool pageable = trace.label(node.span).pages == HostPages::pageable &&
+                          std::ranges::count(what_if.fixes, FindingKind::pageable_copies) == 0;
+    const bool slow = card.is_slow(way) && std::ranges::count(what_if.fixes, FindingKind::slow_link) == 0;
+    const double before = slow || card.rated[way] == 0 ? card.achieved[way] : card.rated[way];
+    double after = 0;
+    if (is_simulated(trace, node.span)) {
+      after = simulated_copy(trace, node.span, time, rate / before, held_back);
+    } else if (bytes == 0 || (before == 0 && !pageable)) {
+      unknown += time;
+      after = std::max(time, 1e9 * bytes / rate);
+    } else if (pageable || (slow && what_if.pcie.empty())) {
+      // The host or the slot set their pace, and those stay, unless the new link is slower still.
+      after = std::max(time, rate < before || before == 0 ? 1e9 * bytes / rate : 0);
+      held_back += after == time ? time : 0;
+    } else {
+      const double wire = bytes >= large_copy ? time : std::min(time, 1e9 * bytes / before);
+      after = time + wire * (before / rate - 1);
+    }
+    set_work(timing, subject.graph, id, after);
+  });
+  report_held_back(held_back, report);
+  if (unknown > 0) {
+    report.not_scaled.push_back(fmt::format(
+        "Copies whose size or whose recorded link is unknown ({}). Use --speed link=, or --recorded-on.", duration_text(unknown)));
+  }
+}
+
+}  // namespace spillcast::replay
