@@ -1,14 +1,8 @@
 #include "api/model.hpp"
-#include "base/value.hpp"
+#include "api/detail/text_values.hpp"
 
 namespace spillcast {
 namespace {
-
-Value list_of(const std::vector<std::string>& texts) {
-  Value list = Value::list();
-  for (const std::string& text : texts) list.push(text);
-  return list;
-}
 
 Value versioned() {
   return Value::object().set("version", 1);

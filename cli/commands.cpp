@@ -10,6 +10,8 @@ Command list_gpus_command();
 Command run_command();
 Command calibrate_command();
 Command record_command();
+Command profile_command();
+Command replay_command();
 Command validate_command();
 Command compare_command();
 Command view_command();
@@ -24,6 +26,8 @@ std::vector<Command> all_commands() {
       run_command(),
       calibrate_command(),
       record_command(),
+      profile_command(),
+      replay_command(),
       compare_command(),
       view_command(),
       validate_command(),
