@@ -1,5 +1,5 @@
-#include "api/model.hpp"
 #include "api/detail/text_values.hpp"
+#include "api/model.hpp"
 
 namespace spillcast {
 namespace {

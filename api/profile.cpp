@@ -26,7 +26,8 @@ Value copy_class_value(const CopyClass& group) {
       .set("copies", group.copies)
       .set("bytes", sized ? Value(group.bytes) : Value())
       .set("time_ns", group.time)
-      .set("bytes_per_s", positive_or_null(group.time > 0 ? static_cast<double>(group.bytes) / to_seconds(group.time) : 0))
+      .set("bytes_per_s",
+           positive_or_null(group.time > 0 ? static_cast<double>(group.bytes) / to_seconds(group.time) : 0))
       .set("link_bytes_per_s", positive_or_null(group.link_bytes_per_s));
 }
 
@@ -83,7 +84,8 @@ Value finding_value(const Finding& finding) {
 
 Value path_value(const CriticalPath& path) {
   Value parts = Value::object();
-  for (std::size_t part = 0; part < path.parts.size(); ++part) parts.set(names_of(PathPart{})[part], path.parts[part]);
+  for (std::size_t part = 0; part < path.parts.size(); ++part)
+    parts.set(names_of(PathPart{})[part], path.parts[part]);
   return Value::object()
       .set("parts_ns", std::move(parts))
       .set("inferred_ns", path.inferred)
@@ -102,7 +104,8 @@ TraceProfile profile_trace(const Trace& trace, const ProfileOptions& options) {
   return replay::profile_of(replay::Subject(trace, options.recorded_on), options.top);
 }
 
-TraceProfile profile_file(const std::string& path, const ProfileOptions& options, const ReadProgress& progress) {
+TraceProfile profile_file(const std::string& path, const ProfileOptions& options,
+                          const ReadProgress& progress) {
   check(options);
   TraceProfile profile = profile_trace(read_trace(path, progress), options);
   const std::filesystem::path named(path);
@@ -114,7 +117,10 @@ std::string to_json(const TraceProfile& profile) {
   return to_json(Value::object()
                      .set("version", 1)
                      .set("span_ns", profile.span)
-                     .set("devices", list_of(profile.devices, [&](const DeviceProfile& device) { return device_value(device, profile.file); }))
+                     .set("devices", list_of(profile.devices,
+                                             [&](const DeviceProfile& device) {
+                                               return device_value(device, profile.file);
+                                             }))
                      .set("findings", list_of(profile.findings, finding_value))
                      .set("critical_path", path_value(profile.critical_path))
                      .set("top_kernels", list_of(profile.top_kernels, named_value))

@@ -18,12 +18,14 @@ constexpr auto names_of(Part /*tag*/) {
   return name_list("link", "kernel", "host", "network", "disk");
 }
 
-constexpr std::array speed_members{&Speeds::link, &Speeds::kernel, &Speeds::host, &Speeds::network, &Speeds::disk};
+constexpr std::array speed_members{&Speeds::link, &Speeds::kernel, &Speeds::host, &Speeds::network,
+                                   &Speeds::disk};
 
 void check_speed(double speed, std::string_view text, const std::string& where) {
   if (speed >= 1e-3 && speed <= 1e6) return;
-  throw bad_input(where, in_quotes(text) + " is not a speed",
-                  "Say how many times as fast, from 0.001 to 1000000: 2 halves the time, and 0.5 doubles it.");
+  throw bad_input(
+      where, in_quotes(text) + " is not a speed",
+      "Say how many times as fast, from 0.001 to 1000000: 2 halves the time, and 0.5 doubles it.");
 }
 
 void check(const WhatIf& what_if) {
@@ -43,7 +45,8 @@ void set_speed(WhatIf& what_if, const Setting& speed) {
   std::string_view text = trim(speed.value);
   if (text.ends_with('x')) text.remove_suffix(1);
   double number = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), number).ptr != text.data() + text.size()) number = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), number).ptr != text.data() + text.size())
+    number = 0;
   check_speed(number, speed.value, "--speed " + std::string(name_of(part)));
   what_if.speeds.*speed_members[static_cast<std::size_t>(part)] = number;
 }
@@ -51,7 +54,8 @@ void set_speed(WhatIf& what_if, const Setting& speed) {
 void set_hardware(WhatIf& what_if, const Setting& setting) {
   const std::string where = setting.source.empty() ? setting.key : setting.source;
   std::string_view value = trim(setting.value);
-  if (value.size() >= 2 && value.front() == '"' && value.back() == '"') value = value.substr(1, value.size() - 2);
+  if (value.size() >= 2 && value.front() == '"' && value.back() == '"')
+    value = value.substr(1, value.size() - 2);
   if (setting.key == "machine.gpu") {
     what_if.gpu = find_gpu(value, where).name;
   } else if (setting.key == "machine.pcie") {
@@ -68,7 +72,8 @@ Replay replay_trace(const Trace& trace, const WhatIf& what_if, Trace* replayed) 
   return replay::replay_with(replay::Subject(trace, what_if.recorded_on), what_if, replayed);
 }
 
-Replay replay_file(const std::string& path, const WhatIf& what_if, const std::string& out_path, const ReadProgress& progress) {
+Replay replay_file(const std::string& path, const WhatIf& what_if, const std::string& out_path,
+                   const ReadProgress& progress) {
   check(what_if);
   if (out_path.empty()) return replay_trace(read_trace(path, progress), what_if);
   std::error_code absent;
@@ -89,7 +94,9 @@ std::string to_json(const Replay& replay) {
                      .set("measured_s", replay.measured_s)
                      .set("replayed_s", replay.replayed_s)
                      .set("unchanged_s", replay.unchanged_s)
-                     .set("range_s", replay.range_s ? list_of(*replay.range_s, [](double end) { return Value(end); }) : Value())
+                     .set("range_s", replay.range_s
+                                         ? list_of(*replay.range_s, [](double end) { return Value(end); })
+                                         : Value())
                      .set("inferred_share", replay.inferred_share)
                      .set("fixed_delay_share", replay.fixed_delay_share)
                      .set("changes", list_of(replay.changes))

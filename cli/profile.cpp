@@ -10,8 +10,11 @@ namespace {
 
 int rows_of(const std::string& text) {
   int rows = -1;
-  if (std::from_chars(text.data(), text.data() + text.size(), rows).ptr == text.data() + text.size() && rows >= 0) return rows;
-  throw bad_input("--top", in_quotes(text) + " is not a number of rows", "Give a whole number, as in --top 20.");
+  if (std::from_chars(text.data(), text.data() + text.size(), rows).ptr == text.data() + text.size() &&
+      rows >= 0)
+    return rows;
+  throw bad_input("--top", in_quotes(text) + " is not a number of rows",
+                  "Give a whole number, as in --top 20.");
 }
 
 int run_profile(const Arguments& arguments) {
@@ -24,7 +27,8 @@ int run_profile(const Arguments& arguments) {
     return true;
   });
   bar.clear();
-  print(arguments.json() ? to_json(profile) + '\n' : profile_text(profile, path, options.top, standard_output()));
+  print(arguments.json() ? to_json(profile) + '\n'
+                         : profile_text(profile, path, options.top, standard_output()));
   return 0;
 }
 

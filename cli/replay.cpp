@@ -17,7 +17,8 @@ WhatIf what_if_of(const Arguments& arguments) {
       set_speed(what_if, {value.substr(0, equals), value.substr(equals + 1)});
     }
     if (name == "--set") set_hardware(what_if, parse_setting(value));
-    if (name == "--gpu" || name == "--pcie") set_hardware(what_if, {"machine." + name.substr(2), value, name});
+    if (name == "--gpu" || name == "--pcie")
+      set_hardware(what_if, {"machine." + name.substr(2), value, name});
     if (name == "--fix") what_if.fixes.push_back(parse_name<FindingKind>(value, name));
     if (name == "--pinned") what_if.fixes.push_back(FindingKind::pageable_copies);
     if (name == "--copy-stream") what_if.fixes.push_back(FindingKind::copies_on_compute_stream);

@@ -24,17 +24,21 @@ std::string heading(std::string_view text, const Terminal& terminal) {
 }
 
 /// A row with a bar, unless there is no time to show.
-void add_bar(std::vector<TableRow>& rows, std::string_view name, Nanoseconds time, Nanoseconds whole, Ink ink, const Terminal& terminal) {
+void add_bar(std::vector<TableRow>& rows, std::string_view name, Nanoseconds time, Nanoseconds whole, Ink ink,
+             const Terminal& terminal) {
   if (time <= 0) return;
   const double share = share_of(time, whole);
   rows.push_back({std::string(name), time_cell(time), percent(share), bar(share, bar_width, terminal, ink)});
 }
 
 std::string sizes_of(const CopyClass& group) {
-  const auto size = [](Bytes bytes) { return bytes >= mib ? fmt::format("{} MiB", bytes / mib) : fmt::format("{} KiB", bytes / kib); };
+  const auto size = [](Bytes bytes) {
+    return bytes >= mib ? fmt::format("{} MiB", bytes / mib) : fmt::format("{} KiB", bytes / kib);
+  };
   if (group.bytes_below == 0) return "no size given";
   if (group.least_bytes <= 1) return "under " + size(group.bytes_below);
-  return size(group.least_bytes) + (group.bytes_below > max_bytes ? " or more" : " to " + size(group.bytes_below));
+  return size(group.least_bytes) +
+         (group.bytes_below > max_bytes ? " or more" : " to " + size(group.bytes_below));
 }
 
 std::string copies_text(const DeviceProfile& device, const Terminal& terminal) {
@@ -42,13 +46,18 @@ std::string copies_text(const DeviceProfile& device, const Terminal& terminal) {
   std::vector<TableRow> rows;
   for (const CopyClass& group : device.copy_classes) {
     const double rate = group.time > 0 ? static_cast<double>(group.bytes) / to_seconds(group.time) : 0;
-    rows.push_back({group.to_device ? "to GPU" : "to host", group.pages == HostPages::unknown ? "-" : std::string(name_of(group.pages)),
-                    sizes_of(group), std::to_string(group.copies), group.bytes > 0 ? format_size(group.bytes) : "-", time_cell(group.time),
-                    rate > 0 ? format_rate(rate) : "-", rate > 0 && group.link_bytes_per_s > 0 ? percent(rate / group.link_bytes_per_s) : "-"});
+    rows.push_back({group.to_device ? "to GPU" : "to host",
+                    group.pages == HostPages::unknown ? "-" : std::string(name_of(group.pages)),
+                    sizes_of(group), std::to_string(group.copies),
+                    group.bytes > 0 ? format_size(group.bytes) : "-", time_cell(group.time),
+                    rate > 0 ? format_rate(rate) : "-",
+                    rate > 0 && group.link_bytes_per_s > 0 ? percent(rate / group.link_bytes_per_s) : "-"});
   }
-  return fmt::format("\n  Copies ran for {}, of which {} was hidden behind kernels.\n", format_duration(to_seconds(device.copy_busy)),
+  return fmt::format("\n  Copies ran for {}, of which {} was hidden behind kernels.\n",
+                     format_duration(to_seconds(device.copy_busy)),
                      percent(share_of(device.overlap, device.copy_busy))) +
-         table({"Way", "Memory", "Sizes", "Copies", "Bytes", "Time", "Rate", "Of link"}, std::move(rows), "lllrrrrr", terminal, 2);
+         table({"Way", "Memory", "Sizes", "Copies", "Bytes", "Time", "Rate", "Of link"}, std::move(rows),
+               "lllrrrrr", terminal, 2);
 }
 
 std::string device_text(const DeviceProfile& device, bool with_rank, const Terminal& terminal) {
@@ -56,7 +65,8 @@ std::string device_text(const DeviceProfile& device, bool with_rank, const Termi
   if (with_rank) title += fmt::format(" of rank {}", device.gpu.rank);
   if (!device.gpu.name.empty()) title += ", " + shortened(printable(device.gpu.name), 40);
   if (!device.link.empty()) title += ", " + device.link;
-  title += fmt::format(": {} {} in {}", device.kernels, device.kernels == 1 ? "kernel" : "kernels", format_duration(to_seconds(device.span)));
+  title += fmt::format(": {} {} in {}", device.kernels, device.kernels == 1 ? "kernel" : "kernels",
+                       format_duration(to_seconds(device.span)));
   std::vector<TableRow> rows;
   add_bar(rows, "Compute", device.compute, device.span, Ink::green, terminal);
   add_bar(rows, "Exposed communication", device.exposed_communication, device.span, Ink::magenta, terminal);
@@ -68,52 +78,66 @@ std::string device_text(const DeviceProfile& device, bool with_rank, const Termi
 
 std::string findings_text(const TraceProfile& profile, const std::string& path, const Terminal& terminal) {
   if (profile.devices.empty()) return {};
-  if (profile.findings.empty()) return heading("Findings", terminal) + "  None: no known fix would save a hundredth of the GPU's working time.\n";
+  if (profile.findings.empty())
+    return heading("Findings", terminal) +
+           "  None: no known fix would save a hundredth of the GPU's working time.\n";
   std::string text = heading("Findings, each with what a replay of its fix alone saves", terminal);
   int number = 0;
   for (const Finding& finding : profile.findings) {
-    const std::string saving = fmt::format("saves {} ({})", format_duration(finding.saving_s), percent(finding.saving_s / to_seconds(profile.span)));
-    text += fmt::format("{}  {}. {}: {}\n", number > 0 ? "\n" : "", number + 1, terminal.paint(Ink::bold, finding.title), terminal.paint(Ink::green, saving));
-    text += wrapped(printable(finding.evidence), terminal.width, "     ") + wrapped(finding.fix, terminal.width, "     Fix: ");
-    text += fmt::format("     Try: spillcast replay {} --fix {}\n", printable(shell_quoted(path)), name_of(finding.kind));
+    const std::string saving = fmt::format("saves {} ({})", format_duration(finding.saving_s),
+                                           percent(finding.saving_s / to_seconds(profile.span)));
+    text += fmt::format("{}  {}. {}: {}\n", number > 0 ? "\n" : "", number + 1,
+                        terminal.paint(Ink::bold, finding.title), terminal.paint(Ink::green, saving));
+    text += wrapped(printable(finding.evidence), terminal.width, "     ") +
+            wrapped(finding.fix, terminal.width, "     Fix: ");
+    text += fmt::format("     Try: spillcast replay {} --fix {}\n", printable(shell_quoted(path)),
+                        name_of(finding.kind));
     ++number;
   }
   return text;
 }
 
-std::string names_text(std::string_view title, const std::vector<NamedTime>& names, const Terminal& terminal) {
+std::string names_text(std::string_view title, const std::vector<NamedTime>& names,
+                       const Terminal& terminal) {
   if (names.empty()) return {};
   std::vector<TableRow> rows;
   rows.reserve(names.size());
   for (const NamedTime& row : names) {
     const std::string_view name = std::string_view(row.name).substr(row.name.starts_with("void ") ? 5 : 0);
-    rows.push_back({time_cell(row.time), std::to_string(row.count), shortened(printable(name), terminal.width - 24)});
+    rows.push_back(
+        {time_cell(row.time), std::to_string(row.count), shortened(printable(name), terminal.width - 24)});
   }
   return '\n' + table({"Time", "Count", std::string(title)}, std::move(rows), "rrl", terminal, 2);
 }
 
 std::string path_text(const TraceProfile& profile, const Terminal& terminal) {
-  constexpr auto names = name_list("Kernels", "Communication", "Copies", "Fills and copies within", "Disk", "Compute on the CPU",
-                                   "Host", "Launch and wake-up latency", "Delays with no cause shown");
+  constexpr auto names =
+      name_list("Kernels", "Communication", "Copies", "Fills and copies within", "Disk", "Compute on the CPU",
+                "Host", "Launch and wake-up latency", "Delays with no cause shown");
   const CriticalPath& path = profile.critical_path;
   if (profile.devices.empty() && profile.top_kernels.empty()) return {};
   std::vector<TableRow> rows;
-  for (std::size_t part = 0; part < names.size(); ++part) add_bar(rows, names[part], path.parts[part], profile.span, Ink::blue, terminal);
-  return heading("Critical path", terminal) + table(rows, "lrr", 2) + names_text("Longest on the path", path.top_work, terminal);
+  for (std::size_t part = 0; part < names.size(); ++part)
+    add_bar(rows, names[part], path.parts[part], profile.span, Ink::blue, terminal);
+  return heading("Critical path", terminal) + table(rows, "lrr", 2) +
+         names_text("Longest on the path", path.top_work, terminal);
 }
 
-std::string ranges_text(const char* title, const std::vector<RangeProfile>& ranges, int top, bool with_rank, const Terminal& terminal) {
+std::string ranges_text(const char* title, const std::vector<RangeProfile>& ranges, int top, bool with_rank,
+                        const Terminal& terminal) {
   std::vector<TableRow> rows;
   for (const RangeProfile& row : ranges) {
     if (std::ssize(rows) == top) break;
     const std::string name = (with_rank ? fmt::format("rank {}: ", row.rank) : "") + printable(row.name);
-    rows.push_back({shortened(name, terminal.width - 62), std::to_string(row.count), time_cell(row.time), std::to_string(row.kernels),
-                    time_cell(row.compute), time_cell(row.communication), time_cell(row.copies)});
+    rows.push_back({shortened(name, terminal.width - 62), std::to_string(row.count), time_cell(row.time),
+                    std::to_string(row.kernels), time_cell(row.compute), time_cell(row.communication),
+                    time_cell(row.copies)});
   }
   if (rows.empty()) return {};
   const std::size_t more = ranges.size() - rows.size();
   return heading(fmt::format("{}s, with the work that each launched", title), terminal) +
-         table({title, "Count", "Time", "Kernels", "Compute", "Comm.", "Copies"}, std::move(rows), "lrrrrrr", terminal, 2) +
+         table({title, "Count", "Time", "Kernels", "Compute", "Comm.", "Copies"}, std::move(rows), "lrrrrrr",
+               terminal, 2) +
          (more > 0 ? fmt::format("  And {} more: see --top or --json.\n", more) : "");
 }
 
@@ -123,23 +147,30 @@ std::string verdict(const TraceProfile& profile) {
   double computing = 0;
   for (const DeviceProfile& device : profile.devices) computing += share_of(device.compute, profile.span);
   const std::size_t count = profile.devices.size();
-  return fmt::format("{} for {} of {}.", count == 1 ? "The GPU computed" : fmt::format("On average, the {} GPUs computed", count),
+  return fmt::format("{} for {} of {}.",
+                     count == 1 ? "The GPU computed" : fmt::format("On average, the {} GPUs computed", count),
                      percent(computing / static_cast<double>(count)), span);
 }
 
 }  // namespace
 
-std::string profile_text(const TraceProfile& profile, const std::string& path, int top, const Terminal& terminal) {
-  const bool with_rank = !profile.devices.empty() && profile.devices.front().gpu.rank != profile.devices.back().gpu.rank;
+std::string profile_text(const TraceProfile& profile, const std::string& path, int top,
+                         const Terminal& terminal) {
+  const bool with_rank =
+      !profile.devices.empty() && profile.devices.front().gpu.rank != profile.devices.back().gpu.rank;
   std::string text = terminal.paint(Ink::bold, verdict(profile)) + '\n';
   const auto shown = std::min<std::ptrdiff_t>(std::ssize(profile.devices), std::max(top, 1));
-  for (std::ptrdiff_t index = 0; index < shown; ++index) text += device_text(profile.devices[index], with_rank, terminal);
-  if (shown < std::ssize(profile.devices)) text += fmt::format("\nAnd {} more GPUs: see --top or --json.\n", std::ssize(profile.devices) - shown);
+  for (std::ptrdiff_t index = 0; index < shown; ++index)
+    text += device_text(profile.devices[index], with_rank, terminal);
+  if (shown < std::ssize(profile.devices))
+    text += fmt::format("\nAnd {} more GPUs: see --top or --json.\n", std::ssize(profile.devices) - shown);
   text += findings_text(profile, path, terminal) + path_text(profile, terminal);
-  const std::string names = names_text("Kernel", profile.top_kernels, terminal) +
-                            names_text(profile.top_kernels.empty() ? "Span" : "Driver call", profile.top_host_spans, terminal);
+  const std::string names =
+      names_text("Kernel", profile.top_kernels, terminal) +
+      names_text(profile.top_kernels.empty() ? "Span" : "Driver call", profile.top_host_spans, terminal);
   if (!names.empty()) text += heading("Longest in all", terminal) + names.substr(1);
-  text += ranges_text("Step", profile.steps, top, with_rank, terminal) + ranges_text("Range", profile.ranges, top, with_rank, terminal);
+  text += ranges_text("Step", profile.steps, top, with_rank, terminal) +
+          ranges_text("Range", profile.ranges, top, with_rank, terminal);
   return text + trace_notes_text(profile.notes, profile.repairs, terminal);
 }
 

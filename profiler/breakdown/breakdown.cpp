@@ -21,12 +21,14 @@ TraceProfile profile_of(const Subject& subject, int top) {
   for (const std::vector<SpanId>& lane : recording.work) {
     for (const SpanId span : lane) {
       const WorkKind kind = recording.kind(span);
-      if (kind == WorkKind::kernel || kind == WorkKind::communication || kind == WorkKind::cpu) kernels.add(span, trace.duration(span));
+      if (kind == WorkKind::kernel || kind == WorkKind::communication || kind == WorkKind::cpu)
+        kernels.add(span, trace.duration(span));
     }
   }
   profile.top_kernels = kernels.top(top);
   for (SpanId span = 0; span < trace.span_count(); ++span) {
-    if (profile.top_kernels.empty() || trace.label(span).kind == SpanKind::driver_call) host.add(span, trace.duration(span));
+    if (profile.top_kernels.empty() || trace.label(span).kind == SpanKind::driver_call)
+      host.add(span, trace.duration(span));
   }
   profile.top_host_spans = host.top(top);
   add_ranges(subject, top, profile);

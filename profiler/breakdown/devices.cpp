@@ -11,7 +11,8 @@ constexpr std::array<Bytes, 6> size_bounds{0, 1, 64 * kib, mib, 16 * mib, max_by
 
 /// The length of the union of the wanted spans, which are in order of start.
 template <class Wanted>
-Nanoseconds busy_time(const Recording& recording, const std::vector<SpanId>& spans, const std::vector<WorkKind>& kinds, Wanted wanted) {
+Nanoseconds busy_time(const Recording& recording, const std::vector<SpanId>& spans,
+                      const std::vector<WorkKind>& kinds, Wanted wanted) {
   Nanoseconds busy = 0;
   Nanoseconds until = -max_trace_time;
   for (std::size_t index = 0; index < spans.size(); ++index) {
@@ -23,11 +24,16 @@ Nanoseconds busy_time(const Recording& recording, const std::vector<SpanId>& spa
   return busy;
 }
 
-void add_times(const Recording& recording, const std::vector<SpanId>& spans, const std::vector<WorkKind>& kinds, DeviceProfile& device) {
+void add_times(const Recording& recording, const std::vector<SpanId>& spans,
+               const std::vector<WorkKind>& kinds, DeviceProfile& device) {
   const auto busy = [&](auto wanted) { return busy_time(recording, spans, kinds, wanted); };
-  const auto is_kernel = [](WorkKind kind) { return kind == WorkKind::kernel || kind == WorkKind::communication; };
+  const auto is_kernel = [](WorkKind kind) {
+    return kind == WorkKind::kernel || kind == WorkKind::communication;
+  };
   const auto is_transfer = [](WorkKind kind) { return crosses_link(kind) || kind == WorkKind::migration; };
-  const auto is_exchange = [](WorkKind kind) { return kind == WorkKind::communication || kind == WorkKind::peer; };
+  const auto is_exchange = [](WorkKind kind) {
+    return kind == WorkKind::communication || kind == WorkKind::peer;
+  };
   Nanoseconds end = -max_trace_time;
   for (const SpanId span : spans) end = std::max(end, recording.trace.end(span));
   device.span = end - recording.trace.start(spans.front());
@@ -35,9 +41,11 @@ void add_times(const Recording& recording, const std::vector<SpanId>& spans, con
   device.compute_busy = busy(is_kernel);
   device.communication_busy = busy(is_exchange);
   device.copy_busy = busy(is_transfer);
-  device.overlap = device.compute_busy + device.copy_busy - busy([&](WorkKind kind) { return is_kernel(kind) || is_transfer(kind); });
+  device.overlap = device.compute_busy + device.copy_busy -
+                   busy([&](WorkKind kind) { return is_kernel(kind) || is_transfer(kind); });
 
-  const Nanoseconds with_exchanges = busy([&](WorkKind kind) { return is_kernel(kind) || is_exchange(kind); });
+  const Nanoseconds with_exchanges =
+      busy([&](WorkKind kind) { return is_kernel(kind) || is_exchange(kind); });
   const Nanoseconds with_copies = busy([](WorkKind kind) { return kind != WorkKind::device_memory; });
   const Nanoseconds all = busy([](WorkKind /*kind*/) { return true; });
   device.compute = busy([](WorkKind kind) { return kind == WorkKind::kernel; });
@@ -47,7 +55,8 @@ void add_times(const Recording& recording, const std::vector<SpanId>& spans, con
   device.idle = device.span - all;
 }
 
-void add_copies(const Trace& trace, const Card& card, const std::vector<SpanId>& spans, const std::vector<WorkKind>& kinds, DeviceProfile& device) {
+void add_copies(const Trace& trace, const Card& card, const std::vector<SpanId>& spans,
+                const std::vector<WorkKind>& kinds, DeviceProfile& device) {
   std::map<std::tuple<bool, HostPages, std::ptrdiff_t>, CopyClass> classes;
   for (std::size_t index = 0; index < spans.size(); ++index) {
     const SpanId span = spans[index];
@@ -57,7 +66,9 @@ void add_copies(const Trace& trace, const Card& card, const std::vector<SpanId>&
     const HostPages pages = migrates ? HostPages::managed : trace.label(span).pages;
     const Bytes bytes = std::clamp<Bytes>(trace.bytes(span), 0, max_bytes);
     const std::ptrdiff_t size = std::ranges::upper_bound(size_bounds, bytes) - size_bounds.begin() - 1;
-    const CopyClass empty{!outward, pages, size_bounds[size], size == 0 ? 0 : size_bounds[size + 1], 0, 0, 0, card.rated[outward ? 1 : 0]};
+    const CopyClass empty{
+        !outward, pages, size_bounds[size],          size == 0 ? 0 : size_bounds[size + 1], 0,
+        0,        0,     card.rated[outward ? 1 : 0]};
     CopyClass& group = classes.try_emplace({outward, pages, size}, empty).first->second;
     ++group.copies;
     group.bytes = std::min(max_bytes, group.bytes + bytes);

@@ -54,15 +54,17 @@ std::vector<std::vector<Launches>> launches_by_lane(const Recording& recording) 
   return lanes;
 }
 
-/// A range covers the launches of its own thread and of those that feed the same streams, as the thread of a backward
-/// pass does. One on a lane that launches nothing covers its whole rank.
+/// A range covers the launches of its own thread and of those that feed the same streams, as the thread of a
+/// backward pass does. One on a lane that launches nothing covers its whole rank.
 std::vector<LaneId> lanes_under(const Subject& subject, LaneId lane) {
   const std::vector<Thread>& threads = subject.graph.threads;
   const auto own = std::ranges::find(threads, lane, &Thread::lane);
   const std::uint64_t streams = own == threads.end() || own->streams == 0 ? ~std::uint64_t{0} : own->streams;
   std::vector<LaneId> lanes;
   for (const Thread& thread : threads) {
-    if ((thread.streams & streams) != 0 && subject.trace.lane(thread.lane).rank == subject.trace.lane(lane).rank) lanes.push_back(thread.lane);
+    if ((thread.streams & streams) != 0 &&
+        subject.trace.lane(thread.lane).rank == subject.trace.lane(lane).rank)
+      lanes.push_back(thread.lane);
   }
   return lanes;
 }
@@ -80,7 +82,9 @@ void add_iterations(const Recording& recording, TraceProfile& profile) {
     for (const SpanId span : work) {
       const std::optional<TraceStep> step = trace.step(span);
       if (!step) continue;
-      auto& [end, row] = iterations.try_emplace({step->phase, step->iteration}, trace.end(span), RangeProfile{.count = 1}).first->second;
+      auto& [end, row] =
+          iterations.try_emplace({step->phase, step->iteration}, trace.end(span), RangeProfile{.count = 1})
+              .first->second;
       end = std::max(end, trace.end(span));
       add_work(row, recording.kind(span), trace.duration(span));
     }
@@ -117,12 +121,15 @@ void add_ranges(const Subject& subject, int top, TraceProfile& profile) {
       const auto [open, is_new] = open_until.try_emplace(name, trace.end(span));
       if (!is_new && trace.start(span) < open->second) continue;
       open->second = trace.end(span);
-      RangeProfile& row = name.starts_with("ProfilerStep") ? profile.steps.emplace_back() : by_name[{rank, name}];
+      RangeProfile& row =
+          name.starts_with("ProfilerStep") ? profile.steps.emplace_back() : by_name[{rank, name}];
       if (row.count++ == 0) row.name = name;
       row.rank = rank;
       row.time += trace.duration(span);
       for (const LaneId thread : covered) {
-        const auto before = [&](Nanoseconds time) { return std::ranges::lower_bound(launches[thread], time, {}, &Launches::time)[-1]; };
+        const auto before = [&](Nanoseconds time) {
+          return std::ranges::lower_bound(launches[thread], time, {}, &Launches::time)[-1];
+        };
         add_launches(row, before(trace.end(span)), 1);
         add_launches(row, before(trace.start(span)), -1);
       }

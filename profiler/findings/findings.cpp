@@ -14,7 +14,9 @@ constexpr Nanoseconds least_saving = 20 * microsecond;
 }  // namespace
 
 std::string counted(std::int64_t count, std::string_view one, std::string_view several) {
-  return fmt::format("{} {}", count < 1000 ? std::to_string(count) : format_number(static_cast<double>(count)), count == 1 ? one : several);
+  return fmt::format("{} {}",
+                     count < 1000 ? std::to_string(count) : format_number(static_cast<double>(count)),
+                     count == 1 ? one : several);
 }
 
 std::string time_text(double nanoseconds) {
@@ -38,7 +40,8 @@ Fix apply_fix(FindingKind kind, const Subject& subject, Timing& timing, Guessing
 std::vector<Finding> find_findings(const Subject& subject, Nanoseconds busy) {
   std::vector<Finding> findings;
   if (subject.cards.empty()) return findings;
-  const auto enough = std::max(least_saving, static_cast<Nanoseconds>(least_saving_share * static_cast<double>(busy)));
+  const auto enough =
+      std::max(least_saving, static_cast<Nanoseconds>(least_saving_share * static_cast<double>(busy)));
   std::optional<Timing> timing;
   for (std::size_t index = 0; index < names_of(FindingKind{}).size(); ++index) {
     const auto kind = static_cast<FindingKind>(index);
@@ -49,8 +52,9 @@ std::vector<Finding> find_findings(const Subject& subject, Nanoseconds busy) {
     timing.reset();
     const Nanoseconds saving = subject.recording.window.length() - fixed.length();
     if (saving < enough) continue;
-    findings.push_back({kind, std::move(fix.title), std::move(fix.evidence), std::move(fix.advice), to_seconds(saving),
-                        fix.example, to_seconds(subject.trace.start(fix.example) - subject.trace.extent().start)});
+    findings.push_back({kind, std::move(fix.title), std::move(fix.evidence), std::move(fix.advice),
+                        to_seconds(saving), fix.example,
+                        to_seconds(subject.trace.start(fix.example) - subject.trace.extent().start)});
   }
   std::ranges::stable_sort(findings, std::greater{}, &Finding::saving_s);
   return findings;

@@ -22,14 +22,18 @@ PathPart part_of(WorkKind kind) {
 }
 
 PathPart part_of(GapKind kind) {
-  return kind == GapKind::host ? PathPart::host : kind == GapKind::latency ? PathPart::latency : PathPart::unexplained;
+  return kind == GapKind::host      ? PathPart::host
+         : kind == GapKind::latency ? PathPart::latency
+                                    : PathPart::unexplained;
 }
 
 NodeId last_activity(const Recording& recording, const Dependencies& graph) {
   NodeId last = origin;
   for (const NodeId id : graph.order) {
     const Node& node = graph.nodes[id];
-    const bool counts = recording.devices.empty() ? node.is_work() : is_gpu_activity(node.work) && recording.device_of(node.span) >= 0;
+    const bool counts = recording.devices.empty()
+                            ? node.is_work()
+                            : is_gpu_activity(node.work) && recording.device_of(node.span) >= 0;
     if (counts && node.end >= graph.nodes[last].end) last = id;
   }
   return last;
@@ -64,10 +68,13 @@ CriticalPath critical_path_of(const Recording& recording, const Dependencies& gr
     return std::max<Nanoseconds>(0, std::min(end, window.end) - std::max(start, window.start));
   };
   CriticalPath path;
-  const auto spend = [&](PathPart part, Nanoseconds time) { path.parts[static_cast<std::size_t>(part)] += time; };
+  const auto spend = [&](PathPart part, Nanoseconds time) {
+    path.parts[static_cast<std::size_t>(part)] += time;
+  };
   NameTally names(recording.trace);
   NodeId id = last_activity(recording, graph);
-  spend(recording.devices.empty() ? PathPart::host : PathPart::copies, inside(graph.nodes[id].end, window.end));
+  spend(recording.devices.empty() ? PathPart::host : PathPart::copies,
+        inside(graph.nodes[id].end, window.end));
   Nanoseconds inferred_since = max_trace_time;
   for (; id != origin && graph.nodes[id].end > window.start; id = graph.gate(id).from) {
     const Node& node = graph.nodes[id];

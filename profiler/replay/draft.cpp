@@ -56,7 +56,8 @@ std::ptrdiff_t Draft::queued_before(int stream, Nanoseconds time) const {
 
 std::ptrdiff_t Draft::ended_by(int stream, Nanoseconds time) const {
   const std::vector<NodeId>& work = graph.streams[stream].work;
-  return std::ranges::partition_point(work, [&](NodeId id) { return graph.end_of(id) <= time; }) - work.begin();
+  return std::ranges::partition_point(work, [&](NodeId id) { return graph.end_of(id) <= time; }) -
+         work.begin();
 }
 
 std::vector<NodeId> Draft::frontier(int stream, Nanoseconds time) const {
@@ -86,7 +87,8 @@ std::vector<NodeId> Draft::ended_last(std::int32_t rank, Nanoseconds time) const
   const auto found = ends_by_rank_.find(rank);
   if (found == ends_by_rank_.end()) return {};
   const std::vector<NodeId>& ends = found->second;
-  const auto after = std::ranges::partition_point(ends, [&](NodeId id) { return graph.nodes[id].end <= time; });
+  const auto after =
+      std::ranges::partition_point(ends, [&](NodeId id) { return graph.nodes[id].end <= time; });
   return {std::make_reverse_iterator(after),
           std::make_reverse_iterator(after - std::min(after - ends.begin(), most_looked_at))};
 }
@@ -111,13 +113,15 @@ void Draft::settle(NodeId id) {
   const auto rank = [&](const Edge& edge) {
     return std::tuple(graph.nodes[edge.from].end, edge.from != origin, !edge.inferred);
   };
-  std::iter_swap(first, std::ranges::max_element(first, graph.edges.data() + graph.first_edge[id + 1], {}, rank));
+  std::iter_swap(first,
+                 std::ranges::max_element(first, graph.edges.data() + graph.first_edge[id + 1], {}, rank));
   Node& node = graph.nodes[id];
   node.start = std::max(node.start, graph.nodes[first->from].end);
   node.end = std::max(node.end, node.start);
 }
 
-/// Depth first. Events at one instant can seem to wait for each other: the edge that closes such a cycle goes.
+/// Depth first. Events at one instant can seem to wait for each other: the edge that closes such a cycle
+/// goes.
 void Draft::sort_nodes() {
   enum class Mark : std::uint8_t { unseen, open, done };
   std::vector<Mark> marks(graph.nodes.size());

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 #include <tuple>
 
 #include "profiler/replay/dependencies.hpp"

@@ -6,8 +6,8 @@
 namespace spillcast::replay {
 namespace {
 
-/// A stream holds about this many launches, and then makes the next caller wait. Some entries are not work, so
-/// one that holds half as many may already be full.
+/// A stream holds about this many launches, and then makes the next caller wait. Some entries are not work,
+/// so one that holds half as many may already be full.
 constexpr std::ptrdiff_t queue_depth = 1024;
 /// Only so many launches apart are tied to the queue's depth, which saves an edge on each of the others.
 constexpr std::ptrdiff_t queue_stride = 32;
@@ -69,7 +69,8 @@ class ThreadWalk {
   /// Returns whether the call waited.
   bool follow(SpanId call, CallKind kind) {
     if (kind == CallKind::record_event) marked_ = launched_;
-    if (kind == CallKind::order_stream && !waits_.names_event(call)) awaited_ = marked_ == no_node ? launched_ : marked_;
+    if (kind == CallKind::order_stream && !waits_.names_event(call))
+      awaited_ = marked_ == no_node ? launched_ : marked_;
     if (kind < CallKind::device_wait || kind > CallKind::free) return false;
     const std::vector<Edge> edges = waits_.awaited_by(call, launched_, marked_);
     if (edges.empty() && kind == CallKind::free) return false;
@@ -81,7 +82,8 @@ class ThreadWalk {
     const int stream = draft_.stream_of(work);
     thread_.streams |= std::uint64_t{1} << (stream % 64);
     graph_.node_of[call] = add_launch_points(call, work, stream);
-    // An unnamed event is taken to be the last one recorded, and the stream that waits to be the next one used.
+    // An unnamed event is taken to be the last one recorded, and the stream that waits to be the next one
+    // used.
     if (awaited_ != no_node && draft_.stream_of(awaited_) != stream) {
       draft_.add_edge(work, {graph_.last_part(awaited_), EdgeKind::event, true});
     }
@@ -115,7 +117,8 @@ class ThreadWalk {
     }
     const Nanoseconds before = last_ == no_node ? -max_trace_time : graph_.nodes[last_].end;
     const NodeId point = add_point(NodeKind::point, call, queued);
-    if (place >= queue_depth && place % queue_stride == 0 && graph_.end_of(queue[place - queue_depth]) < before) {
+    if (place >= queue_depth && place % queue_stride == 0 &&
+        graph_.end_of(queue[place - queue_depth]) < before) {
       draft_.add_edge(point, {graph_.last_part(queue[place - queue_depth]), EdgeKind::queue, true});
     }
     return point;
@@ -150,7 +153,8 @@ void add_host_threads(Draft& draft) {
     if (first == no_node || graph.nodes[id].start < graph.nodes[first].start) first = id;
   }
   HostWaits waits(draft);
-  for (LaneId lane = 0; lane < std::ssize(draft.recording.calls); ++lane) ThreadWalk(draft, waits, lane).run();
+  for (LaneId lane = 0; lane < std::ssize(draft.recording.calls); ++lane)
+    ThreadWalk(draft, waits, lane).run();
   for (NodeId id = origin; id < work_end; ++id) {
     if (call_of(id) != no_span) draft.add_edge(id, {graph.node_of[call_of(id)], EdgeKind::launch});
   }

@@ -49,7 +49,8 @@ std::vector<Edge> HostWaits::whole_device(SpanId call, int device, bool inferred
   return edges;
 }
 
-/// The work that is likely from the order of the calls, and, if the call was long, that which ended last in it.
+/// The work that is likely from the order of the calls, and, if the call was long, that which ended last in
+/// it.
 std::vector<Edge> HostWaits::guess(SpanId call, NodeId likely) const {
   const Dependencies& graph = draft_.graph;
   std::vector<Edge> edges;
@@ -65,7 +66,9 @@ std::vector<Edge> HostWaits::guess(SpanId call, NodeId likely) const {
   if (trace_.end(call) - explained <= longest_latency / 2) return edges;
   for (const NodeId from : draft_.ended_last(rank_of(call), returned)) {
     const SpanId launch = draft_.recording.call_of(graph.nodes[from].span);
-    if (graph.nodes[from].end <= explained || (launch != no_span && trace_.start(launch) >= trace_.start(call))) continue;
+    if (graph.nodes[from].end <= explained ||
+        (launch != no_span && trace_.start(launch) >= trace_.start(call)))
+      continue;
     edges.push_back({from, EdgeKind::wait, true});
     break;
   }
@@ -79,16 +82,20 @@ std::vector<Edge> HostWaits::awaited_by(SpanId call, NodeId launched, NodeId mar
   std::vector<Edge> edges;
   if (kind == CallKind::device_wait || kind == CallKind::free) {
     // A thread's current GPU is the one that it last queued work on.
-    const int current = launched == no_node ? -1 : trace_.lane(trace_.lane_of(graph.nodes[launched].span)).device;
+    const int current =
+        launched == no_node ? -1 : trace_.lane(trace_.lane_of(graph.nodes[launched].span)).device;
     edges = whole_device(call, record != nullptr ? record->device : current, kind == CallKind::free);
     const auto ended_inside = [&](const Edge& edge) {
-      return graph.nodes[edge.from].end > trace_.start(call) && graph.nodes[edge.from].end <= trace_.end(call);
+      return graph.nodes[edge.from].end > trace_.start(call) &&
+             graph.nodes[edge.from].end <= trace_.end(call);
     };
     if (kind == CallKind::free && std::ranges::none_of(edges, ended_inside)) edges.clear();
   } else if (kind == CallKind::stream_wait && record != nullptr && record->stream >= 0) {
-    add_stream(edges, call, draft_.stream_index(record->rank, record->device, record->stream), {no_node, EdgeKind::wait});
+    add_stream(edges, call, draft_.stream_index(record->rank, record->device, record->stream),
+               {no_node, EdgeKind::wait});
   } else if (const auto event = record != nullptr ? recorded_event(draft_, *record) : std::nullopt) {
-    for (const NodeId from : draft_.frontier(event->first, event->second)) edges.push_back({from, EdgeKind::wait});
+    for (const NodeId from : draft_.frontier(event->first, event->second))
+      edges.push_back({from, EdgeKind::wait});
   } else {
     edges = guess(call, kind == CallKind::event_wait && marked != no_node ? marked : launched);
   }

@@ -23,12 +23,13 @@ NodeId handed_over(const Dependencies& graph, const Thread& thread, NodeId id, c
       graph.nodes.begin());
   if (next == other.first || (id > thread.first && time(next - 1) <= time(id - 1))) return no_node;
   if (next == other.end) return next - 1;
-  const bool stays_quiet = time(next) - time(next - 1) >= quiet && time(next) > time(std::min(id + 1, thread.end - 1));
+  const bool stays_quiet =
+      time(next) - time(next - 1) >= quiet && time(next) > time(std::min(id + 1, thread.end - 1));
   return stays_quiet && graph.nodes[next].kind != NodeKind::wake ? next - 1 : no_node;
 }
 
-/// Calls `visit` with each work of `stream` and the last work of `other` that was queued before it, where that
-/// is not already implied, until it returns false.
+/// Calls `visit` with each work of `stream` and the last work of `other` that was queued before it, where
+/// that is not already implied, until it returns false.
 template <class Visit>
 bool for_each_crossing(const Draft& draft, int stream, int other, Visit visit) {
   const std::vector<NodeId>& work = draft.graph.streams[stream].work;
@@ -36,7 +37,8 @@ bool for_each_crossing(const Draft& draft, int stream, int other, Visit visit) {
   const std::vector<Nanoseconds>& others = draft.queues[other].queued;
   for (std::ptrdiff_t index = 0; index < std::ssize(work);) {
     const std::ptrdiff_t before = draft.queued_before(other, queued[index]);
-    if (before > 0 && !visit(work[index], draft.graph.last_part(draft.graph.streams[other].work[before - 1]))) return false;
+    if (before > 0 && !visit(work[index], draft.graph.last_part(draft.graph.streams[other].work[before - 1])))
+      return false;
     if (before == std::ssize(others)) break;
     index = draft.queued_before(stream, others[before] + 1);
   }
@@ -45,8 +47,8 @@ bool for_each_crossing(const Draft& draft, int stream, int other, Visit visit) {
 
 }  // namespace
 
-// PyTorch runs the backward pass on a thread of its own while the main one sleeps. Threads that feed one stream,
-// and fall silent for each other, are taken to wait for each other.
+// PyTorch runs the backward pass on a thread of its own while the main one sleeps. Threads that feed one
+// stream, and fall silent for each other, are taken to wait for each other.
 void infer_handoffs(Draft& draft) {
   const Dependencies& graph = draft.graph;
   for (const Thread& thread : graph.threads) {
@@ -60,7 +62,8 @@ void infer_handoffs(Draft& draft) {
     }
     for (NodeId id = thread.first; id < thread.end; ++id) {
       const Node& node = graph.nodes[id];
-      if (node.kind != NodeKind::point || (id > thread.first && node.end - graph.nodes[id - 1].end < quiet)) continue;
+      if (node.kind != NodeKind::point || (id > thread.first && node.end - graph.nodes[id - 1].end < quiet))
+        continue;
       for (const Thread* other : partners) {
         const NodeId from = handed_over(graph, thread, id, *other);
         if (from != no_node) draft.add_edge(id, {from, EdgeKind::handoff, true});
@@ -74,7 +77,9 @@ void infer_handoffs(Draft& draft) {
 void infer_default_stream_order(Draft& draft) {
   const Dependencies& graph = draft.graph;
   std::vector<int> defaults(draft.recording.devices.size(), -1);
-  const auto is_used = [&](const Stream& stream) { return stream.device >= 0 && stream.number >= 0 && !stream.work.empty(); };
+  const auto is_used = [&](const Stream& stream) {
+    return stream.device >= 0 && stream.number >= 0 && !stream.work.empty();
+  };
   for (int stream = 0; stream < std::ssize(graph.streams); ++stream) {
     if (!is_used(graph.streams[stream])) continue;
     int& lowest = defaults[graph.streams[stream].device];
@@ -84,7 +89,8 @@ void infer_default_stream_order(Draft& draft) {
     if (!is_used(graph.streams[stream])) continue;
     const int legacy = defaults[graph.streams[stream].device];
     const auto both_ways = [&](const auto& visit) {
-      return for_each_crossing(draft, stream, legacy, visit) && for_each_crossing(draft, legacy, stream, visit);
+      return for_each_crossing(draft, stream, legacy, visit) &&
+             for_each_crossing(draft, legacy, stream, visit);
     };
     bool waited = false;
     const auto keeps_order = [&](NodeId to, NodeId from) {
@@ -97,8 +103,8 @@ void infer_default_stream_order(Draft& draft) {
   }
 }
 
-// Work that started late, just as other work ended, waited for it: through an event, inside a graph, or for the
-// copy engine.
+// Work that started late, just as other work ended, waited for it: through an event, inside a graph, or for
+// the copy engine.
 void infer_waits_from_times(Draft& draft) {
   const Dependencies& graph = draft.graph;
   for (const Stream& stream : graph.streams) {
@@ -106,7 +112,8 @@ void infer_waits_from_times(Draft& draft) {
       const Nanoseconds start = graph.nodes[id].start;
       const Nanoseconds ready = draft.ready(id);
       if (start - ready <= prompt) continue;
-      const Nanoseconds earliest = std::max(ready + 1, start - std::max(longest_latency, (start - ready) / 10));
+      const Nanoseconds earliest =
+          std::max(ready + 1, start - std::max(longest_latency, (start - ready) / 10));
       NodeId cause = no_node;
       for (const NodeId from : draft.ended_last(stream.rank, start + microsecond)) {
         if (graph.nodes[from].end < earliest || graph.nodes[from].start >= start) continue;

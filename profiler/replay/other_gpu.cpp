@@ -4,8 +4,8 @@
 
 #include "profiler/replay/hardware.hpp"
 
-// A recording gives a kernel's time, but not its arithmetic or its bytes. So it is scaled by the ratio of two data
-// sheets for the limit that its name implies, and the other limits give the range.
+// A recording gives a kernel's time, but not its arithmetic or its bytes. So it is scaled by the ratio of two
+// data sheets for the limit that its name implies, and the other limits give the range.
 
 namespace spillcast::replay {
 namespace {
@@ -18,17 +18,20 @@ enum class Limit : std::uint8_t { memory, fp32, tf32, fp16, unknown };
 Limit limit_of(std::string_view kernel) {
   const std::string name = lower_case(kernel);
   const auto has = [&](const auto& words) {
-    return std::ranges::any_of(words, [&](std::string_view word) { return name.find(word) != std::string::npos; });
+    return std::ranges::any_of(words,
+                               [&](std::string_view word) { return name.find(word) != std::string::npos; });
   };
-  if (has(name_list("gemv", "elementwise", "reduce", "norm", "bn_", "softmax", "pool", "copy", "transpose", "nchwtonhwc",
-                    "nhwctonchw", "embedding", "index", "gather", "scatter", "dropout", "multi_tensor_apply", "mul_mat_vec",
-                    "triton_poi", "triton_red", "triton_per", "axpy"))) {
+  if (has(name_list("gemv", "elementwise", "reduce", "norm", "bn_", "softmax", "pool", "copy", "transpose",
+                    "nchwtonhwc", "nhwctonchw", "embedding", "index", "gather", "scatter", "dropout",
+                    "multi_tensor_apply", "mul_mat_vec", "triton_poi", "triton_red", "triton_per", "axpy"))) {
     return Limit::memory;
   }
-  if (!has(name_list("gemm", "cudnn", "convol", "fprop", "dgrad", "wgrad", "winograd", "flash", "fmha", "cutlass", "xmma", "nvjet", "matmul"))) {
+  if (!has(name_list("gemm", "cudnn", "convol", "fprop", "dgrad", "wgrad", "winograd", "flash", "fmha",
+                     "cutlass", "xmma", "nvjet", "matmul"))) {
     return Limit::unknown;
   }
-  if (has(name_list("f16", "fp16", "half", "hgemm", "h884", "h1688", "16816", "flash", "fmha", "nvjet"))) return Limit::fp16;
+  if (has(name_list("f16", "fp16", "half", "hgemm", "h884", "h1688", "16816", "flash", "fmha", "nvjet")))
+    return Limit::fp16;
   return has(name_list("tf32", "tensorop_s1688", "s1688")) ? Limit::tf32 : Limit::fp32;
 }
 
@@ -44,8 +47,9 @@ Ratios ratios_of(const Gpu& before, const Gpu& after) {
 double pick(const Ratios& ratios, Limit limit, Outlook outlook) {
   const double memory = ratios[0];
   // A kernel of unknown kind takes the least change that any limit would bring.
-  const double likely = limit == Limit::unknown ? std::clamp(1.0, std::min(memory, ratios[1]), std::max(memory, ratios[1]))
-                                                : ratios[static_cast<std::size_t>(limit)];
+  const double likely = limit == Limit::unknown
+                            ? std::clamp(1.0, std::min(memory, ratios[1]), std::max(memory, ratios[1]))
+                            : ratios[static_cast<std::size_t>(limit)];
   const auto [best, worst] = std::minmax({likely, memory, limit == Limit::unknown ? ratios[1] : likely});
   return outlook == Outlook::likely ? likely : outlook == Outlook::best ? best : worst;
 }
@@ -54,8 +58,10 @@ double pick(const Ratios& ratios, Limit limit, Outlook outlook) {
 double roofline_ratio(const Trace& trace, SpanId span, const Gpu& gpu) {
   const Lane& lane = trace.lane(trace.lane_of(span));
   const auto bytes = static_cast<double>(trace.bytes(span));
-  const double before = std::max(bytes / lane.peak_bytes_per_second, trace.flops(span) / lane.peak_flops_per_second);
-  return before > 0 ? std::max(bytes / gpu.memory_bytes_per_s, trace.flops(span) / gpu.fp16_flops) / before : 1;
+  const double before =
+      std::max(bytes / lane.peak_bytes_per_second, trace.flops(span) / lane.peak_flops_per_second);
+  return before > 0 ? std::max(bytes / gpu.memory_bytes_per_s, trace.flops(span) / gpu.fp16_flops) / before
+                    : 1;
 }
 
 }  // namespace
@@ -69,12 +75,14 @@ bool change_gpu(const Subject& subject, const Gpu& gpu, Outlook outlook, Timing&
   for (NodeId id = origin; id < std::ssize(timing.work); ++id) {
     const Node& node = subject.graph.nodes[id];
     const bool computes = node.work == WorkKind::kernel || node.work == WorkKind::graph;
-    if ((!computes && node.work != WorkKind::device_memory) || subject.recording.device_of(node.span) < 0) continue;
+    if ((!computes && node.work != WorkKind::device_memory) || subject.recording.device_of(node.span) < 0)
+      continue;
     const Lane& lane = trace.lane(trace.lane_of(node.span));
     const Card& card = subject.card_of(node.span);
     double& time = timing.work[id];
     double ratio = 1;
-    if (lane.peak_bytes_per_second > 0 && lane.peak_flops_per_second > 0 && !trace.label(node.span).phase.empty()) {
+    if (lane.peak_bytes_per_second > 0 && lane.peak_flops_per_second > 0 &&
+        !trace.label(node.span).phase.empty()) {
       ratio = roofline_ratio(trace, node.span, gpu);
     } else if (card.gpu) {
       std::optional<Limit>& limit = limits[trace.label_id(node.span)];
@@ -89,21 +97,29 @@ bool change_gpu(const Subject& subject, const Gpu& gpu, Outlook outlook, Timing&
     time += std::max(0.0, time - kernel_floor) * (ratio - 1);
   }
   if (scaled > 0) {
-    report.changes.push_back(fmt::format("The GPU is {}. Kernels scale by the two cards' memory or arithmetic rates, "
-                                         "and are taken to stay the same kernels.", gpu.name));
+    report.changes.push_back(
+        fmt::format("The GPU is {}. Kernels scale by the two cards' memory or arithmetic rates, "
+                    "and are taken to stay the same kernels.",
+                    gpu.name));
   }
   if (unclassified > 0) {
-    report.notes.push_back(fmt::format("The names of some kernels ({}) do not say what limits them, so they took the "
-                                       "smaller change of the two.", format_duration(unclassified / 1e9)));
+    report.notes.push_back(
+        fmt::format("The names of some kernels ({}) do not say what limits them, so they took the "
+                    "smaller change of the two.",
+                    format_duration(unclassified / 1e9)));
   }
   const auto approximate = std::ranges::find_if(subject.cards, &Card::approximate);
   if (approximate != subject.cards.end() && approximate->gpu) {
-    report.notes.push_back(fmt::format("The recorded GPU, {}, is not in the catalogue, and was taken for {}. --recorded-on names another.",
-                                       in_quotes(subject.recording.devices[approximate - subject.cards.begin()].name), approximate->gpu->name));
+    report.notes.push_back(fmt::format(
+        "The recorded GPU, {}, is not in the catalogue, and was taken for {}. --recorded-on names another.",
+        in_quotes(subject.recording.devices[approximate - subject.cards.begin()].name),
+        approximate->gpu->name));
   }
   if (unknown_card > 0) {
-    report.not_scaled.push_back(fmt::format("Kernels ({}): the trace names no GPU of the catalogue. Name it with --recorded-on, "
-                                            "or use --speed kernel=.", format_duration(unknown_card / 1e9)));
+    report.not_scaled.push_back(
+        fmt::format("Kernels ({}): the trace names no GPU of the catalogue. Name it with --recorded-on, "
+                    "or use --speed kernel=.",
+                    format_duration(unknown_card / 1e9)));
   }
   return scaled > 0;
 }

@@ -55,8 +55,8 @@ CallKind call_kind_of(std::string_view name) {
 bool names_input_wait(std::string_view name) {
   std::string plain = lower_case(name.substr(0, 200));
   std::erase_if(plain, [](char letter) { return letter == '_' || letter == ' ' || letter == '-'; });
-  constexpr auto words =
-      name_list("dataload", "loaddata", "loadbatch", "getbatch", "nextbatch", "fetchbatch", "iteratorgetnext");
+  constexpr auto words = name_list("dataload", "loaddata", "loadbatch", "getbatch", "nextbatch", "fetchbatch",
+                                   "iteratorgetnext");
   return std::ranges::any_of(words, [&](std::string_view word) { return contains(plain, word); });
 }
 
@@ -160,14 +160,17 @@ void Recording::correlate() {
   correlated_.reserve(count);
   for (LaneId lane = 0; lane < std::ssize(calls); ++lane) {
     for (const SpanId call : calls[lane]) {
-      if (trace.correlation(call) != 0) correlated_.push_back({trace.lane(lane).rank, call, trace.correlation(call)});
+      if (trace.correlation(call) != 0)
+        correlated_.push_back({trace.lane(lane).rank, call, trace.correlation(call)});
     }
   }
   // Of nested calls with one correlation, the outermost stays first.
-  std::ranges::stable_sort(correlated_, {}, [](const Correlated& entry) { return std::pair(entry.rank, entry.correlation); });
+  std::ranges::stable_sort(correlated_, {},
+                           [](const Correlated& entry) { return std::pair(entry.rank, entry.correlation); });
   calls_of_work_.assign(trace.span_count(), no_span);
   for (LaneId lane = 0; lane < std::ssize(work); ++lane) {
-    for (const SpanId span : work[lane]) calls_of_work_[span] = find_call(trace.lane(lane).rank, trace.correlation(span));
+    for (const SpanId span : work[lane])
+      calls_of_work_[span] = find_call(trace.lane(lane).rank, trace.correlation(span));
   }
 }
 

@@ -57,7 +57,7 @@ class Recording {
   /// An index of `devices`, or -1.
   int device_of(SpanId span) const { return device_of_lane[trace.lane_of(span)]; }
   /// The call that queued a span of work, or `no_span`.
-  SpanId call_of(SpanId work) const { return calls_of_work_[work]; }
+  SpanId call_of(SpanId span) const { return calls_of_work_[span]; }
   SpanId find_call(std::int32_t rank, std::int64_t correlation) const;
   bool has_calls() const { return !correlated_.empty(); }
 

@@ -13,7 +13,8 @@ namespace spillcast::replay {
 namespace {
 
 /// Also tells whether another GPU scaled any kernel.
-std::pair<Timing, bool> changed_timing(const Subject& subject, const WhatIf& what_if, Outlook outlook, Replay& report) {
+std::pair<Timing, bool> changed_timing(const Subject& subject, const WhatIf& what_if, Outlook outlook,
+                                       Replay& report) {
   Timing timing = subject.timing();
   for (std::size_t index = 0; index < names_of(FindingKind{}).size(); ++index) {
     const auto kind = static_cast<FindingKind>(index);
@@ -26,7 +27,8 @@ std::pair<Timing, bool> changed_timing(const Subject& subject, const WhatIf& wha
     }
     if (!fix.not_scaled.empty()) report.not_scaled.push_back(fix.not_scaled);
   }
-  const bool scaled = !what_if.gpu.empty() && change_gpu(subject, find_gpu(what_if.gpu, "machine.gpu"), outlook, timing, report);
+  const bool scaled = !what_if.gpu.empty() &&
+                      change_gpu(subject, find_gpu(what_if.gpu, "machine.gpu"), outlook, timing, report);
   change_link(subject, what_if, timing, report);
   change_speeds(subject, what_if.speeds, timing, report);
   return {std::move(timing), scaled};
@@ -41,13 +43,20 @@ void report_unscaled_work(const Subject& subject, const WhatIf& what_if, Replay&
   const bool other_link = what_if.speeds.link != 1 || !what_if.pcie.empty() || !what_if.gpu.empty();
   const Nanoseconds exchanges = times[WorkKind::communication] + times[WorkKind::peer];
   if (exchanges > 0 && what_if.speeds.network == 1 && (other_link || what_if.speeds.kernel != 1)) {
-    report.not_scaled.push_back(fmt::format("Exchanges between GPUs ({}): the trace does not say what they run over. --speed network= scales them.", text(exchanges)));
+    report.not_scaled.push_back(
+        fmt::format("Exchanges between GPUs ({}): the trace does not say what they run over. --speed "
+                    "network= scales them.",
+                    text(exchanges)));
   }
-  if (times[WorkKind::communication] > 0 && subject.graph.matched_collectives == 0 && !report.changes.empty()) {
-    report.not_scaled.emplace_back("The wait for other ranks inside each collective. A folder with the traces of all ranks shows it.");
+  if (times[WorkKind::communication] > 0 && subject.graph.matched_collectives == 0 &&
+      !report.changes.empty()) {
+    report.not_scaled.emplace_back(
+        "The wait for other ranks inside each collective. A folder with the traces of all ranks shows it.");
   }
   if (other_link && times[WorkKind::migration] > 0) {
-    report.not_scaled.push_back(fmt::format("Migrations of managed memory ({}): their time is inside the kernels that wait for them.", text(times[WorkKind::migration])));
+    report.not_scaled.push_back(
+        fmt::format("Migrations of managed memory ({}): their time is inside the kernels that wait for them.",
+                    text(times[WorkKind::migration])));
   }
   if (other_link && times[WorkKind::to_device] + times[WorkKind::to_host] == 0) {
     report.notes.emplace_back("The trace has no copies between host and GPU, so the link changes nothing.");
@@ -66,7 +75,9 @@ std::vector<std::string> notes_on(const Subject& subject) {
   }
   if (subject.trace.info().truncated) notes.emplace_back("The work went on past the end of the trace.");
   if (subject.graph.contradicted > 0) {
-    notes.push_back(fmt::format("Dependencies that the recorded times contradict, and that were left out: {}.", subject.graph.contradicted));
+    notes.push_back(
+        fmt::format("Dependencies that the recorded times contradict, and that were left out: {}.",
+                    subject.graph.contradicted));
   }
   return notes;
 }
@@ -76,22 +87,28 @@ Replay replay_with(const Subject& subject, const WhatIf& what_if, Trace* replaye
     return to_seconds(simulate_replay(subject.recording, subject.graph, std::move(timing)).window.length());
   };
   const Nanoseconds measured = subject.recording.window.length();
-  Replay report{.measured_s = to_seconds(measured), .notes = notes_on(subject), .repairs = subject.trace.info().repairs};
+  Replay report{.measured_s = to_seconds(measured),
+                .notes = notes_on(subject),
+                .repairs = subject.trace.info().repairs};
   if (measured > 0) {
     const CriticalPath path = critical_path_of(subject.recording, subject.graph, 0);
     report.inferred_share = static_cast<double>(path.inferred) / static_cast<double>(measured);
-    report.fixed_delay_share = static_cast<double>(path[PathPart::unexplained]) / static_cast<double>(measured);
+    report.fixed_delay_share =
+        static_cast<double>(path[PathPart::unexplained]) / static_cast<double>(measured);
   }
   auto [timing, on_other_gpu] = changed_timing(subject, what_if, Outlook::likely, report);
   report_unscaled_work(subject, what_if, report);
   const std::vector<bool> copies_apart = timing.copies_apart;
-  const Replayed result = simulate_replay(subject.recording, subject.graph, std::move(timing), replayed != nullptr);
+  const Replayed result =
+      simulate_replay(subject.recording, subject.graph, std::move(timing), replayed != nullptr);
   report.replayed_s = to_seconds(result.window.length());
   report.unchanged_s = report.changes.empty() ? report.replayed_s : seconds_of(subject.timing());
   if (on_other_gpu && subject.recording.has_calls()) {
     Replay unused;
-    report.range_s = {std::min(report.replayed_s, seconds_of(changed_timing(subject, what_if, Outlook::best, unused).first)),
-                      std::max(report.replayed_s, seconds_of(changed_timing(subject, what_if, Outlook::worst, unused).first))};
+    report.range_s = {std::min(report.replayed_s,
+                               seconds_of(changed_timing(subject, what_if, Outlook::best, unused).first)),
+                      std::max(report.replayed_s,
+                               seconds_of(changed_timing(subject, what_if, Outlook::worst, unused).first))};
   }
   if (replayed != nullptr) {
     *replayed = retimed(subject, what_if, result.times, copies_apart);

@@ -27,7 +27,8 @@ class Warp {
     if (next == knots_.end()) return knots_.back().second + (time - knots_.back().first);
     if (next == knots_.begin() || next->first == time) return next->second + (time - next->first);
     const Knot& before = next[-1];
-    const double slope = static_cast<double>(next->second - before.second) / static_cast<double>(next->first - before.first);
+    const double slope =
+        static_cast<double>(next->second - before.second) / static_cast<double>(next->first - before.first);
     return before.second + std::llround(slope * static_cast<double>(time - before.first));
   }
 
@@ -36,11 +37,13 @@ class Warp {
   std::vector<Knot> knots_;
 };
 
-/// A thread follows its own points, and any other host lane the busiest thread of its rank. A GPU's lanes follow its work.
+/// A thread follows its own points, and any other host lane the busiest thread of its rank. A GPU's lanes
+/// follow its work.
 class Warps {
  public:
   Warps(const Subject& subject, const std::vector<Interval>& times)
-      : warps_(1 + subject.cards.size() + subject.graph.threads.size()), of_lane_(subject.trace.lanes().size()) {
+      : warps_(1 + subject.cards.size() + subject.graph.threads.size()),
+        of_lane_(subject.trace.lanes().size()) {
     const Dependencies& graph = subject.graph;
     for (NodeId id = origin; id < std::ssize(times); ++id) {
       if (!graph.nodes[id].is_work()) continue;
@@ -52,7 +55,8 @@ class Warps {
     std::size_t next = 1 + subject.cards.size();
     for (const Thread& thread : graph.threads) {
       warps_[next].add(times[origin].start, times[origin].start);
-      for (NodeId id = thread.first; id < thread.end; ++id) warps_[next].add(graph.nodes[id].end, times[id].end);
+      for (NodeId id = thread.first; id < thread.end; ++id)
+        warps_[next].add(graph.nodes[id].end, times[id].end);
       std::size_t& leader = busiest.try_emplace(subject.trace.lane(thread.lane).rank, next).first->second;
       if (warps_[next].size() > warps_[leader].size()) leader = next;
       of_lane_[thread.lane] = next++;
@@ -76,18 +80,22 @@ class Warps {
   std::size_t fallback_ = 0;
 };
 
-void add_lanes(Trace& result, const Subject& subject, const WhatIf& what_if, const std::vector<bool>& copies_apart) {
-  const std::optional<Gpu> gpu = what_if.gpu.empty() ? std::nullopt : std::optional(find_gpu(what_if.gpu, "machine.gpu"));
+void add_lanes(Trace& result, const Subject& subject, const WhatIf& what_if,
+               const std::vector<bool>& copies_apart) {
+  const std::optional<Gpu> gpu =
+      what_if.gpu.empty() ? std::nullopt : std::optional(find_gpu(what_if.gpu, "machine.gpu"));
   for (TracedGpu& traced : result.info().gpus) traced.name = gpu ? gpu->name : traced.name;
   std::int64_t unused_stream = 0;
-  for (const Lane& lane : subject.trace.lanes()) unused_stream = std::max(unused_stream, lane.stream % (1LL << 62) + 1);
+  for (const Lane& lane : subject.trace.lanes())
+    unused_stream = std::max(unused_stream, std::min<std::int64_t>(lane.stream, INT32_MAX) + 1);
   for (LaneId id = 0; id < std::ssize(subject.trace.lanes()); ++id) {
     Lane lane = subject.trace.lane(id);
     const int device = subject.recording.device_of_lane[id];
     const int stream = subject.graph.stream_of_lane[id];
     if (device >= 0 && (lane.kind == LaneKind::copy_to_device || lane.kind == LaneKind::copy_to_host)) {
       if (lane.peak_bytes_per_second > 0) {
-        const double rate = link_rates(subject.cards[device], what_if)[lane.kind == LaneKind::copy_to_host ? 1 : 0];
+        const double rate =
+            link_rates(subject.cards[device], what_if)[lane.kind == LaneKind::copy_to_host ? 1 : 0];
         lane.peak_bytes_per_second = (rate > 0 ? rate : lane.peak_bytes_per_second) * what_if.speeds.link;
       }
       if (stream >= 0 && copies_apart[stream]) {
@@ -138,7 +146,8 @@ Trace retimed(const Subject& subject, const WhatIf& what_if, const std::vector<I
   for (const Synchronization& wait : trace.synchronizations()) result.add_synchronization(wait);
   for (const Counter& counter : trace.counters()) {
     const CounterId id = result.add_counter({counter.name, counter.group, counter.capacity, {}});
-    for (const CounterSample& sample : counter.samples) result.add_sample(id, warps.of_counters()(sample.time), sample.value);
+    for (const CounterSample& sample : counter.samples)
+      result.add_sample(id, warps.of_counters()(sample.time), sample.value);
   }
   return result;
 }

@@ -31,7 +31,8 @@ class Simulation {
         timing_(std::move(timing)),
         activity_of_(graph.nodes.size(), no_activity),
         apart_(graph.streams.size()) {
-    for (std::size_t index = 0; index < link_count * recording.devices.size(); ++index) activities_.add_resource(1);
+    for (std::size_t index = 0; index < link_count * recording.devices.size(); ++index)
+      activities_.add_resource(1);
     activities_.reserve(2 * graph.nodes.size());
     if (std::ranges::count(timing_.freed, true) > 0) owed_.assign(graph.nodes.size(), no_activity);
     for (const NodeId id : graph.order) add(id);
@@ -102,7 +103,8 @@ class Simulation {
       const bool freed = waits && timing_.freed[id];
       std::vector<ActivityId>& list = freed ? skipped_ : after_;
       const bool dropped = (apart != nullptr && edge.kind == EdgeKind::stream) ||
-                           (freed && edge.kind == EdgeKind::blocking_copy && graph_.nodes[edge.from].work != WorkKind::to_host);
+                           (freed && edge.kind == EdgeKind::blocking_copy &&
+                            graph_.nodes[edge.from].work != WorkKind::to_host);
       if (&edge == &graph_.gate(id)) gate_kept = !freed && !dropped;
       if (dropped) continue;
       list.push_back(activity_of_[edge.from]);
@@ -129,12 +131,16 @@ class Simulation {
       gap = usual;
     }
     const int device = crosses_link(node.work) ? recording_.device_of(node.span) : -1;
-    const std::array<Demand, 2> demands{{{link_count * device + (node.work == WorkKind::to_host ? outward : inward)},
-                                         {link_count * device + duplex, 0.5 / timing_.duplex_share}}};
-    const ActivityId added = activities_.add({gap, timing_.work[id], 1}, {demands.data(), device < 0 ? 0 : demands.size()}, after_);
+    const std::array<Demand, 2> demands{
+        {{link_count * device + (node.work == WorkKind::to_host ? outward : inward)},
+         {link_count * device + duplex, 0.5 / timing_.duplex_share}}};
+    const ActivityId added = activities_.add({gap, timing_.work[id], 1},
+                                             {demands.data(), device < 0 ? 0 : demands.size()}, after_);
     activity_of_[id] = added;
     if (apart == nullptr) return;
-    (node.work == WorkKind::to_device ? apart->copied_in : node.work == WorkKind::to_host ? apart->copied_out : apart->computed) = added;
+    (node.work == WorkKind::to_device ? apart->copied_in
+     : node.work == WorkKind::to_host ? apart->copied_out
+                                      : apart->computed) = added;
   }
 
   const Recording& recording_;
@@ -151,7 +157,8 @@ class Simulation {
 
 }  // namespace
 
-Replayed simulate_replay(const Recording& recording, const Dependencies& graph, Timing timing, bool with_times) {
+Replayed simulate_replay(const Recording& recording, const Dependencies& graph, Timing timing,
+                         bool with_times) {
   return Simulation(recording, graph, std::move(timing)).run(with_times);
 }
 

@@ -20,7 +20,8 @@ std::string duration_text(double nanoseconds) {
 /// A simulated copy is its bytes at the lane's rate, and a latency. One that took longer was held back by
 /// something else, such as staging or a disk, and adds its time to `held_back`.
 double simulated_copy(const Trace& trace, SpanId span, double time, double speed, double& held_back) {
-  const double wire = 1e9 * static_cast<double>(trace.bytes(span)) / trace.lane(trace.lane_of(span)).peak_bytes_per_second;
+  const double wire =
+      1e9 * static_cast<double>(trace.bytes(span)) / trace.lane(trace.lane_of(span)).peak_bytes_per_second;
   if (time <= wire / staged_link_share * 1.01 + simulated_latency) {
     const double latency = std::clamp(time - wire, 0.0, simulated_latency);
     return latency + (time - latency) / speed;
@@ -32,7 +33,8 @@ double simulated_copy(const Trace& trace, SpanId span, double time, double speed
 void report_held_back(double time, Replay& report) {
   if (time <= 0) return;
   report.not_scaled.push_back(fmt::format(
-      "Copies that something other than the link held back, such as staging from pageable memory ({}).", duration_text(time)));
+      "Copies that something other than the link held back, such as staging from pageable memory ({}).",
+      duration_text(time)));
 }
 
 void scale_link(const Subject& subject, double speed, Timing& timing, Replay& report) {
@@ -41,13 +43,16 @@ void scale_link(const Subject& subject, double speed, Timing& timing, Replay& re
   subject.for_each_copy([&](NodeId id, const Node& node) {
     const double time = work_of(timing, subject.graph, id);
     const bool simulated = is_simulated(subject.trace, node.span);
-    set_work(timing, subject.graph, id, simulated ? simulated_copy(subject.trace, node.span, time, speed, held_back) : time / speed);
+    set_work(timing, subject.graph, id,
+             simulated ? simulated_copy(subject.trace, node.span, time, speed, held_back) : time / speed);
     if (!simulated && subject.trace.label(node.span).pages == HostPages::pageable) pageable += time;
   });
   report_held_back(held_back, report);
   if (pageable > 0 && speed > 1) {
-    report.notes.push_back(fmt::format(
-        "Pageable copies ({}) were sped up as asked, but on a real machine the host's staging may hold them back.", duration_text(pageable)));
+    report.notes.push_back(
+        fmt::format("Pageable copies ({}) were sped up as asked, but on a real machine the host's staging "
+                    "may hold them back.",
+                    duration_text(pageable)));
   }
 }
 
@@ -116,7 +121,8 @@ void change_link(const Subject& subject, const WhatIf& what_if, Timing& timing, 
     report.not_scaled.emplace_back("Copies: on unified memory a program would make other copies, or none.");
     return;
   }
-  report.changes.push_back(fmt::format("The link is {} ({} to the GPU).", name, format_rate(rates.back()[0])));
+  report.changes.push_back(
+      fmt::format("The link is {} ({} to the GPU).", name, format_rate(rates.back()[0])));
   double held_back = 0;
   double unknown = 0;
   subject.for_each_copy([&](NodeId id, const Node& node) {
@@ -148,7 +154,8 @@ void change_link(const Subject& subject, const WhatIf& what_if, Timing& timing, 
   report_held_back(held_back, report);
   if (unknown > 0) {
     report.not_scaled.push_back(fmt::format(
-        "Copies whose size or whose recorded link is unknown ({}). Use --speed link=, or --recorded-on.", duration_text(unknown)));
+        "Copies whose size or whose recorded link is unknown ({}). Use --speed link=, or --recorded-on.",
+        duration_text(unknown)));
   }
 }
 

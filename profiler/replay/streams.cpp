@@ -22,13 +22,16 @@ Meetings match_collectives(Draft& draft) {
     std::ranges::copy_if(lane, std::back_inserter(spans),
                          [&](SpanId span) { return recording.kind(span) == WorkKind::communication; });
   }
-  std::ranges::sort(spans, {}, [&](SpanId span) { return std::tuple(trace.label_id(span), trace.end(span), span); });
+  std::ranges::sort(spans, {},
+                    [&](SpanId span) { return std::tuple(trace.label_id(span), trace.end(span), span); });
   Meetings meetings;
   for (auto first = spans.begin(), next = first; first != spans.end(); first = next) {
     Nanoseconds all_in = trace.start(*first);
     const auto joins = [&](SpanId span) {
       return trace.label_id(span) == trace.label_id(*first) && trace.start(span) < trace.end(*first) &&
-             std::none_of(first, next, [&](SpanId other) { return recording.device_of(other) == recording.device_of(span); });
+             std::none_of(first, next, [&](SpanId other) {
+               return recording.device_of(other) == recording.device_of(span);
+             });
     };
     for (++next; next != spans.end() && joins(*next); ++next) all_in = std::max(all_in, trace.start(*next));
     if (next - first < 2) continue;
@@ -65,7 +68,8 @@ void find_queue_times(Draft& draft, int stream) {
   const std::vector<NodeId>& work = draft.graph.streams[stream].work;
   std::vector<Nanoseconds>& queued = draft.queues[stream].queued;
   const auto call_of = [&](NodeId id) { return draft.recording.call_of(draft.graph.nodes[id].span); };
-  const auto early = std::ranges::find_if(work, [&](NodeId id) { return call_of(id) != no_span; }) - work.begin();
+  const auto early =
+      std::ranges::find_if(work, [&](NodeId id) { return call_of(id) != no_span; }) - work.begin();
   queued.assign(work.size(), -max_trace_time);
   Nanoseconds time = max_trace_time;
   for (auto index = std::ssize(work); index-- > early;) {
@@ -109,7 +113,8 @@ void add_flows(Draft& draft) {
 bool blocks_caller(const Recording& recording, SpanId copy) {
   const Trace& trace = recording.trace;
   const SpanId call = recording.call_of(copy);
-  if (call == no_span || !crosses_link(recording.kind(copy)) || trace.start(copy) >= trace.end(call)) return false;
+  if (call == no_span || !crosses_link(recording.kind(copy)) || trace.start(copy) >= trace.end(call))
+    return false;
   if (recording.call_kind(call) == CallKind::graph_launch) return false;
   if (recording.call_kind(call) == CallKind::blocking_copy) return true;
   const Bytes bytes = trace.bytes(copy);
@@ -128,7 +133,9 @@ void add_streams(Draft& draft) {
   for (LaneId id = 0; id < std::ssize(recording.work); ++id) {
     const Lane& lane = draft.trace.lane(id);
     // Pages that move on a fault are in no queue: their time is inside the kernel that waits for them.
-    const auto is_queued = [&](SpanId span) { return lane.stream >= 0 || recording.kind(span) != WorkKind::migration; };
+    const auto is_queued = [&](SpanId span) {
+      return lane.stream >= 0 || recording.kind(span) != WorkKind::migration;
+    };
     if (std::ranges::none_of(recording.work[id], is_queued)) continue;
     const int stream = lane.stream >= 0 ? draft.stream_index(lane.rank, lane.device, lane.stream)
                                         : draft.add_stream(lane.rank, -1, -1);

@@ -17,7 +17,8 @@ constexpr std::size_t way_of(WorkKind kind) {
   return kind == WorkKind::to_host ? 1 : 0;
 }
 
-/// What is known of a recorded GPU and its link. Rates are bytes per second, indexed by `way_of`; 0 is unknown.
+/// What is known of a recorded GPU and its link. Rates are bytes per second, indexed by `way_of`; 0 is
+/// unknown.
 struct Card {
   std::optional<Gpu> gpu;
   /// The catalogue has only variants of the recorded name, and `gpu` is the first of them.
@@ -29,7 +30,9 @@ struct Card {
 
   /// What a pinned copy would get.
   double pinned_rate(std::size_t way) const { return achieved[way] > 0 ? achieved[way] : rated[way]; }
-  bool is_slow(std::size_t way) const { return achieved[way] > 0 && achieved[way] < healthy_link_share * rated[way]; }
+  bool is_slow(std::size_t way) const {
+    return achieved[way] > 0 && achieved[way] < healthy_link_share * rated[way];
+  }
 };
 
 /// A trace with all that is worked out once, however many replays follow.
@@ -51,7 +54,8 @@ struct Subject {
   void for_each_copy(Visit visit) const {
     for (NodeId id = origin; id < std::ssize(graph.nodes); ++id) {
       const Node& node = graph.nodes[id];
-      if (node.kind == NodeKind::work && crosses_link(node.work) && recording.device_of(node.span) >= 0) visit(id, node);
+      if (node.kind == NodeKind::work && crosses_link(node.work) && recording.device_of(node.span) >= 0)
+        visit(id, node);
     }
   }
 };

@@ -45,7 +45,9 @@ void take_out_sharing(const std::vector<std::vector<LinkEvent>>& links, const De
     for (const auto& [time, starts, id] : events) {
       for (const int way : {0, 1}) {
         if (running[way] == 0) served[way] = 0;
-        if (running[way] > 0) served[way] += static_cast<double>(time - now) * fair_share(running[way], running[1 - way], duplex_share);
+        if (running[way] > 0)
+          served[way] +=
+              static_cast<double>(time - now) * fair_share(running[way], running[1 - way], duplex_share);
       }
       now = time;
       const int way = graph.nodes[id].work == WorkKind::to_host ? 1 : 0;
@@ -55,8 +57,8 @@ void take_out_sharing(const std::vector<std::vector<LinkEvent>>& links, const De
   }
 }
 
-/// Only a simulated trace shows how much the two directions slowed each other, since only there is a copy's rate
-/// alone known. It is the time that copies lost, over the time that they ran against traffic.
+/// Only a simulated trace shows how much the two directions slowed each other, since only there is a copy's
+/// rate alone known. It is the time that copies lost, over the time that they ran against traffic.
 double duplex_share_of(const std::vector<std::vector<LinkEvent>>& links, const Recording& recording,
                        const Dependencies& graph, const std::vector<double>& alone) {
   const Trace& trace = recording.trace;
@@ -69,7 +71,8 @@ double duplex_share_of(const std::vector<std::vector<LinkEvent>>& links, const R
     const SpanId span = graph.nodes[id].span;
     const double opposed = 2 * (alone[id] - at_half[id]);
     if (opposed <= alone[id] / 4 || !is_simulated(trace, span)) continue;
-    const double wire = 1e9 * static_cast<double>(trace.bytes(span)) / trace.lane(trace.lane_of(span)).peak_bytes_per_second;
+    const double wire =
+        1e9 * static_cast<double>(trace.bytes(span)) / trace.lane(trace.lane_of(span)).peak_bytes_per_second;
     losses.emplace_back((alone[id] - wire) / opposed, opposed);
     total += opposed;
   }
@@ -90,7 +93,8 @@ bool is_simulated(const Trace& trace, SpanId span) {
 }
 
 Timing recorded_timing(const Recording& recording, const Dependencies& graph) {
-  Timing timing{.freed = std::vector<bool>(graph.nodes.size()), .copies_apart = std::vector<bool>(graph.streams.size())};
+  Timing timing{.freed = std::vector<bool>(graph.nodes.size()),
+                .copies_apart = std::vector<bool>(graph.streams.size())};
   timing.gap.reserve(graph.nodes.size());
   timing.work.reserve(graph.nodes.size());
   for (NodeId id = origin; id < std::ssize(graph.nodes); ++id) {

@@ -38,6 +38,7 @@ struct Replayed {
 };
 
 /// Runs the dependencies on the event engine.
-Replayed simulate_replay(const Recording& recording, const Dependencies& graph, Timing timing, bool with_times = false);
+Replayed simulate_replay(const Recording& recording, const Dependencies& graph, Timing timing,
+                         bool with_times = false);
 
 }  // namespace spillcast::replay
