@@ -45,9 +45,19 @@ int Draft::add_stream(std::int32_t rank, int device, std::int64_t number) {
 }
 
 int Draft::stream_index(std::int32_t rank, std::int32_t device, std::int64_t number) {
-  const auto [entry, is_new] = stream_indices_.try_emplace({rank, device, number});
+  const auto [entry, is_new] = stream_indices_.try_emplace({rank, number, device});
   if (is_new) entry->second = add_stream(rank, -1, number);
   return entry->second;
+}
+
+// Nsight gives a synchronisation device 0 whatever its GPU, but CUDA's stream numbers are unique in a
+// process.
+int Draft::named_stream(const Synchronization& wait, std::int64_t number) {
+  const auto any = stream_indices_.lower_bound({wait.rank, number, INT32_MIN});
+  const bool elsewhere = any != stream_indices_.end() && std::get<0>(any->first) == wait.rank &&
+                         std::get<1>(any->first) == number &&
+                         !stream_indices_.contains({wait.rank, number, wait.device});
+  return elsewhere ? any->second : stream_index(wait.rank, wait.device, number);
 }
 
 std::ptrdiff_t Draft::queued_before(int stream, Nanoseconds time) const {

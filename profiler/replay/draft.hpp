@@ -33,8 +33,10 @@ class Draft {
   /// When all that a node is known to depend on had ended.
   Nanoseconds ready(NodeId id) const { return ready_[id]; }
 
-  /// Adds the stream if it is new: one may pass events on without any work of its own.
+  /// Adds the stream if it is new.
   int stream_index(std::int32_t rank, std::int32_t device, std::int64_t number);
+  /// A stream that a synchronisation names. It may pass events on without any work of its own.
+  int named_stream(const Synchronization& wait, std::int64_t number);
   int add_stream(std::int32_t rank, int device, std::int64_t number);
   int stream_of(NodeId work) const { return graph.stream_of_lane[trace.lane_of(graph.nodes[work].span)]; }
   /// How many of a stream's spans had been queued before `time`, and how many had ended by it.
@@ -60,7 +62,8 @@ class Draft {
 
   std::deque<std::pair<NodeId, Edge>> edges_;
   std::vector<Nanoseconds> ready_;
-  std::map<std::tuple<std::int32_t, std::int32_t, std::int64_t>, int> stream_indices_;
+  /// By rank, number and device.
+  std::map<std::tuple<std::int32_t, std::int64_t, std::int32_t>, int> stream_indices_;
   std::map<std::int32_t, std::vector<NodeId>> ends_by_rank_;
 };
 

@@ -18,9 +18,16 @@ const Synchronization* HostWaits::record_of(SpanId call) const {
   return found == records_.end() ? nullptr : found->second;
 }
 
-bool HostWaits::names_event(SpanId call) {
+bool HostWaits::order_streams(SpanId call, NodeId marked) {
   const Synchronization* record = record_of(call);
-  return record != nullptr && recorded_event(draft_, *record);
+  if (record == nullptr || record->stream < 0) return false;
+  if (marked == no_node || recorded_event(draft_, *record)) return true;
+  const int stream = draft_.named_stream(*record, record->stream);
+  const std::vector<NodeId>& work = draft_.graph.streams[stream].work;
+  const std::ptrdiff_t next = draft_.queued_before(stream, trace_.start(call));
+  if (next < std::ssize(work))
+    draft_.add_edge(work[next], {draft_.graph.last_part(marked), EdgeKind::event, true});
+  return true;
 }
 
 void HostWaits::add_stream(std::vector<Edge>& edges, SpanId call, int stream, Edge like) const {
@@ -49,21 +56,15 @@ std::vector<Edge> HostWaits::whole_device(SpanId call, int device, bool inferred
   return edges;
 }
 
-/// The work that is likely from the order of the calls, and, if the call was long, that which ended last in
-/// it.
-std::vector<Edge> HostWaits::guess(SpanId call, NodeId likely) const {
+/// Where the known work leaves much of a call unexplained, it waited for what ended last in it.
+void HostWaits::add_last_to_end(std::vector<Edge>& edges, SpanId call) const {
   const Dependencies& graph = draft_.graph;
-  std::vector<Edge> edges;
-  if (likely != no_node) add_stream(edges, call, draft_.stream_of(likely), {no_node, EdgeKind::wait, true});
-  if (likely != no_node && draft_.recording.call_kind(call) == CallKind::event_wait) {
-    edges = {{graph.last_part(likely), EdgeKind::wait, true}};
-  }
   const Nanoseconds returned = trace_.end(call) + rounding;
   Nanoseconds explained = trace_.start(call);
   for (const Edge& edge : edges) {
     if (graph.nodes[edge.from].end <= returned) explained = std::max(explained, graph.nodes[edge.from].end);
   }
-  if (trace_.end(call) - explained <= longest_latency / 2) return edges;
+  if (trace_.end(call) - explained <= longest_latency / 2) return;
   for (const NodeId from : draft_.ended_last(rank_of(call), returned)) {
     const SpanId launch = draft_.recording.call_of(graph.nodes[from].span);
     if (graph.nodes[from].end <= explained ||
@@ -72,7 +73,6 @@ std::vector<Edge> HostWaits::guess(SpanId call, NodeId likely) const {
     edges.push_back({from, EdgeKind::wait, true});
     break;
   }
-  return edges;
 }
 
 std::vector<Edge> HostWaits::awaited_by(SpanId call, NodeId launched, NodeId marked) {
@@ -81,24 +81,27 @@ std::vector<Edge> HostWaits::awaited_by(SpanId call, NodeId launched, NodeId mar
   const Synchronization* record = record_of(call);
   std::vector<Edge> edges;
   if (kind == CallKind::device_wait || kind == CallKind::free) {
-    // A thread's current GPU is the one that it last queued work on.
+    // A thread's current GPU is the one that it last queued work on. A record that says 0 may be wrong.
     const int current =
         launched == no_node ? -1 : trace_.lane(trace_.lane_of(graph.nodes[launched].span)).device;
-    edges = whole_device(call, record != nullptr ? record->device : current, kind == CallKind::free);
+    edges = whole_device(call, record != nullptr && record->device > 0 ? record->device : current,
+                         kind == CallKind::free);
     const auto ended_inside = [&](const Edge& edge) {
       return graph.nodes[edge.from].end > trace_.start(call) &&
              graph.nodes[edge.from].end <= trace_.end(call);
     };
     if (kind == CallKind::free && std::ranges::none_of(edges, ended_inside)) edges.clear();
   } else if (kind == CallKind::stream_wait && record != nullptr && record->stream >= 0) {
-    add_stream(edges, call, draft_.stream_index(record->rank, record->device, record->stream),
-               {no_node, EdgeKind::wait});
+    add_stream(edges, call, draft_.named_stream(*record, record->stream), {no_node, EdgeKind::wait});
   } else if (const auto event = record != nullptr ? recorded_event(draft_, *record) : std::nullopt) {
     for (const NodeId from : draft_.frontier(event->first, event->second))
       edges.push_back({from, EdgeKind::wait});
-  } else {
-    edges = guess(call, kind == CallKind::event_wait && marked != no_node ? marked : launched);
+  } else if (launched != no_node) {
+    if (kind == CallKind::event_wait) edges.push_back({graph.last_part(marked), EdgeKind::wait, true});
+    if (kind == CallKind::stream_wait)
+      add_stream(edges, call, draft_.stream_of(launched), {no_node, EdgeKind::wait, true});
   }
+  if (kind != CallKind::free) add_last_to_end(edges, call);
   return edges;
 }
 

@@ -11,7 +11,9 @@ class HostWaits {
  public:
   explicit HostWaits(Draft& draft);
 
-  bool names_event(SpanId call);
+  /// For a call that makes a stream wait for an event, which is taken to follow `marked` if the trace does
+  /// not name it. Returns false if it does not name the stream either.
+  bool order_streams(SpanId call, NodeId marked);
   /// `launched` is the work that the caller queued last, and `marked` that before the last event it recorded.
   std::vector<Edge> awaited_by(SpanId call, NodeId launched, NodeId marked);
 
@@ -19,7 +21,7 @@ class HostWaits {
   const Synchronization* record_of(SpanId call) const;
   void add_stream(std::vector<Edge>& edges, SpanId call, int stream, Edge like) const;
   std::vector<Edge> whole_device(SpanId call, int device, bool inferred) const;
-  std::vector<Edge> guess(SpanId call, NodeId likely) const;
+  void add_last_to_end(std::vector<Edge>& edges, SpanId call) const;
   std::int32_t rank_of(SpanId call) const { return trace_.lane(trace_.lane_of(call)).rank; }
 
   Draft& draft_;

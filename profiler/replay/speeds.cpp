@@ -79,7 +79,9 @@ void change_speeds(const Subject& subject, const Speeds& speeds, Timing& timing,
   for (NodeId id = origin + 1; id < std::ssize(graph.nodes); ++id) {
     const WorkKind kind = graph.nodes[id].work;
     timing.work[id] /= speed_of(cpu_kernels && kind == WorkKind::cpu ? WorkKind::kernel : kind, speeds);
-    if (gap_kind(subject.recording, graph, id) == GapKind::host) timing.gap[id] /= speeds.host;
+    // Work that was queued before the trace began keeps its place among the threads.
+    const bool early = graph.gate(id).from == origin && subject.recording.has_calls();
+    if (early || gap_kind(subject.recording, graph, id) == GapKind::host) timing.gap[id] /= speeds.host;
   }
   const std::pair<double, const char*> parts[] = {{speeds.link, "Copies between host and GPU"},
                                                   {speeds.kernel, "Kernels"},

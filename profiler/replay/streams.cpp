@@ -156,7 +156,7 @@ void add_streams(Draft& draft) {
 std::optional<std::pair<int, Nanoseconds>> recorded_event(Draft& draft, const Synchronization& wait) {
   const SpanId record = draft.recording.find_call(wait.rank, wait.event_record);
   if (record == no_span || wait.event_stream < 0) return std::nullopt;
-  return std::pair(draft.stream_index(wait.rank, wait.device, wait.event_stream), draft.trace.start(record));
+  return std::pair(draft.named_stream(wait, wait.event_stream), draft.trace.start(record));
 }
 
 void add_stream_waits(Draft& draft) {
@@ -170,7 +170,7 @@ void add_stream_waits(Draft& draft) {
   for (const auto& [time, wait] : waits) {
     const auto event = recorded_event(draft, *wait);
     if (!event) continue;
-    const int stream = draft.stream_index(wait->rank, wait->device, wait->stream);
+    const int stream = draft.named_stream(*wait, wait->stream);
     const std::vector<NodeId>& work = draft.graph.streams[stream].work;
     const std::ptrdiff_t next = draft.queued_before(stream, time);
     for (const NodeId from : draft.frontier(event->first, event->second)) {

@@ -1,0 +1,1 @@
+spillcast_test(replay USES spillcast_api)
