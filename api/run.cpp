@@ -13,17 +13,14 @@
 #include "executor/devices/open_device.hpp"
 #include "executor/storage/npy.hpp"
 #include "executor/storage/pages.hpp"
+#include "sim/schedule/footprint.hpp"
 
 namespace spillcast {
 namespace {
 
 /// Touching more RAM than there is would end with the process killed, and no message.
 void check_ram_is_there(const Schedule& schedule) {
-  Bytes needed = 0;
-  for (const Buffer& buffer : schedule.buffers) {
-    if (schedule.memories[buffer.memory].tier == Tier::ram && !pages_to_disk(buffer.backing))
-      needed += buffer.bytes;
-  }
+  const Bytes needed = allocated_bytes(schedule, {Tier::ram});
   const Bytes free = available_ram();
   if (needed <= free) return;
   throw Error(ErrorKind::does_not_fit, "machine.budget",
@@ -64,7 +61,7 @@ std::vector<Figure> measured_figures(const RunPlan& plan, const Measurement& mea
   figures.push_back({"load_s", measurement.load_seconds, measurement.load_seconds, measurement.load_seconds});
   // Each arena is allocated whole, so its size is its peak.
   for (const auto& [key, tier] : {std::pair{"peak_gpu_bytes", Tier::gpu}, {"peak_ram_bytes", Tier::ram}}) {
-    const auto bytes = static_cast<double>(arena_bytes(plan.forecast.schedule, tier));
+    const auto bytes = static_cast<double>(allocated_bytes(plan.forecast.schedule, {tier}, true));
     figures.push_back({key, bytes, bytes, bytes});
   }
   return figures;

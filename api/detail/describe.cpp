@@ -65,7 +65,8 @@ void add_plan_assumptions(const Situation& situation, const Forecast& forecast,
   if (has_stream(StreamKind::load) && !scenario.given("plan.host_memory")) {
     sentences.emplace_back("Spilled data is held in pinned RAM (plan.host_memory).");
   }
-  const bool streams = forecast.total().critical[Resource::link] > forecast.total().seconds / 2;
+  const bool streams = forecast.total().critical[Resource::link] > forecast.total().seconds / 2 &&
+                       has_stream(StreamKind::load);
   if (streams && !scenario.given("plan.spilled_compute")) {
     sentences.emplace_back(
         "Spilled weights are copied to the GPU, not computed on the CPU (plan.spilled_compute).");
@@ -144,14 +145,15 @@ std::vector<Figure> to_figures(const std::vector<Estimate>& estimates) {
 }
 
 std::string processor_name(const Machine& machine) {
+  const std::string machines = machine.nodes > 1 ? fmt::format("{} machines of ", machine.nodes) : "";
   std::vector<std::string> names;
   names.reserve(machine.gpus.size());
   for (const Accelerator& card : machine.gpus) names.push_back(card.gpu.name);
   if (names.size() > 1 && std::ranges::count(names, names[0]) == std::ssize(names)) {
-    return fmt::format("{} x {}", names.size(), names[0]);
+    return fmt::format("{}{} x {}", machines, names.size(), names[0]);
   }
-  if (!names.empty()) return join(names, " + ");
-  return fmt::format("CPU ({} core{})", machine.cpu.cores, machine.cpu.cores == 1 ? "" : "s");
+  if (!names.empty()) return machines + join(names, " + ");
+  return fmt::format("{}CPU ({} core{})", machines, machine.cpu.cores, machine.cpu.cores == 1 ? "" : "s");
 }
 
 std::string batch_text(const Situation& situation) {

@@ -5,6 +5,7 @@
 #include "api/detail/describe.hpp"
 #include "api/detail/describe_training.hpp"
 #include "sim/schedule/footprint.hpp"
+#include "sim/schedule/ranks.hpp"
 
 namespace spillcast {
 namespace {
@@ -28,13 +29,20 @@ Bytes bytes_of(const MemoryUse& use, std::initializer_list<Role> roles) {
   return bytes;
 }
 
+/// The stages of a long pipeline are too many to list, and those of several machines too alike.
+bool lists_only_fullest(const Schedule& schedule) {
+  constexpr std::int32_t most_listed = 4;
+  return hosts_in(schedule) > 1 || (stages_in(schedule) > most_listed && !schedule.execution.one_issuer) ||
+         (stages_in(schedule) > 1 && schedule.execution.ranks > 1);
+}
+
 std::string gpu_label(const Schedule& schedule, const Memory& memory) {
-  if (schedule.execution.ranks > 1) return "Each GPU";
-  return schedule.memories[1].tier == Tier::gpu ? fmt::format("GPU {}", memory.device) : "GPU";
+  return lists_only_fullest(schedule) ? "Fullest GPU" : owner_name(schedule, {Tier::gpu, memory.device});
 }
 
 std::string place_of(const MemoryUse& use) {
   if (use.label == "Each GPU") return "on each GPU";
+  if (use.label == "Fullest GPU") return "on the fullest GPU";
   if (use.label.starts_with("GPU ")) return "on " + use.label;
   if (use.label == "Budget") return "in the budget";
   if (use.label == "Unified memory") return "in unified memory";
@@ -77,6 +85,8 @@ std::vector<MemoryUse> memory_uses(const Situation& situation, const Forecast& f
   for (std::size_t id = 0; id < held.size(); ++id) {
     const Memory& memory = forecast.schedule.memories[id];
     if (memory.tier == Tier::disk && held[id].total() == 0) continue;
+    if (lists_only_fullest(forecast.schedule) && id != fullest_of(forecast.schedule, held, memory.tier))
+      continue;
     MemoryUse use{std::string(name_of(memory.tier)), "Disk", memory.capacity};
     for (std::size_t index = 0; index < held[id].roles.size(); ++index) {
       const auto role = static_cast<Role>(index);
@@ -86,7 +96,7 @@ std::vector<MemoryUse> memory_uses(const Situation& situation, const Forecast& f
     add_part(use, "buffers", held[id].in_transit);
     if (id == 0 && forecast.schedule.training) split_scratch(forecast.schedule, use);
     if (memory.tier != Tier::disk) {
-      const Capacity& capacity = memory.tier == Tier::gpu ? machine.gpus[memory.device].memory : machine.ram;
+      const Capacity& capacity = capacity_of(forecast.schedule, machine, memory);
       use.label = capacity.budget            ? "Budget"
                   : memory.tier == Tier::gpu ? gpu_label(forecast.schedule, memory)
                   : machine.unified()        ? "Unified memory"
@@ -137,11 +147,14 @@ std::string verdict_of(const Situation& situation, const Forecast& forecast,
     if (trains) return &use != memory.data() && state + bytes_of(use, {Role::activation}) > 0;
     return use.tier != "gpu" && state > 0;
   });
+  const char* where = situation.machine().nodes == 1    ? ""
+                      : hosts_in(forecast.schedule) > 1 ? " Sizes are those of the fullest machine."
+                                                        : " Sizes are those of one machine.";
   if (!spills.empty())
-    return fmt::format("It fits{}: {}.", offloads ? " by offloading" : "", join(spills, "; "));
+    return fmt::format("It fits{}: {}.{}", offloads ? " by offloading" : "", join(spills, "; "), where);
   const MemoryUse& first = memory.front();
-  return fmt::format("It fits {}, with {} to spare.", place_of(first),
-                     format_size(*first.capacity - first.used));
+  return fmt::format("It fits {}, with {} to spare.{}", place_of(first),
+                     format_size(*first.capacity - first.used), first.tier == "gpu" ? "" : where);
 }
 
 }  // namespace spillcast

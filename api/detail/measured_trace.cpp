@@ -1,6 +1,7 @@
 #include "api/detail/measured_trace.hpp"
 
 #include "sim/events/step_work.hpp"
+#include "sim/schedule/footprint.hpp"
 #include "sim/schedule/schedule_trace.hpp"
 
 namespace spillcast {
@@ -21,17 +22,10 @@ void add_amounts(const Schedule& schedule, const Machine& machine, std::vector<S
 
 }  // namespace
 
-Bytes arena_bytes(const Schedule& schedule, Tier tier) {
-  Bytes bytes = 0;
-  for (const Buffer& buffer : schedule.buffers)
-    bytes += schedule.memories[buffer.memory].tier == tier ? buffer.bytes : 0;
-  return bytes;
-}
-
 std::int64_t record_limit(const Schedule& schedule) {
   constexpr Bytes bytes_per_traced_step = 900;
   constexpr std::int64_t most_steps = 250'000;
-  const Bytes arena = arena_bytes(schedule, Tier::gpu) + arena_bytes(schedule, Tier::ram);
+  const Bytes arena = allocated_bytes(schedule, {Tier::gpu}) + allocated_bytes(schedule, {Tier::ram}, true);
   return std::min(most_steps, (arena + 24 * mib) / bytes_per_traced_step);
 }
 

@@ -6,8 +6,6 @@
 
 namespace spillcast {
 
-Bytes arena_bytes(const Schedule& schedule, Tier tier);
-
 /// The steps that a run may trace. Traces are built once the arena is gone, and must not take the process
 /// past its budget either.
 std::int64_t record_limit(const Schedule& schedule);

@@ -130,6 +130,15 @@ RunPlan plan_run(const Question& question, const RunOptions& options) {
     throw bad_input("engine.name", "an engine's schedule can be predicted but not run",
                     "Leave out the engine.");
   }
+  const MachineSpec& asked = scenario.machine;
+  if (asked.nodes > 1 || (asked.uses_gpu() && asked.gpus() > 1)) {
+    throw bad_input(
+        asked.nodes > 1   ? "machine.nodes"
+        : asked.gpu_count ? "machine.gpu_count"
+                          : "machine.gpu",
+        fmt::format("several {} can be predicted but not run", asked.nodes > 1 ? "machines" : "GPUs"),
+        "Give one, or use `spillcast predict`.");
+  }
   describe_this_machine(scenario);
   RunPlan plan{.prompts = options.tokens};
   const char* where = options.texts.empty() ? "--tokens" : "--text";

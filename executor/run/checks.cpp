@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "executor/run/execute.hpp"
+#include "sim/schedule/ranks.hpp"
 #include "sim/schedule/verify.hpp"
 
 namespace spillcast {
@@ -29,6 +30,12 @@ void check_executable(const Schedule& schedule, const std::string& where) {
   if (const std::optional<std::string> flaw = verify(schedule)) {
     throw bad_input(where, "the schedule fails verification: " + printable(*flaw),
                     "Write it again with `spillcast predict --schedule FILE`.");
+  }
+  if (stages_in(schedule) > 1 || schedule.execution.ranks > 1 || schedule.execution.nodes > 1 ||
+      schedule.execution.replicas > 1) {
+    throw bad_input(where,
+                    "this schedule is for several GPUs or machines, which can be predicted but not run",
+                    "Write it again for one.");
   }
   if (schedule.execution != Execution{} || std::ranges::any_of(schedule.streams, is_foreign)) {
     throw bad_input(where, "this is another engine's schedule, which can be predicted but not run",

@@ -66,6 +66,8 @@ Paging::Paging(const Schedule& schedule, const Phase& phase)
       if (schedule.memories[other].tier == schedule.memories[memory].tier)
         room += static_cast<double>(held[other].page_room);
     }
+    if (schedule.memories[memory].tier == Tier::ram && schedule.execution.rank_weights == RankWeights::own)
+      room /= schedule.execution.ranks;
     double paged = 0;
     for (std::size_t id = 0; id < touched.size(); ++id)
       paged += cached_here(id) ? static_cast<double>(schedule.buffers[id].bytes) : 0;

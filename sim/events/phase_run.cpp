@@ -3,32 +3,10 @@
 #include <algorithm>
 
 #include "sim/events/activities.hpp"
-#include "sim/events/step_work.hpp"
+#include "sim/events/resource_book.hpp"
 
 namespace spillcast {
 namespace {
-
-/// The engine's resources, each of capacity 1. An activity's amount is its time when alone, so a demand is
-/// the share of a resource that it then takes, and activities that overload one are slowed alike.
-enum Shared : ResourceId { dram, disk, cores, network, shared_count };
-/// These follow, for each GPU.
-enum OfLink : ResourceId { to_gpu, from_gpu, duplex, link_count };
-
-/// An account, with the time that links are busy in each direction.
-struct Books : Account {
-  double in_seconds = 0;
-  double out_seconds = 0;
-};
-
-/// A `Work` as the engine takes it.
-struct Priced {
-  Activity activity;
-  std::array<Demand, 7> demands;
-  std::uint8_t demand_count = 0;
-  Resource limit = Resource::launch;
-  /// The part of its time that goes to the memory of the processor that `limit` names.
-  float memory_share = 0;
-};
 
 struct PricedStep {
   std::optional<std::int32_t> paging;
@@ -49,9 +27,10 @@ class PhaseSimulation {
         phase_(phase),
         costs_(schedule, machine, phase),
         steps_(phase.steps.size()),
-        stream_ends_(schedule.streams.size(), no_activity) {
-    const auto resources = shared_count + link_count * std::ssize(machine.gpus);
-    for (int resource = 0; resource < resources; ++resource) graph_.add_resource(1);
+        stream_ends_(schedule.streams.size(), no_activity),
+        issuers_(schedule.execution.one_issuer ? 1 : stages_in(schedule), no_activity),
+        constant_(schedule, machine) {
+    for (ResourceId resource = 0; resource < constant_.resources(); ++resource) graph_.add_resource(1);
     const std::size_t turns = iterations * phase.steps.size();
     graph_.reserve(2 * turns);
     price_of_.reserve(2 * turns);
@@ -62,17 +41,14 @@ class PhaseSimulation {
 
   void add_iteration(std::int64_t iteration) {
     const bool first = accounts_.empty();
-    Books varying;
+    ResourceBook varying(schedule_, machine_);
     for (std::size_t index = 0; index < steps_.size(); ++index) {
       const Step& step = phase_.steps[index];
       const bool varies = costs_.varies(step);
       if (first || varies) steps_[index] = price_step(step, iteration, varies ? varying : constant_);
       add_step(step, steps_[index]);
     }
-    varying.add(constant_);
-    varying.busy[Resource::link] =
-        std::max(varying.in_seconds + constant_.in_seconds, varying.out_seconds + constant_.out_seconds);
-    accounts_.push_back(varying);
+    accounts_.push_back(varying.account_with(constant_));
   }
 
   PhaseRun run(std::int32_t phase, std::span<const std::int64_t> iterations, std::size_t first_recorded,
@@ -108,63 +84,28 @@ class PhaseSimulation {
   };
   static constexpr std::int32_t launch_price = 0;
 
-  PricedStep price_step(const Step& step, std::int64_t iteration, Books& account) {
+  /// Each stage of a pipeline has a thread that starts its work, unless the program has but one.
+  std::int32_t issuer_of(const Stream& stream) const {
+    return issuers_.size() > 1 && on_gpu(stream.kind) ? stream.device : 0;
+  }
+
+  PricedStep price_step(const Step& step, std::int64_t iteration, ResourceBook& book) {
     const StepWork work = costs_.work_of(step, iteration);
-    const std::int32_t device = schedule_.streams[step.stream].device;
-    account.busy[Resource::launch] +=
-        work.issue_seconds.value_or(0) + (step.kind == StepKind::host ? work.main.latency : 0);
-    PricedStep priced{.main = price(work.main, device, account),
+    const Stream& stream = schedule_.streams[step.stream];
+    book.add_launch(issuer_of(stream),
+                    work.issue_seconds.value_or(0) + (step.kind == StepKind::host ? work.main.latency : 0));
+    const auto price = [&](const Work& part) {
+      prices_.push_back(book.price(part, stream));
+      return static_cast<std::int32_t>(prices_.size() - 1);
+    };
+    PricedStep priced{.main = price(work.main),
                       .blocks_host = work.blocks_host,
                       .issue_seconds = work.issue_seconds,
                       .bytes = work.bytes,
                       .flops = work.main.meters[Meter::gpu_flops] + work.main.meters[Meter::cpu_flops]};
-    if (work.paging) priced.paging = price(*work.paging, device, account);
-    if (work.alongside) priced.alongside = price(*work.alongside, device, account);
+    if (work.paging) priced.paging = price(*work.paging);
+    if (work.alongside) priced.alongside = price(*work.alongside);
     return priced;
-  }
-
-  std::int32_t price(const Work& work, std::int32_t device, Books& account) {
-    const double seconds = work.latency + work.seconds;
-    Priced priced{.activity = {work.latency, work.seconds, 1}, .limit = work.limit};
-    const double ranks = schedule_.execution.ranks;
-    const auto demand = [&](ResourceId resource, double busy_seconds) {
-      if (busy_seconds > 0 && work.seconds > 0) {
-        priced.demands[priced.demand_count++] = {
-            resource, (resource < shared_count ? ranks : 1) * std::min(1.0, busy_seconds / work.seconds)};
-      }
-    };
-    const Meters& meters = work.meters;
-    if (meters[Meter::to_gpu] + meters[Meter::from_gpu] > 0) {
-      const Link& link = machine_.gpus[device].link;
-      const ResourceId own = shared_count + link_count * device;
-      const double in_seconds = meters[Meter::to_gpu] / link.h2d_bytes_per_s;
-      const double out_seconds = meters[Meter::from_gpu] / link.d2h_bytes_per_s;
-      demand(own + to_gpu, in_seconds);
-      demand(own + from_gpu, out_seconds);
-      account.in_seconds += in_seconds;
-      account.out_seconds += out_seconds;
-      demand(own + duplex, (in_seconds + out_seconds) / (2 * link.duplex_share));
-    }
-    const double disk_seconds = meters[Meter::disk_read] / machine_.disk.read_bytes_per_s +
-                                meters[Meter::disk_write] / machine_.disk.write_bytes_per_s;
-    demand(disk, disk_seconds);
-    demand(dram, meters[Meter::ram] / machine_.ram_bytes_per_s);
-    demand(cores, work.cpu_seconds);
-    if (meters[Meter::network] > 0) {
-      demand(network, meters[Meter::network] / machine_.network_bytes_per_s);
-      account.busy[Resource::network] += ranks * meters[Meter::network] / machine_.network_bytes_per_s;
-    }
-
-    account.meters.add(meters);
-    account.busy[Resource::disk] += ranks * disk_seconds;
-    account.busy[Resource::ram] += ranks * meters[Meter::ram] / machine_.ram_bytes_per_s;
-    if (work.limit == Resource::gpu_compute || work.limit == Resource::cpu_compute) {
-      priced.memory_share = seconds > 0 ? static_cast<float>(work.memory_seconds / seconds) : 0;
-      account.busy[work.limit] += work.seconds - work.memory_seconds;
-      if (work.limit == Resource::gpu_compute) account.busy[Resource::gpu_memory] += work.memory_seconds;
-    }
-    prices_.push_back(priced);
-    return static_cast<std::int32_t>(prices_.size() - 1);
   }
 
   ActivityId add_activity(std::int32_t price, std::span<const ActivityId> after, double extra_latency = 0) {
@@ -177,9 +118,10 @@ class PhaseSimulation {
 
   void add_step(const Step& step, const PricedStep& priced) {
     const bool driver_runs_it = on_gpu(schedule_.streams[step.stream].kind);
+    ActivityId& issuer = issuers_[issuer_of(schedule_.streams[step.stream])];
     after_.assign(1, stream_ends_[step.stream]);
-    if (priced.issue_seconds > 0) host_ = add_activity(launch_price, {&host_, 1}, *priced.issue_seconds);
-    if (priced.issue_seconds) after_.push_back(host_);
+    if (priced.issue_seconds > 0) issuer = add_activity(launch_price, {&issuer, 1}, *priced.issue_seconds);
+    if (priced.issue_seconds) after_.push_back(issuer);
     bool crosses_driver = false;
     const auto iteration_start = std::ssize(turns_) / std::ssize(steps_) * std::ssize(steps_);
     for (const Wait& wait : step.waits) {
@@ -195,8 +137,8 @@ class PhaseSimulation {
                                           crosses_driver ? machine_.driver.synchronize_s : 0);
     const ActivityId last = priced.paging ? add_activity(priced.main, {&first, 1}) : first;
     stream_ends_[step.stream] = last;
-    if (priced.alongside) host_ = add_activity(*priced.alongside, {&host_, 1});
-    if (priced.blocks_host) host_ = last;
+    if (priced.alongside) issuer = add_activity(*priced.alongside, {&issuer, 1});
+    if (priced.blocks_host) issuer = last;
     turns_.push_back({first, last, priced.bytes, priced.flops});
   }
 
@@ -233,11 +175,11 @@ class PhaseSimulation {
   std::vector<PricedStep> steps_;
   std::vector<Turn> turns_;
   std::vector<ActivityId> stream_ends_;
-  /// What the issuing thread did last.
-  ActivityId host_ = no_activity;
+  /// What each issuing thread did last.
+  std::vector<ActivityId> issuers_;
   std::vector<ActivityId> after_;
   /// The work of the steps that are the same in every iteration.
-  Books constant_;
+  ResourceBook constant_;
   std::vector<Account> accounts_;
 };
 

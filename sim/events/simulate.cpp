@@ -6,6 +6,7 @@
 
 #include "sim/events/phase_run.hpp"
 #include "sim/schedule/footprint.hpp"
+#include "sim/schedule/ranks.hpp"
 
 namespace spillcast {
 namespace {
@@ -146,25 +147,31 @@ Unrolled simulate_unrolled(const Schedule& schedule, const Machine& machine, std
 }
 
 double load_seconds(const Schedule& schedule, const Machine& machine) {
+  const Execution& execution = schedule.execution;
   const std::vector<Footprint> held = footprints(schedule);
-  double seconds = 0;
+  // Each machine reads its own disk.
+  std::vector<double> seconds(hosts_in(schedule));
   for (const Buffer& buffer : schedule.buffers) {
-    const Tier tier = schedule.memories[buffer.memory].tier;
-    if (buffer.use != BufferUse::home || tier == Tier::disk) continue;
-    const auto bytes = static_cast<double>(
-        pages_to_disk(buffer.backing) ? held[buffer.memory].roles[static_cast<std::size_t>(buffer.role)]
-                                      : buffer.bytes);
+    const Memory& memory = schedule.memories[buffer.memory];
+    if (buffer.use != BufferUse::home || memory.tier == Tier::disk) continue;
+    const double copies = execution.rank_weights == RankWeights::own ? execution.ranks : 1;
+    const double bytes =
+        pages_to_disk(buffer.backing)
+            ? static_cast<double>(held[buffer.memory].roles[static_cast<std::size_t>(buffer.role)])
+            : copies * static_cast<double>(buffer.bytes);
+    double& of_host = seconds[host_of(execution, Place{memory.tier, memory.device})];
     if (buffer.role == Role::weight || buffer.role == Role::expert) {
-      const double link_rate =
-          tier == Tier::gpu ? machine.gpus[schedule.memories[buffer.memory].device].link.h2d_bytes_per_s
-                            : HUGE_VAL;
-      seconds += bytes / std::min(machine.disk.read_bytes_per_s, link_rate);
+      const double link_rate = memory.tier == Tier::gpu
+                                   ? copies * card_of(execution, machine, memory.device).link.h2d_bytes_per_s
+                                   : HUGE_VAL;
+      of_host += bytes / std::min(machine.disk.read_bytes_per_s, link_rate);
     }
-    if (tier == Tier::ram && schedule.memories.front().tier == Tier::gpu && is_pinned(buffer.backing)) {
-      seconds += bytes * machine.driver.pin_s_per_byte;
+    if (memory.tier == Tier::ram && schedule.memories.front().tier == Tier::gpu &&
+        is_pinned(buffer.backing)) {
+      of_host += bytes * machine.driver.pin_s_per_byte;
     }
   }
-  return seconds;
+  return std::ranges::max(seconds);
 }
 
 }  // namespace spillcast

@@ -143,6 +143,9 @@ StepWork StepCosts::transfer(const Step& step, std::int64_t iteration) const {
   if (stream == StreamKind::peer || stream == StreamKind::network) {
     if (phase_.writes(step)[0].bytes > source.bytes)
       work.bytes = static_cast<double>(phase_.writes(step)[0].bytes);
+    // Of the token ids, only the newest are passed on.
+    if (source.tensor == schedule_.graph->input)
+      work.bytes = static_cast<double>(types::int32.bytes_of(schedule_.batch.sequences_in(step.slice)));
     work.main = within_ram_rate(exchange_work(schedule_, machine_, phase_, step, work.bytes));
     return work;
   }

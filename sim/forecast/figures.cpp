@@ -5,6 +5,7 @@
 
 #include "sim/forecast/saved_activations.hpp"
 #include "sim/schedule/footprint.hpp"
+#include "sim/schedule/ranks.hpp"
 
 namespace spillcast {
 namespace {
@@ -95,19 +96,17 @@ std::vector<Estimate> figures_of(const Situation& situation, const Forecast& for
                                   spread_of(loading, situation, scatter)));
   }
   const std::vector<Footprint> held = footprints(forecast.schedule);
-  const bool own_memory = forecast.schedule.memories.front().tier == Tier::gpu;
-  const Estimate ram = peak_figure("peak_ram_bytes", machine.ram, held[held.size() - 2]);
-  if (own_memory) {
-    Estimate fullest;
-    for (std::size_t device = 0; device + 2 < held.size(); ++device) {
-      const Estimate peak = peak_figure("peak_gpu_bytes", machine.gpus[device].memory, held[device]);
-      if (device == 0 || peak.value > fullest.value) fullest = peak;
-    }
-    figures.push_back(fullest);
-  } else {
-    const double shared = machine.unified() ? ram.value : 0;
-    figures.push_back({"peak_gpu_bytes", shared, shared, shared});
+  Estimate gpu{"peak_gpu_bytes"};
+  Estimate ram{"peak_ram_bytes"};
+  for (std::size_t id = 0; id < held.size(); ++id) {
+    const Memory& memory = forecast.schedule.memories[id];
+    if (memory.tier == Tier::disk) continue;
+    Estimate& fullest = memory.tier == Tier::gpu ? gpu : ram;
+    const Estimate peak = peak_figure(fullest.key, capacity_of(forecast.schedule, machine, memory), held[id]);
+    if (peak.value > fullest.value) fullest = peak;
   }
+  if (machine.unified()) gpu = {gpu.key, ram.value, ram.value, ram.value};
+  figures.push_back(gpu);
   figures.push_back(ram);
   if (forecast.schedule.training) {
     const SavedActivations saved = saved_activations_of(forecast.schedule);

@@ -6,33 +6,16 @@
 
 #include "sim/events/paging.hpp"
 #include "sim/forecast/image_job.hpp"
+#include "sim/forecast/plan_forecast.hpp"
 #include "sim/forecast/training_forecast.hpp"
 #include "sim/model/model_shelf.hpp"
 #include "sim/policies/layout.hpp"
-#include "sim/policies/margin.hpp"
-#include "sim/policies/plan_policy.hpp"
 #include "sim/schedule/footprint.hpp"
+#include "sim/schedule/ranks.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast {
 namespace {
-
-PlanRequest request_for(const Situation& situation, bool cpu_prefill, bool cpu_decode) {
-  return {{situation.model, &situation.model->graph},
-          less_margin(situation.machine(), situation.scenario.plan),
-          situation.scenario.job,
-          situation.scenario.plan,
-          cpu_prefill,
-          cpu_decode};
-}
-
-bool uses_stream(const Schedule& schedule, StreamKind kind) {
-  return std::ranges::find(schedule.streams, kind, &Stream::kind) != schedule.streams.end();
-}
-
-bool has_backing(const Schedule& schedule, HostMemory backing) {
-  return std::ranges::find(schedule.buffers, backing, &Buffer::backing) != schedule.buffers.end();
-}
 
 void check_host_memory(const Situation& situation) {
   const Machine& machine = situation.machine();
@@ -40,49 +23,6 @@ void check_host_memory(const Situation& situation) {
   if (spills_managed_memory(machine)) return;
   throw bad_input("plan.host_memory", "managed memory can spill only on Linux, with a Pascal or later GPU",
                   "Use host_memory = \"pinned\" on this machine.");
-}
-
-Forecast forecast_plan(const Situation& situation, bool cpu_prefill, bool cpu_decode) {
-  PlannedSchedule planned = schedule_plan(request_for(situation, cpu_prefill, cpu_decode));
-  Forecast result = forecast(situation, std::move(planned.schedule));
-  const Plan& plan = situation.scenario.plan;
-  if (planned.prefetch_reduced && result.fits) {
-    result.assumptions.emplace_back(
-        "Memory is short, so less than a layer is fetched ahead (plan.prefetch).");
-  }
-  if (result.fits && is_pinned(plan.host_memory) && has_backing(result.schedule, HostMemory::pageable)) {
-    result.warnings.push_back(
-        fmt::format("the system pins at most {}, so the rest is copied from pageable memory",
-                    format_size(situation.machine().pin_limit)));
-  }
-  return result;
-}
-
-bool faster(const Forecast& a, const Forecast& b) {
-  return a.fits && (!b.fits || a.total().seconds < b.total().seconds);
-}
-
-Forecast fastest_side(const Situation& situation) {
-  Forecast best = forecast_plan(situation, false, false);
-  if (!uses_stream(best.schedule, StreamKind::load) && !uses_stream(best.schedule, StreamKind::read) &&
-      situation.scenario.plan.host_memory == HostMemory::pinned) {
-    return best;
-  }
-  std::string_view choice = "streamed to the GPU";
-  const auto consider = [&](bool cpu_prefill, bool cpu_decode, std::string_view description) {
-    Forecast other = forecast_plan(situation, cpu_prefill, cpu_decode);
-    if (!faster(other, best)) return;
-    best = std::move(other);
-    choice = description;
-  };
-  consider(true, true, "computed on the CPU");
-  if (best.schedule.phases.size() > 1) {
-    consider(false, true, "streamed to the GPU for the prompt and computed on the CPU for decoding");
-    consider(true, false, "computed on the CPU for the prompt and streamed to the GPU for decoding");
-  }
-  best.assumptions.push_back(
-      fmt::format("Spilled weights are {}, which is fastest (plan.spilled_compute).", choice));
-  return best;
 }
 
 void prepare_engine(Scenario& scenario, GraphOptions& options) {
@@ -127,13 +67,13 @@ Forecast forecast_engine(const Situation& situation, const Engine& engine) {
   result.warnings = std::move(run.warnings);
   result.refusal = std::move(run.refusal);
   result.max_context = run.max_context;
+  const std::int32_t used = hosts_in(result.schedule) * result.schedule.execution.nodes;
+  if (used < situation.machine().nodes) {
+    result.warnings.push_back(fmt::format("{} is predicted on {} of the {} machines",
+                                          situation.scenario.engine.name->text, used,
+                                          situation.machine().nodes));
+  }
   return result;
-}
-
-void check_one_gpu(const Situation& situation) {
-  if (situation.machine().gpus.size() <= 1 && situation.machine().nodes == 1) return;
-  throw bad_input(situation.scenario.machine.gpu_count ? "machine.gpu_count" : "machine.gpu",
-                  "a plan on more than one GPU is not supported yet", "Give one GPU, or name an engine.");
 }
 
 /// Grows the caches into the free room of the memories that hold them.
@@ -207,11 +147,8 @@ Forecast forecast(const Situation& situation, Schedule schedule) {
 Forecast forecast(const Situation& situation) {
   if (const std::optional<Engine> engine = situation.engine()) return forecast_engine(situation, *engine);
   if (situation.scenario.job.kind == JobKind::train) return forecast_training(situation);
-  check_one_gpu(situation);
   check_host_memory(situation);
-  const ComputeSide side = situation.scenario.plan.spilled_compute;
-  if (side == ComputeSide::automatic && !situation.machine().gpus.empty()) return fastest_side(situation);
-  return forecast_plan(situation, side == ComputeSide::cpu, side == ComputeSide::cpu);
+  return forecast_plan(situation);
 }
 
 bool forecast_fits(const Situation& situation) {
@@ -220,11 +157,7 @@ bool forecast_fits(const Situation& situation) {
     return run.refusal.empty() && fits(run.schedule);
   }
   if (situation.scenario.job.kind == JobKind::train) return training_fits(situation);
-  const ComputeSide side = situation.scenario.plan.spilled_compute;
-  const auto fits_on = [&](bool cpu) {
-    return fits(schedule_plan(request_for(situation, cpu, cpu)).schedule);
-  };
-  return (side != ComputeSide::cpu && fits_on(false)) || (side != ComputeSide::gpu && fits_on(true));
+  return plan_fits(situation);
 }
 
 std::int64_t max_context(const Situation& situation, const Forecast& forecast) {
@@ -232,8 +165,7 @@ std::int64_t max_context(const Situation& situation, const Forecast& forecast) {
   const std::int64_t limit = situation.model->context > 0 ? situation.model->context : when_unknown;
   if (forecast.max_context) return *forecast.max_context;
   if (situation.scenario.engine.name) return context_in_free_room(forecast.schedule, limit);
-  const bool on_cpu = situation.scenario.plan.spilled_compute == ComputeSide::cpu;
-  return longest_context(request_for(situation, on_cpu, on_cpu), forecast.schedule, limit);
+  return longest_context(plan_request_of(situation), forecast.schedule, limit);
 }
 
 }  // namespace spillcast

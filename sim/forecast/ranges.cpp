@@ -22,6 +22,8 @@ ResourceSeconds doubt_of(Aspect aspect) {
     case Aspect::cpu: doubt[Resource::cpu_compute] = 0.6; break;
     // One generation of NVMe either way.
     case Aspect::disk_read: doubt[Resource::disk] = 0.7; break;
+    // Ethernet's grades lie a factor of 2.5 to 4 apart.
+    case Aspect::network: doubt[Resource::network] = 1; break;
     default: break;
   }
   return doubt;
@@ -36,7 +38,15 @@ double weighted(const ResourceSeconds& figures, const Account& account) {
   return account.seconds > 0 ? sum / account.seconds : 0;
 }
 
+/// No run of several machines was scored, nor any inference that a plan or vLLM splits.
+bool is_unscored_split(const Scenario& scenario) {
+  const bool splits = engine_name(scenario).empty() || engine_name(scenario) == "vllm";
+  return scenario.machine.nodes > 1 ||
+         (splits && scenario.machine.gpus() > 1 && scenario.job.kind != JobKind::train);
+}
+
 double least_scatter(const Scenario& scenario, const Scatter& scatter) {
+  if (is_unscored_split(scenario)) return scatter.unvalidated;
   if (engine_name(scenario).empty()) return 0;
   const int machines = evidence_for(scenario).machines;
   return machines == 0 ? scatter.unvalidated : machines == 1 ? scatter.one_machine : 0;
@@ -73,6 +83,8 @@ std::string_view fact_for(const MachineDefault& taken) {
     case Aspect::ram_rate:
       return taken.key == "machine.ram_channels" ? "the number of RAM channels" : "the RAM's kind and speed";
     case Aspect::cpu: return "the CPU's cores, instruction set and clock";
+    case Aspect::network:
+      return taken.key == "machine.network" ? "the network's rate" : "the network's latency";
     default: return "the disk's read rate";
   }
 }
@@ -100,6 +112,8 @@ double spread_of(const Account& account, const Situation& situation, const Scatt
 
 std::string range_basis(const Situation& situation) {
   const auto [name, rows, machines] = evidence_for(situation.scenario);
+  if (is_unscored_split(situation.scenario))
+    return "No published run of such a split was scored, so the ranges are the widest.";
   if (engine_name(situation.scenario).empty()) {
     return "A plan is no published program, so its ranges are borrowed from the errors on engines' runs that "
            "the "

@@ -7,6 +7,7 @@
 
 #include "sim/policies/training/training_step.hpp"
 #include "sim/schedule/footprint.hpp"
+#include "sim/schedule/ranks.hpp"
 
 namespace spillcast {
 namespace {
@@ -20,6 +21,7 @@ class Search {
     more_memory();
     if (const std::optional<Engine> engine = situation_.engine()) return for_engine(*engine);
     other_shares();
+    other_split();
     const Scenario& scenario = situation_.scenario;
     if (scenario.job.kind == JobKind::train) return for_training();
     if (scenario.plan.prefetch > 0) offer({"Fetch nothing ahead", {{"plan.prefetch", "0"}}});
@@ -131,13 +133,13 @@ class Search {
     for (std::size_t id = 0; id < held.size(); ++id) {
       const Memory& memory = failed_.schedule.memories[id];
       const Bytes missing = shortfall(memory, held[id]);
-      if (missing == 0) continue;
+      if (missing == 0 || id != fullest_of(failed_.schedule, held, memory.tier)) continue;
       if (memory.tier == Tier::disk) {
         offer_size("Make room for {} on the disk", "machine.disk_size", held[id].total(), gib);
         continue;
       }
       const bool gpu = memory.tier == Tier::gpu;
-      const Capacity& capacity = gpu ? machine.gpus[memory.device].memory : machine.ram;
+      const Capacity& capacity = capacity_of(failed_.schedule, machine, memory);
       if (capacity.budget) {
         offer_size("Give it the minimum budget, {}", "machine.budget", held[id].total(), mib);
       } else {
@@ -156,6 +158,18 @@ class Search {
         return;
       }
     }
+  }
+
+  void other_split() {
+    const Plan& plan = situation_.scenario.plan;
+    const Machine& machine = situation_.machine();
+    const bool holds_copies =
+        plan.split == GpuSplit::data || plan.node_split == GpuSplit::data || plan.replicas > 1;
+    if (!holds_copies || (machine.gpus.size() <= 1 && machine.nodes == 1)) return;
+    Change change{"Divide one copy of the model by layers", {{"plan.split", "layers"}}};
+    if (plan.node_split) change.settings.push_back({"plan.node_split", "layers"});
+    if (plan.replicas) change.settings.push_back({"plan.replicas", "1"});
+    offer(std::move(change));
   }
 
   void other_shares() {

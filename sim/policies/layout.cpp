@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/schedule/ranks.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast {
@@ -49,13 +50,18 @@ Layout::Layout(Schedule& schedule, const Machine& machine, const Workload& work,
       first_tier_(first_tier(machine)),
       gpu_memories_(first_tier_ == Tier::gpu ? gpus : 0),
       peers_are_linked_(gpu_memories_ > 1 && machine.gpus.front().peer_bytes_per_s > 0),
-      pinnable_(first_tier_ == Tier::gpu ? machine.pin_limit : max_bytes),
+      pinnable_(host_of_gpu(schedule.execution, gpus - 1) + 1,
+                (first_tier_ == Tier::gpu ? machine.pin_limit : max_bytes) /
+                    (schedule.execution.rank_weights == RankWeights::own ? schedule.execution.ranks : 1)),
       first_home_(schedule.graph->tensors.size(), -1) {
   for (std::int32_t device = 0; device < gpu_memories_; ++device) {
-    schedule.memories.push_back({Tier::gpu, machine.gpus.at(device).memory.usable(), device});
+    schedule.memories.push_back(
+        {Tier::gpu, card_of(schedule.execution, machine, device).memory.usable(), device});
   }
-  schedule.memories.push_back({Tier::ram, machine.ram.usable()});
-  schedule.memories.push_back({Tier::disk, machine.disk.size});
+  for (std::int32_t host = 0; host < std::ssize(pinnable_); ++host) {
+    schedule.memories.push_back({Tier::ram, machine.ram.usable(), host});
+    schedule.memories.push_back({Tier::disk, machine.disk.size, host});
+  }
 
   const Graph& graph = *schedule.graph;
   for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
@@ -82,15 +88,20 @@ Layout::Layout(Schedule& schedule, const Machine& machine, const Workload& work,
   }
 }
 
+Place Layout::existing(Place place) const {
+  return place.tier < first_tier_ ? Place{first_tier_, host_of(schedule_.execution, place)} : place;
+}
+
 void Layout::add_home(Range range, Home home) {
+  Bytes& pinnable = pinnable_[host_of(schedule_.execution, home.place)];
   const Tier tier = existing(home.place).tier;
   const bool pins = is_pinned(home.backing);
   if (tier != Tier::ram) {
     home.backing = HostMemory::pinned;
-  } else if (pins && range.bytes > pinnable_) {
+  } else if (pins && range.bytes > pinnable) {
     home.backing = HostMemory::pageable;  // the system refuses the pin
   } else if (pins) {
-    pinnable_ -= range.bytes;
+    pinnable -= range.bytes;
   }
   range.buffer =
       buffer(home.place, schedule_.graph->tensors[range.tensor].role, BufferUse::home, home.backing);
@@ -101,8 +112,8 @@ void Layout::add_home(Range range, Home home) {
 }
 
 MemoryId Layout::memory_of(Place place) const {
-  if (place.tier == Tier::gpu) return gpu_memories_ > 0 ? place.device : 0;
-  return gpu_memories_ + (place.tier == Tier::disk ? 1 : 0);
+  if (place.tier == Tier::gpu && gpu_memories_ > 0) return place.device;
+  return gpu_memories_ + 2 * host_of(schedule_.execution, place) + (place.tier == Tier::disk ? 1 : 0);
 }
 
 BufferId Layout::buffer(Place place, Role role, BufferUse use, HostMemory backing) {

@@ -22,7 +22,8 @@ enum class Traffic : std::uint8_t { weights, cache, data, batches };
 /// Gives every placed tensor its home in a schedule, and adds buffers and streams as steps ask for them.
 class Layout {
  public:
-  /// `host_memory` serves a placement that has no homes of its own. The schedule uses the first `gpus` GPUs.
+  /// `host_memory` serves a placement that has no homes of its own. The schedule has `gpus` GPUs, or as many
+  /// machines that have none, laid out as its `execution` already says.
   Layout(Schedule& schedule, const Machine& machine, const Workload& work, const Placement& placement,
          HostMemory host_memory = HostMemory::pinned, std::int32_t gpus = 1);
 
@@ -30,7 +31,7 @@ class Layout {
     return schedule_.homes[first_home_[tensor] + slice];
   }
   /// The memory that `place` stands for: RAM for a GPU that has none of its own.
-  Place existing(Place place) const { return place.tier < first_tier_ ? Place{first_tier_} : place; }
+  Place existing(Place place) const;
   bool peers_are_linked() const { return peers_are_linked_; }
 
   BufferId scratch(Place place, HostMemory backing = HostMemory::pinned) {
@@ -56,7 +57,8 @@ class Layout {
   Tier first_tier_;
   std::int32_t gpu_memories_;
   bool peers_are_linked_;
-  Bytes pinnable_;
+  /// For each machine, what one rank may still pin.
+  std::vector<Bytes> pinnable_;
   bool weights_on_disk_ = false;
   std::vector<std::int32_t> first_home_;
 };

@@ -2,14 +2,16 @@
 
 #include <array>
 
+#include "sim/schedule/ranks.hpp"
+
 namespace spillcast {
 namespace {
 
-StreamKind stream_between(Tier from, Tier to) {
-  if (from == Tier::disk) return StreamKind::read;
-  if (from == Tier::gpu) return to == Tier::gpu ? StreamKind::peer : StreamKind::store;
-  if (to == Tier::ram) return StreamKind::host;
-  return to == Tier::gpu ? StreamKind::load : StreamKind::write;
+StreamKind stream_between(Place from, Place to) {
+  if (from.tier == Tier::disk) return StreamKind::read;
+  if (from.tier == Tier::gpu) return to.tier == Tier::gpu ? StreamKind::peer : StreamKind::store;
+  if (to.tier == Tier::ram) return from == to ? StreamKind::host : StreamKind::network;
+  return to.tier == Tier::gpu ? StreamKind::load : StreamKind::write;
 }
 
 Traffic traffic_of(const Tensor& tensor, const Range& destination) {
@@ -21,8 +23,13 @@ Traffic traffic_of(const Tensor& tensor, const Range& destination) {
 
 // RAM lies between any two other memories, unless they have a direct way.
 Place Mover::next_place(const Range& source, Place to) const {
+  const Place from = schedule_.place_of(source);
+  if (routes_.sends && from.tier == Tier::gpu && to.tier == Tier::gpu) return to;
+  const Place ram{Tier::ram, host_of(schedule_.execution, from)};
+  const Place far_ram{Tier::ram, host_of(schedule_.execution, to)};
+  if (ram != far_ram) return from == ram ? far_ram : ram;
   bool direct = false;
-  switch (schedule_.tier_of(source)) {
+  switch (from.tier) {
     case Tier::gpu: direct = to.tier == Tier::gpu && layout_.peers_are_linked(); break;
     case Tier::ram:
       direct =
@@ -30,7 +37,7 @@ Place Mover::next_place(const Range& source, Place to) const {
       break;
     case Tier::disk: direct = routes_.disk_to_gpu; break;
   }
-  return direct ? to : Place{Tier::ram};
+  return direct ? to : ram;
 }
 
 Range Mover::stage(const Range& content, Place place) {
@@ -43,9 +50,10 @@ void Mover::add(StepKind kind, std::span<const Range> reads, const Range& destin
   const Place from = schedule_.place_of(reads[0]);
   const Place to = schedule_.place_of(destination);
   const Tensor& tensor = schedule_.graph->tensors[destination.tensor];
-  step.kind = from.tier == Tier::gpu && to.tier == Tier::gpu ? StepKind::send : kind;
-  step.stream = layout_.stream(stream_between(from.tier, to.tier), traffic_of(tensor, destination),
-                               to.tier == Tier::gpu ? to.device : from.device);
+  const StreamKind stream = stream_between(from, to);
+  step.kind = stream == StreamKind::peer || stream == StreamKind::network ? StepKind::send : kind;
+  step.stream = layout_.stream(stream, traffic_of(tensor, destination),
+                               stream == StreamKind::store ? from.device : to.device);
   draft_.add(step, reads, {&destination, 1});
   if (routes_.all_gathers && tensor.is_weight() && to.tier == Tier::gpu)
     collective(StepKind::all_gather, destination, destination, std::move(step));
@@ -69,8 +77,12 @@ Range Mover::bring(Range source, Place place, const Step& served) {
 }
 
 void Mover::copy(const Range& source, const Range& destination, const Step& served) {
-  const Range beside =
-      schedule_.tier_of(destination) == Tier::ram ? source : bring(source, {Tier::ram}, served);
+  const Place from = schedule_.place_of(source);
+  const Place to = schedule_.place_of(destination);
+  const bool direct = (routes_.sends && from.tier == Tier::gpu && to.tier == Tier::gpu) ||
+                      (to.tier == Tier::ram && host_of(schedule_.execution, from) == to.device);
+  const Place last_stop{Tier::ram, host_of(schedule_.execution, to.tier == Tier::ram ? from : to)};
+  const Range beside = direct ? source : bring(source, last_stop, served);
   add(StepKind::copy, {&beside, 1}, destination, served);
 }
 
@@ -83,8 +95,8 @@ Range Mover::gather(const Range& weight, const Range* indices, Bytes bytes, Plac
   return bring(chosen, place, served);
 }
 
-Range Mover::migrate(const Range& weight, const Step& served) {
-  const Range room = stage(weight, {Tier::gpu});
+Range Mover::migrate(const Range& weight, Place place, const Step& served) {
+  const Range room = stage(weight, place);
   add(StepKind::migrate, {&weight, 1}, room, served);
   return room;
 }

@@ -15,6 +15,8 @@ struct Routes {
   bool all_gathers = false;
   /// A GPU's caches and activations in transit share its scratch space, as under a caching allocator.
   bool one_pool = false;
+  /// Data goes from GPU to GPU in one step, in chunks, even where those pass through RAM or the network.
+  bool sends = false;
 };
 
 /// Writes the steps that carry data between memories, one hop at a time, through their windows.
@@ -32,7 +34,7 @@ class Mover {
   /// Brings the `bytes` of `weight` that `indices` choose. Positions need no indices.
   Range gather(const Range& weight, const Range* indices, Bytes bytes, Place place, const Step& served);
   /// Prefetches managed pages, and returns the room that they take on the GPU.
-  Range migrate(const Range& weight, const Step& served);
+  Range migrate(const Range& weight, Place place, const Step& served);
   /// An all-gather, an all-reduce or a reduce-scatter, within one memory. The two ranges may be the same.
   void collective(StepKind kind, const Range& source, const Range& destination, Step served);
 

@@ -12,6 +12,12 @@ struct Rings {
   ByTier<Bytes> hidden{};
 };
 
+/// The layers of one GPU of a plan, or of one machine that has none, end before `end_layer`.
+struct PipelineStage {
+  std::int32_t end_layer = 0;
+  Rings rings;
+};
+
 struct PassRules {
   bool has_gpu = true;
   Tier first_tier = Tier::gpu;
@@ -26,6 +32,12 @@ struct PassRules {
   PassHooks* hooks = nullptr;
   Routes routes;
   Launch launch = Launch::plain;
+  /// Empty is all on the first GPU.
+  std::vector<PipelineStage> pipeline;
+  /// As in `Workload`.
+  std::int32_t wave_slices = 0;
+
+  std::int32_t device_of(std::int32_t layer) const;
 };
 
 /// Whether a pass needs so many of the experts that copying them all ahead beats waiting for the router.

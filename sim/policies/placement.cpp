@@ -64,7 +64,10 @@ Placement place_each(const Graph& graph, const Batch& batch,
 }
 
 Placer::Placer(const Graph& graph, const Workload& work, const PlacementRules& rules)
-    : rules_(rules), first_entry_(graph.tensors.size(), -1), slices_(work.batch.slices()) {
+    : rules_(rules),
+      first_entry_(graph.tensors.size(), -1),
+      slices_(work.batch.slices()),
+      wave_slices_(wave_of(work.batch, work.wave_slices).slices()) {
   const Plan& plan = rules.plan;
   const Tier first = rules.first_tier;
   TierGroup hidden{{}, plan.activations, false, first};
@@ -75,10 +78,13 @@ Placer::Placer(const Graph& graph, const Workload& work, const PlacementRules& r
   TierGroup experts{{}, plan.experts ? plan.experts : plan.weights, rules.weights_are_paged, first};
   TierGroup tables{{}, {}, rules.weights_are_paged, first};
 
-  for (; entries_ < slices_; ++entries_) {
+  hidden.copies = caches.copies = rules.copies_of_the_rest;
+  dense.copies = experts.copies = tables.copies = rules.copies_of_weights;
+
+  for (; entries_ < wave_slices_; ++entries_) {
     // A lone slice's hidden state is part of the scratch space wherever it waits.
     const Bytes bytes = hidden_bytes(graph, work.batch.sequences_in(entries_), work.most_tokens());
-    if (slices_ > 1 || plan.activations) hidden.items.push_back({entries_, home_bytes(bytes)});
+    if (wave_slices_ > 1 || plan.activations) hidden.items.push_back({entries_, home_bytes(bytes)});
   }
   const std::vector<std::int32_t> last_use = last_uses(graph);
   Bytes total = 0;
@@ -88,6 +94,7 @@ Placer::Placer(const Graph& graph, const Workload& work, const PlacementRules& r
   };
   for (std::int32_t index = 0; index < std::ssize(graph.operations); ++index) {
     const Operation& operation = graph.operations[index];
+    if (!rules.layers.has(operation.layer)) continue;
     for (const TensorId id : {operation.weight, operation.bias, operation.cache}) {
       if (id == no_tensor || last_use[id] != index) continue;
       const Tensor& tensor = graph.tensors[id];
@@ -118,7 +125,8 @@ void place_group(const TierGroup& group, const PlacementRules& rules, ByTier<Byt
   for (const Tier asked : tiers) {
     const Tier tier = std::max(asked, rules.first_tier);
     const bool paged = tier == Tier::ram && group.paged;
-    Bytes quota = tier == Tier::disk || paged ? total : std::max<Bytes>(room[tier], 0);
+    const std::int32_t copies = tier == Tier::gpu ? 1 : group.copies;
+    Bytes quota = tier == Tier::disk || paged ? total : std::max<Bytes>(room[tier], 0) / copies;
     if (group.shares) {
       const double share = (*group.shares)[static_cast<std::size_t>(asked)];
       if (share == 0) continue;
@@ -134,7 +142,7 @@ void place_group(const TierGroup& group, const PlacementRules& rules, ByTier<Byt
     choose(waiting, quota, arrangement, [&](const Item& item) {
       entries[item.entry] = tier;
       placed += item.bytes;
-      if (!paged) room[tier] -= item.bytes;
+      if (!paged) room[tier] -= copies * item.bytes;
     });
   }
 }
@@ -142,7 +150,9 @@ void place_group(const TierGroup& group, const PlacementRules& rules, ByTier<Byt
 Placement Placer::place(ByTier<Bytes>& room) const {
   Placement placement{first_entry_, std::vector<Tier>(entries_, rules_.first_tier)};
   for (const TierGroup& group : groups_) place_group(group, rules_, room, placement.entries);
-  placement.hidden.assign(placement.entries.begin(), placement.entries.begin() + slices_);
+  placement.hidden.reserve(slices_);
+  for (std::int32_t slice = 0; slice < slices_; ++slice)
+    placement.hidden.push_back(placement.entries[slice % wave_slices_]);
   return placement;
 }
 

@@ -62,6 +62,11 @@ struct PlacementRules {
   bool caches_are_paged = false;
   /// The arrangement holds in every tier, and not only on the GPU.
   bool everywhere = false;
+  /// Only their tensors are placed.
+  Layers layers;
+  /// How many times a host holds what spills, since each of its ranks may have its own.
+  std::int32_t copies_of_weights = 1;
+  std::int32_t copies_of_the_rest = 1;
 };
 
 /// Tensors that follow one set of shares.
@@ -76,6 +81,8 @@ struct TierGroup {
   bool paged = false;
   /// Where it starts to fill, without shares.
   Tier fastest = Tier::gpu;
+  /// How many times a host holds each item that spills.
+  std::int32_t copies = 1;
 };
 
 /// Writes each item's tier at its entry, and takes its bytes from `room`.
@@ -96,6 +103,7 @@ class Placer {
   std::vector<std::int32_t> first_entry_;
   std::int32_t entries_ = 0;
   std::int32_t slices_;
+  std::int32_t wave_slices_;
   /// In the order that they claim room.
   std::vector<TierGroup> groups_;
 };

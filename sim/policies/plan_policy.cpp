@@ -4,127 +4,80 @@
 
 #include <algorithm>
 
-#include "sim/policies/working_memory.hpp"
+#include "sim/policies/settler.hpp"
 #include "sim/schedule/footprint.hpp"
+#include "sim/schedule/ranks.hpp"
 
 namespace spillcast {
 namespace {
 
-constexpr std::array memory_tiers{Tier::gpu, Tier::ram};
+/// One for each stage.
+using Settlements = std::vector<Settlement>;
+using StageBytes = std::vector<ByTier<Bytes>>;
 
-/// A placement, and rings that leave it room.
-struct Settlement {
-  Placement placement;
-  Rings rings;
-  /// Homes and working memory together.
-  ByTier<Bytes> estimate{};
-  bool fits = false;
-  bool rings_cut = false;
-};
-
-bool pages(Role role, const PlanRequest& request) {
-  return pages_to_disk(backing_of(role, request.plan.host_memory, request.machine));
+Workload workload_for(const PlanRequest& request) {
+  Workload work = workload_of(request.job, request.plan.slice);
+  work.wave_slices = request.wave_slices;
+  return work;
 }
 
-PlacementRules placement_rules(const PlanRequest& request) {
-  const bool cpu_computes = request.cpu_prefill || request.cpu_decode;
-  return {request.plan, first_tier(request.machine),
-          cpu_computes ? Arrangement::last_layers : Arrangement::spread, pages(Role::weight, request),
-          pages(Role::kv, request)};
+Place place_of(const PlanRequest& request, Tier tier, std::int32_t stage) {
+  return {tier, tier == Tier::gpu ? stage : host_of_gpu(request.execution, stage)};
 }
 
-bool cpu_takes_spilled(const PlanRequest& request, const Loop& loop) {
-  return loop.name == "decode" ? request.cpu_decode : request.cpu_prefill;
+Placement join_stages(const PlanRequest& request, const Workload& work, const Settlements& settled,
+                      const PassRules& rules) {
+  const Graph& graph = *request.graph;
+  Placement joined = place_each(graph, work.batch, [&](TensorId id, std::int32_t slice) {
+    const std::int32_t stage = rules.device_of(graph.tensors[id].layer);
+    return Home{place_of(request, settled[stage].placement.cache(id, slice), stage),
+                backing_of(graph.tensors[id].role, request.plan.host_memory, request.machine)};
+  });
+  for (const Settlement& stage : settled) {
+    for (std::size_t slice = 0; slice < joined.hidden.size(); ++slice)
+      joined.hidden[slice] = std::max(joined.hidden[slice], stage.placement.hidden[slice]);
+  }
+  return joined;
 }
 
-/// Homes and working memory compete for the same room, and each depends on the other.
-class Settler {
- public:
-  Settler(const PlanRequest& request, const Workload& work)
-      : plan_(request.plan),
-        first_(first_tier(request.machine)),
-        usable_(usable_bytes(request.machine)),
-        placer_(*request.graph, work, placement_rules(request)),
-        working_(*request.graph, work, first_, streams_to_gpu(request, work)) {
-    placer_.place(left_by_shares_);
-    for (const Tier tier : memory_tiers) left_by_shares_[tier] += usable_[tier];
-  }
-
-  /// `unforeseen` is what a written schedule needed beyond the estimate.
-  Settlement settle(std::int64_t depth, const ByTier<Bytes>& unforeseen) const {
-    ByTier<Bytes> fixed = unforeseen;
-    fixed[first_] += working_.scratch();
-    ByTier<Bytes> reserve = fixed;
-    while (true) {
-      ByTier<Bytes> room = usable_;
-      for (const Tier tier : memory_tiers) room[tier] -= reserve[tier];
-      Settlement result{placer_.place(room)};
-      const WorkingMemory::Need need = working_.need(result.placement, depth);
-      result.rings = need.wanted;
-      result.fits = room[Tier::disk] >= 0;
-      bool reserved_more = false;
-      for (const Tier tier : memory_tiers) {
-        Bytes& ring = result.rings.weights[tier];
-        const Bytes others = fixed[tier] + result.rings.caches[tier] + result.rings.hidden[tier];
-        if (!plan_.prefetch)
-          ring = affordable_ring(ring, need.weight_piece[tier], left_by_shares_[tier] - others);
-        result.rings_cut |= ring < need.wanted.weights[tier];
-        const Bytes working = others + ring;
-        result.estimate[tier] = usable_[tier] - reserve[tier] - room[tier] + working;
-        if (result.estimate[tier] <= usable_[tier]) continue;
-        result.fits = false;
-        reserved_more |= working > reserve[tier];
-        reserve[tier] = std::max(reserve[tier], working);
-      }
-      if (!reserved_more) return result;
-    }
-  }
-
- private:
-  static bool streams_to_gpu(const PlanRequest& request, const Workload& work) {
-    return request.plan.host_memory != HostMemory::zero_copy &&
-           !std::ranges::all_of(work.loops,
-                                [&](const Loop& loop) { return cpu_takes_spilled(request, loop); });
-  }
-
-  /// Two pieces are enough for copies to overlap compute. Past that, room that would otherwise hold weights
-  /// for good is mostly left to them.
-  Bytes affordable_ring(Bytes wanted, Bytes piece, Bytes spare) const {
-    const Bytes fair = plan_.weights ? spare : std::max(2 * piece, spare / 3);
-    return std::min(wanted, std::max(piece, std::min(fair, spare)));
-  }
-
-  const Plan& plan_;
-  Tier first_;
-  ByTier<Bytes> usable_;
-  Placer placer_;
-  WorkingMemory working_;
-  ByTier<Bytes> left_by_shares_{};
-};
-
-Schedule write_schedule(const PlanRequest& request, const Workload& work, const Settlement& settled) {
+Schedule write_schedule(const PlanRequest& request, const Workload& work, std::span<const Stage> stages,
+                        const Settlements& settled) {
   Schedule schedule{request.graph, work.batch, work.plain_attention};
-  Layout layout(schedule, request.machine, work, settled.placement, request.plan.host_memory);
+  schedule.execution = request.execution;
+  schedule.partials = request.partials;
+  PassRules rules{.has_gpu = !request.machine.gpus.empty(),
+                  .first_tier = first_tier(request.machine),
+                  .cpu_attention = request.plan.attention_compute == ComputeSide::cpu,
+                  .on_demand = request.plan.prefetch == 0,
+                  .routes = {.sends = true},
+                  .wave_slices = work.wave_slices};
+  for (std::size_t stage = 0; stage < stages.size(); ++stage)
+    rules.pipeline.push_back({stages[stage].layers.end, settled[stage].rings});
+  const Placement placement =
+      stages.size() == 1 ? settled[0].placement : join_stages(request, work, settled, rules);
+  Layout layout(schedule, request.machine, work, placement, request.plan.host_memory, request.stages);
   for (const Loop& loop : work.loops) {
-    write_pass(schedule, layout, settled.placement, loop,
-               {.has_gpu = !request.machine.gpus.empty(),
-                .first_tier = first_tier(request.machine),
-                .cpu_takes_spilled = cpu_takes_spilled(request, loop),
-                .cpu_attention = request.plan.attention_compute == ComputeSide::cpu,
-                .on_demand = request.plan.prefetch == 0,
-                .rings = settled.rings});
+    rules.cpu_takes_spilled = request.cpu_takes_spilled(loop);
+    write_pass(schedule, layout, placement, loop, rules);
   }
   return schedule;
 }
 
-/// What the schedule holds in each tier, apart from pages that come and go.
-ByTier<Bytes> held_bytes(const Schedule& schedule) {
-  ByTier<Bytes> held{};
-  for (const Buffer& buffer : schedule.buffers) {
-    Bytes& total = held[schedule.memories[buffer.memory].tier];
-    if (!pages_to_disk(buffer.backing)) total = checked_sum(total, buffer.bytes);
+/// What the schedule holds beyond each stage's estimate. Stages that share a memory share that alike.
+StageBytes beyond_estimates(const PlanRequest& request, const Schedule& schedule,
+                            const Settlements& settled) {
+  StageBytes beyond(settled.size());
+  for (const Tier tier : memory_tiers) {
+    for (std::int32_t first = 0, end = 0; first < request.stages; first = end) {
+      const Place place = place_of(request, tier, first);
+      Bytes excess = allocated_bytes(schedule, place);
+      for (; end < request.stages && place_of(request, tier, end) == place; ++end)
+        excess -= settled[end].estimate[tier];
+      for (std::int32_t stage = first; stage < end; ++stage)
+        beyond[stage][tier] = excess > 0 ? ceil_div(excess, end - first) : excess / (end - first);
+    }
   }
-  return held;
+  return beyond;
 }
 
 void check_step_count(const Graph& graph, const Batch& batch) {
@@ -138,64 +91,98 @@ void check_step_count(const Graph& graph, const Batch& batch) {
                               ceil_div(batch.sequences, std::max<std::int64_t>(most_slices, 1))));
 }
 
+/// A request for the ranks that a schedule was written for.
+PlanRequest request_behind(PlanRequest request, const Schedule& schedule) {
+  request.graph = schedule.graph;
+  request.execution = schedule.execution;
+  request.job.batch = schedule.batch.sequences;
+  request.plan.slice = schedule.batch.slice_size;
+  request.stages = stages_in(schedule);
+  if (request.stages == 1) return request;
+  // The first wave ends where a slice first reaches the last operation.
+  for (const Step& step : schedule.phases.front().steps) {
+    if (step.operation + 1 == std::ssize(schedule.graph->operations)) break;
+    request.wave_slices = std::max(request.wave_slices, step.slice + 1);
+  }
+  return request;
+}
+
 }  // namespace
 
 PlannedSchedule schedule_plan(const PlanRequest& request) {
-  const Workload work = workload_of(request.job, request.plan.slice);
+  const Workload work = workload_for(request);
   check_step_count(*request.graph, work.batch);
-  const Settler settler(request, work);
-  const ByTier<Bytes> usable = usable_bytes(request.machine);
+  const std::vector<Stage> stages = stages_of(request);
+  std::vector<Settler> settlers;
+  settlers.reserve(stages.size());
+  for (const Stage& stage : stages) settlers.emplace_back(request, work, stage);
+  const auto settle = [&](std::int64_t depth, const StageBytes& unforeseen) {
+    Settlements all(stages.size());
+    for (std::size_t stage = 0; stage < stages.size(); ++stage)
+      all[stage] = settlers[stage].settle(depth, unforeseen[stage]);
+    return all;
+  };
   const std::int64_t wanted_depth = request.plan.prefetch.value_or(1);
   const std::int64_t least_depth = request.plan.prefetch.value_or(0);
-  ByTier<Bytes> last_resort{};
+  StageBytes last_resort(stages.size());
   for (std::int64_t depth = wanted_depth; depth >= least_depth; --depth) {
-    ByTier<Bytes> unforeseen{};
-    for (int attempt = 0; attempt < 4; ++attempt) {
-      const Settlement settled = settler.settle(depth, unforeseen);
-      if (!settled.fits && depth > least_depth) break;
-      Schedule schedule = write_schedule(request, work, settled);
-      if (fits(schedule)) return {std::move(schedule), settled.rings_cut || depth < wanted_depth};
-      const ByTier<Bytes> held = held_bytes(schedule);
-      const auto holds = [&](Tier tier) { return held[tier] <= usable[tier]; };
-      // Only the disk is short, and spilling more would hide by how little.
-      if (std::ranges::all_of(memory_tiers, holds) && depth == least_depth) return {std::move(schedule)};
-      for (const Tier tier : memory_tiers) {
-        if (holds(tier)) continue;
-        unforeseen[tier] += held[tier] - settled.estimate[tier];
-        last_resort[tier] = usable[tier];
+    StageBytes unforeseen(stages.size());
+    bool hopeless = false;
+    for (int attempt = 0; attempt < 4 && !hopeless; ++attempt) {
+      const Settlements settled = settle(depth, unforeseen);
+      if (!std::ranges::all_of(settled, &Settlement::fits) && depth > least_depth) break;
+      Schedule schedule = write_schedule(request, work, stages, settled);
+      if (fits(schedule))
+        return {std::move(schedule),
+                std::ranges::any_of(settled, &Settlement::rings_cut) || depth < wanted_depth};
+      const StageBytes beyond = beyond_estimates(request, schedule, settled);
+      bool all_hold = true;
+      for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+        for (const Tier tier : memory_tiers) {
+          const Bytes spare = stages[stage].usable[tier] - settled[stage].estimate[tier];
+          hopeless |= spare < 0;
+          if (beyond[stage][tier] <= spare) continue;
+          all_hold = false;
+          unforeseen[stage][tier] += beyond[stage][tier];
+          last_resort[stage][tier] = stages[stage].usable[tier];
+        }
       }
-      const auto hopeless = [&](Tier tier) { return settled.estimate[tier] > usable[tier]; };
-      if (std::ranges::any_of(memory_tiers, hopeless)) break;
+      // Only the disk is short, and spilling more would hide by how little.
+      if (all_hold && depth == least_depth) return {std::move(schedule)};
     }
   }
   // Everything that may leave the memories that are short does.
-  return {write_schedule(request, work, settler.settle(least_depth, last_resort)),
+  return {write_schedule(request, work, stages, settle(least_depth, last_resort)),
           least_depth < wanted_depth};
 }
 
-std::int64_t longest_context(const PlanRequest& request, const Schedule& schedule, std::int64_t limit) {
-  Workload work = workload_of(request.job, request.plan.slice);
+std::int64_t longest_context(const PlanRequest& whole, const Schedule& schedule, std::int64_t limit) {
+  const PlanRequest request = request_behind(whole, schedule);
+  Workload work = workload_for(request);
+  const std::vector<Stage> stages = stages_of(request);
   const std::int64_t depth = request.plan.prefetch.value_or(0);
   // The last token written is never read back, so it takes no room.
   const std::int64_t present = work.positions + 1;
-  const auto settle_for = [&](std::int64_t length, const ByTier<Bytes>& unforeseen) {
+  StageBytes unforeseen(stages.size());
+  const auto settle_for = [&](std::int64_t length, std::size_t stage) {
     work.positions = length - 1;
-    return Settler(request, work).settle(depth, unforeseen);
+    return Settler(request, work, stages[stage]).settle(depth, unforeseen[stage]);
   };
   // The estimate's error shows only where the schedule has the rings that it assumes: none.
-  ByTier<Bytes> unforeseen{};
   const auto is_window = [](const Buffer& buffer) { return buffer.use == BufferUse::window; };
-  if (std::ranges::none_of(schedule.buffers, is_window)) {
-    const Settlement now = settle_for(present, {});
-    for (const Tier tier : memory_tiers) unforeseen[tier] = held_bytes(schedule)[tier] - now.estimate[tier];
+  if (stages.size() == 1 && std::ranges::none_of(schedule.buffers, is_window))
+    unforeseen = beyond_estimates(request, schedule, {settle_for(present, 0)});
+  const std::int64_t least = fits(schedule) ? std::min(present, limit) : 1;
+  for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+    if (settle_for(std::max<std::int64_t>(limit, 2), stage).fits) continue;
+    std::int64_t fitting = least;
+    for (std::int64_t failing = limit; failing - fitting > 1;) {
+      const std::int64_t middle = fitting + (failing - fitting) / 2;
+      (settle_for(middle, stage).fits ? fitting : failing) = middle;
+    }
+    if ((limit = fitting) <= 1) return 0;
   }
-  if (settle_for(std::max<std::int64_t>(limit, 2), unforeseen).fits) return limit;
-  std::int64_t fitting = fits(schedule) ? std::min(present, limit) : 1;
-  for (std::int64_t failing = limit; failing - fitting > 1;) {
-    const std::int64_t middle = fitting + (failing - fitting) / 2;
-    (settle_for(middle, unforeseen).fits ? fitting : failing) = middle;
-  }
-  return fitting > 1 ? fitting : 0;
+  return limit;
 }
 
 }  // namespace spillcast

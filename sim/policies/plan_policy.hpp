@@ -18,6 +18,15 @@ struct PlanRequest {
   /// They stand for `plan.spilled_compute`, whose `auto` only a simulation can settle.
   bool cpu_prefill = false;
   bool cpu_decode = false;
+  // Where the job is split, `rank_request` sets these, and cuts the graph and the batch down to one rank's.
+  Execution execution;
+  std::vector<Partial> partials;
+  /// GPUs, or machines that have none, among which the layers are divided.
+  std::int32_t stages = 1;
+  /// As in `Workload`.
+  std::int32_t wave_slices = 0;
+
+  bool cpu_takes_spilled(const Loop& loop) const { return loop.name == "decode" ? cpu_decode : cpu_prefill; }
 };
 
 struct PlannedSchedule {
@@ -30,6 +39,7 @@ struct PlannedSchedule {
 PlannedSchedule schedule_plan(const PlanRequest& request);
 
 /// The longest sequence, up to `limit`, whose cache would fit with the rest of the request unchanged.
-std::int64_t longest_context(const PlanRequest& request, const Schedule& schedule, std::int64_t limit);
+/// The request may be that of a whole job, and the schedule that of one rank.
+std::int64_t longest_context(const PlanRequest& whole, const Schedule& schedule, std::int64_t limit);
 
 }  // namespace spillcast

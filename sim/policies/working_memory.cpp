@@ -7,13 +7,14 @@
 namespace spillcast {
 namespace {
 
-Bytes peak_activations(const Graph& graph, const Workload& work, const Loop& loop) {
+Bytes peak_activations(const Graph& graph, const Workload& work, const Loop& loop, Layers layers) {
   const std::vector<std::int32_t> last_use = last_uses(graph);
   std::vector<Bytes> freed_after(graph.operations.size());
   Bytes live = 0;
   Bytes peak = 0;
   for (std::size_t index = 0; index < graph.operations.size(); ++index) {
     const Operation& operation = graph.operations[index];
+    if (!layers.has(operation.layer)) continue;
     for (const Operand& output : operation.outputs) {
       const Bytes bytes =
           home_bytes(activation_bytes(graph.tensors[output.tensor], work.batch.slice_size, loop.tokens));
@@ -29,15 +30,19 @@ Bytes peak_activations(const Graph& graph, const Workload& work, const Loop& loo
 
 }  // namespace
 
-WorkingMemory::WorkingMemory(const Graph& graph, const Workload& work, Tier first_tier, bool streams_to_gpu)
+WorkingMemory::WorkingMemory(const Graph& graph, const Workload& work, Tier first_tier, bool streams_to_gpu,
+                             Layers layers)
     : graph_(graph),
       work_(work),
       first_tier_(first_tier),
       streams_to_gpu_(streams_to_gpu),
+      passed_states_((layers.first > 0 ? 1 : 0) + (layers.has(graph.blocks + 1) ? 0 : 1)),
       hidden_(home_bytes(hidden_bytes(graph, work.batch.slice_size, work.most_tokens()))) {
-  for (const Loop& loop : work.loops) scratch_ = std::max(scratch_, peak_activations(graph, work, loop));
+  for (const Loop& loop : work.loops)
+    scratch_ = std::max(scratch_, peak_activations(graph, work, loop, layers));
   const Tiling tiling(graph);
   for (const Operation& operation : graph.operations) {
+    if (!layers.has(operation.layer)) continue;
     for (const TensorId id : {operation.bias, operation.cache}) {
       if (id == no_tensor) continue;
       const Tensor& held = graph.tensors[id];
@@ -48,7 +53,7 @@ WorkingMemory::WorkingMemory(const Graph& graph, const Workload& work, Tier firs
     WeightUse use{operation.weight, operation.layer, graph.tensors[operation.weight].bytes,
                   tiling.piece_bytes(operation)};
     if (chooses_from_weight(operation) &&
-        !streams_all_experts(graph, operation, work.batch, work.most_tokens())) {
+        !streams_all_experts(graph, operation, wave_of(work.batch, work.wave_slices), work.most_tokens())) {
       const Choice choice =
           choice_of(graph, operation, graph.tensors[use.tensor], work.batch.slice_size, work.most_tokens());
       use.bytes = use.piece = checked_product(choice.most, choice.slot_bytes);
@@ -70,7 +75,7 @@ void WorkingMemory::size_weight_ring(const Placement& placement, Tier tier, std:
     piece = std::max(piece, use.piece + padding);
   }
   const Bytes layer = std::ranges::max(layers);
-  need.weight_piece[tier] = work_.batch.slices() > 1 ? layer : piece;
+  need.weight_piece[tier] = wave_of(work_.batch, work_.wave_slices).slices() > 1 ? layer : piece;
   const bool holds_all = layer == 0 || depth >= total / layer;
   const Bytes layers_ahead = holds_all ? total : (depth + 1) * layer;
   need.wanted.weights[tier] = depth == 0 ? need.weight_piece[tier] : layers_ahead;
@@ -94,7 +99,8 @@ WorkingMemory::Need WorkingMemory::need(const Placement& placement, std::int64_t
     need.wanted.caches[tier] = checked_product(std::min(depth + 1, count), home_bytes(largest));
     // A slice's hidden state needs one place on its way in and one on its way out.
     const auto spilled = std::ranges::count_if(placement.hidden, [&](Tier home) { return home > tier; });
-    need.wanted.hidden[tier] = checked_product(2 * std::min(depth + 1, spilled), hidden_);
+    const std::int64_t passed = tier == first_tier_ ? passed_states_ * std::min(2, work_.batch.slices()) : 0;
+    need.wanted.hidden[tier] = checked_product(2 * std::min(depth + 1, spilled) + passed, hidden_);
   }
   return need;
 }

@@ -8,7 +8,8 @@ namespace spillcast {
 class WorkingMemory {
  public:
   /// `streams_to_gpu` says whether spilled weights are ever copied to the GPU.
-  WorkingMemory(const Graph& graph, const Workload& work, Tier first_tier, bool streams_to_gpu);
+  WorkingMemory(const Graph& graph, const Workload& work, Tier first_tier, bool streams_to_gpu,
+                Layers layers = {});
 
   /// The activations that one slice has alive at once.
   Bytes scratch() const { return scratch_; }
@@ -36,6 +37,8 @@ class WorkingMemory {
   const Workload& work_;
   Tier first_tier_;
   bool streams_to_gpu_;
+  /// Hidden states that come from the stage before, or go to the next.
+  std::int64_t passed_states_;
   Bytes scratch_ = 0;
   Bytes hidden_ = 0;
   std::vector<WeightUse> weights_;

@@ -35,6 +35,11 @@ std::int64_t Workload::most_tokens() const {
   return std::ranges::max_element(loops, {}, &Loop::tokens)->tokens;
 }
 
+Batch wave_of(const Batch& batch, std::int32_t wave_slices) {
+  return {wave_slices == 0 ? batch.sequences : std::min(batch.sequences, wave_slices * batch.slice_size),
+          batch.slice_size};
+}
+
 Workload workload_of(const Job& job, std::optional<std::int64_t> slice,
                      std::optional<std::int64_t> most_tokens) {
   Workload work{.batch = {job.batch, std::min(job.batch, slice.value_or(job.batch))},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include "sim/scenario/job.hpp"
@@ -14,8 +15,22 @@ struct Workload {
   /// The most positions that a sequence's cache holds.
   std::int64_t positions = 0;
   bool plain_attention = false;
+  /// Slices that pass through the whole model together, ahead of the next so many; 0 is all. In a pipeline,
+  /// such waves keep several GPUs busy at once, but each wave streams the spilled weights again.
+  std::int32_t wave_slices = 0;
 
   std::int64_t most_tokens() const;
+};
+
+/// The part of a batch that the first wave holds.
+Batch wave_of(const Batch& batch, std::int32_t wave_slices);
+
+/// Some layers of a graph.
+struct Layers {
+  std::int32_t first = 0;
+  std::int32_t end = std::numeric_limits<std::int32_t>::max();
+
+  bool has(std::int32_t layer) const { return layer >= first && layer < end; }
 };
 
 /// With a prompt, the prefill writes the first token. `slice` is cut down to the batch.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "sim/schedule/ranks.hpp"
+
 namespace spillcast {
 namespace {
 
@@ -24,11 +26,10 @@ std::int64_t copies_of(const Schedule& schedule, const Buffer& buffer) {
 }
 
 /// Returns the bytes that found no room.
-Bytes add_pages(const Memory& memory, Footprint& footprint, const Buffer& buffer) {
-  const Bytes held =
-      std::clamp<Bytes>(memory.capacity.value_or(max_bytes) - footprint.total(), 0, buffer.bytes);
-  add(footprint, buffer.role, held);
-  return buffer.bytes - held;
+Bytes add_pages(const Memory& memory, Footprint& footprint, Role role, Bytes bytes) {
+  const Bytes held = std::clamp<Bytes>(memory.capacity.value_or(max_bytes) - footprint.total(), 0, bytes);
+  add(footprint, role, held);
+  return bytes - held;
 }
 
 }  // namespace
@@ -54,21 +55,46 @@ std::vector<Footprint> footprints(const Schedule& schedule) {
         std::max<Bytes>(0, schedule.memories[id].capacity.value_or(max_bytes) - held[id].total());
   }
   for (const Buffer& buffer : schedule.buffers) {
-    const Bytes left_over = pages_to_disk(buffer.backing)
-                                ? add_pages(schedule.memories[buffer.memory], held[buffer.memory], buffer)
-                                : 0;
+    if (!pages_to_disk(buffer.backing) && buffer.backing != HostMemory::managed) continue;
+    const Memory& ram = schedule.memories[buffer.memory];
+    const Bytes bytes = checked_product(buffer.bytes, copies_of(schedule, buffer));
+    const Bytes left_over =
+        pages_to_disk(buffer.backing) ? add_pages(ram, held[buffer.memory], buffer.role, bytes) : 0;
     for (std::size_t id = 0; id < held.size(); ++id) {
       const Memory& memory = schedule.memories[id];
+      if (host_of(schedule.execution, Place{memory.tier, memory.device}) != ram.device) continue;
       if (memory.tier == Tier::disk) add(held[id], buffer.role, left_over);
       if (memory.tier == Tier::gpu && buffer.backing == HostMemory::managed)
-        add_pages(memory, held[id], buffer);
+        add_pages(memory, held[id], buffer.role, buffer.bytes);
     }
   }
   return held;
 }
 
+Bytes allocated_bytes(const Schedule& schedule, Place place, bool with_pages) {
+  Bytes total = 0;
+  for (const Buffer& buffer : schedule.buffers) {
+    const Memory& memory = schedule.memories[buffer.memory];
+    if (place == Place{memory.tier, memory.device} && (with_pages || !pages_to_disk(buffer.backing)))
+      total = checked_sum(total, checked_product(buffer.bytes, copies_of(schedule, buffer)));
+  }
+  return total;
+}
+
 Bytes shortfall(const Memory& memory, const Footprint& footprint) {
   return memory.capacity ? std::max<Bytes>(0, footprint.total() - *memory.capacity) : 0;
+}
+
+std::size_t fullest_of(const Schedule& schedule, const std::vector<Footprint>& held, Tier tier) {
+  const auto spare = [&](std::size_t id) {
+    return schedule.memories[id].capacity.value_or(max_bytes) - held[id].total();
+  };
+  std::size_t fullest = held.size();
+  for (std::size_t id = 0; id < held.size(); ++id) {
+    if (schedule.memories[id].tier == tier && (fullest == held.size() || spare(id) < spare(fullest)))
+      fullest = id;
+  }
+  return fullest;
 }
 
 bool fits(const Schedule& schedule) {

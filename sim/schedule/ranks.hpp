@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "sim/machine/machine.hpp"
 #include "sim/schedule/schedule.hpp"
 
@@ -30,9 +32,25 @@ inline const Accelerator& card_of(const Execution& execution, const Machine& mac
   return machine.gpus.at(card_number(execution, device));
 }
 
+/// Of a GPU's memory or of RAM.
+inline const Capacity& capacity_of(const Schedule& schedule, const Machine& machine, const Memory& memory) {
+  return memory.tier == Tier::gpu ? card_of(schedule.execution, machine, memory.device).memory : machine.ram;
+}
+
 /// How many machines the schedule itself spans.
 inline std::int32_t hosts_in(const Schedule& schedule) {
-  return schedule.memories.back().tier == Tier::gpu ? 1 : schedule.memories.back().device + 1;
+  return schedule.memories.empty() || schedule.memories.back().tier == Tier::gpu
+             ? 1
+             : schedule.memories.back().device + 1;
 }
+
+/// How many GPUs, or machines without one, the schedule itself spans.
+inline std::int32_t stages_in(const Schedule& schedule) {
+  const std::int32_t hosts = hosts_in(schedule);
+  return std::max(hosts, static_cast<std::int32_t>(schedule.memories.size()) - 2 * hosts);
+}
+
+/// Who holds a memory: "GPU", "GPU 1", "Each GPU", "GPUs 4 to 7", "Machine 2 GPU 1", "Host" or "Machine 2".
+std::string owner_name(const Schedule& schedule, Place place);
 
 }  // namespace spillcast

@@ -3,50 +3,51 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "sim/schedule/footprint.hpp"
+#include "sim/schedule/ranks.hpp"
 
 namespace spillcast {
 namespace {
 
-/// "GPU", or "GPU 1" where the schedule has several.
-std::string gpu_label(const Schedule& schedule, std::int32_t device) {
-  const bool several = schedule.memories.size() > 1 && schedule.memories[1].tier == Tier::gpu;
-  return several ? "GPU " + std::to_string(device) : "GPU";
-}
-
-Lane lane_of(const Stream& stream, const Machine& machine, const std::string& gpu) {
-  const Accelerator* card = machine.gpus.empty() ? nullptr : &machine.gpus.at(stream.device);
+Lane lane_of(const Stream& stream, const Schedule& schedule, const Machine& machine) {
+  const bool on_card = on_gpu(stream.kind);
+  const Accelerator* card = on_card ? &card_of(schedule.execution, machine, stream.device) : nullptr;
+  const std::string owner = owner_name(schedule, {on_card ? Tier::gpu : Tier::ram, stream.device});
   switch (stream.kind) {
     case StreamKind::gpu:
-      return {stream.name, gpu, LaneKind::compute, card->gpu.memory_bytes_per_s, card->gpu.fp16_flops};
-    case StreamKind::load: return {stream.name, gpu, LaneKind::copy_to_device, card->link.h2d_bytes_per_s};
-    case StreamKind::store: return {stream.name, gpu, LaneKind::copy_to_host, card->link.d2h_bytes_per_s};
-    case StreamKind::peer: return {stream.name, gpu, LaneKind::copy_to_device, card->peer_bytes_per_s};
+      return {stream.name, owner, LaneKind::compute, card->gpu.memory_bytes_per_s, card->gpu.fp16_flops};
+    case StreamKind::load: return {stream.name, owner, LaneKind::copy_to_device, card->link.h2d_bytes_per_s};
+    case StreamKind::store: return {stream.name, owner, LaneKind::copy_to_host, card->link.d2h_bytes_per_s};
+    case StreamKind::peer: return {stream.name, owner, LaneKind::copy_to_device, card->peer_bytes_per_s};
     case StreamKind::network:
-      return {stream.name, "Host", LaneKind::copy_to_host, machine.network_bytes_per_s};
-    case StreamKind::host: return {stream.name, "Host", LaneKind::host_thread};
-    case StreamKind::cpu: return {stream.name, "Host", LaneKind::cpu_compute, machine.cpu.read_bytes_per_s};
-    case StreamKind::read: return {stream.name, "Host", LaneKind::disk_read, machine.disk.read_bytes_per_s};
-    case StreamKind::write:
-      return {stream.name, "Host", LaneKind::disk_write, machine.disk.write_bytes_per_s};
+      return {stream.name, owner, LaneKind::copy_to_host, machine.network_bytes_per_s};
+    case StreamKind::host: return {stream.name, owner, LaneKind::host_thread};
+    case StreamKind::cpu: return {stream.name, owner, LaneKind::cpu_compute, machine.cpu.read_bytes_per_s};
+    case StreamKind::read: return {stream.name, owner, LaneKind::disk_read, machine.disk.read_bytes_per_s};
+    case StreamKind::write: return {stream.name, owner, LaneKind::disk_write, machine.disk.write_bytes_per_s};
   }
   return {};
 }
 
-/// Lanes follow the data outward from the GPU, whatever order the streams were made in.
+/// Lanes follow the data outward from each GPU in turn, whatever order the streams were made in.
 std::vector<LaneId> add_lanes(Trace& trace, const Schedule& schedule, const Machine& machine) {
-  std::vector<LaneId> lanes(schedule.streams.size());
-  for (const StreamKind kind :
-       {StreamKind::gpu, StreamKind::load, StreamKind::store, StreamKind::peer, StreamKind::host,
-        StreamKind::cpu, StreamKind::network, StreamKind::read, StreamKind::write}) {
-    for (std::size_t id = lanes.size(); id-- > 0;) {
-      if (schedule.streams[id].kind == kind)
-        lanes[id] = trace.add_lane(
-            lane_of(schedule.streams[id], machine, gpu_label(schedule, schedule.streams[id].device)));
-    }
-  }
+  constexpr std::array kinds{StreamKind::gpu,     StreamKind::load, StreamKind::store,
+                             StreamKind::peer,    StreamKind::host, StreamKind::cpu,
+                             StreamKind::network, StreamKind::read, StreamKind::write};
+  std::vector<StreamId> order(schedule.streams.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](StreamId id) {
+    const Stream& stream = schedule.streams[id];
+    return std::tuple(host_of(schedule.execution, stream), !on_gpu(stream.kind), stream.device,
+                      std::ranges::find(kinds, stream.kind), -id);
+  });
+  std::vector<LaneId> lanes(order.size());
+  for (const StreamId id : order)
+    lanes[id] = trace.add_lane(lane_of(schedule.streams[id], schedule, machine));
   return lanes;
 }
 
@@ -108,9 +109,11 @@ void add_memory_curves(Trace& trace, const Schedule& schedule, std::span<const S
       if (buffer.memory == static_cast<MemoryId>(id) && comes_and_goes) in_use -= buffer.bytes;
     }
     const bool gpu = memory.tier == Tier::gpu;
-    const std::string owner = gpu ? gpu_label(schedule, memory.device) : "Host";
-    const CounterId counter = trace.add_counter(
-        {gpu ? owner + " memory" : "RAM", owner, static_cast<double>(memory.capacity.value_or(0))});
+    const std::string owner = owner_name(schedule, {memory.tier, memory.device});
+    const CounterId counter = trace.add_counter({gpu                      ? owner + " memory"
+                                                 : hosts_in(schedule) > 1 ? owner + " RAM"
+                                                                          : "RAM",
+                                                 owner, static_cast<double>(memory.capacity.value_or(0))});
     trace.add_sample(counter, 0, static_cast<double>(in_use));
     std::ranges::stable_sort(changes[id], {}, &Change::time);
     for (const Change& change : changes[id]) {

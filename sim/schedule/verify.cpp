@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <set>
 
 #include "sim/schedule/footprint.hpp"
 #include "sim/schedule/ordering.hpp"
@@ -18,6 +19,7 @@ constexpr std::int64_t iterations_checked = 3;
 class Contents {
  public:
   explicit Contents(const Schedule& schedule) : schedule_(schedule), held_(schedule.buffers.size()) {
+    for (const Partial& partial : schedule.partials) completions_[partial.tensor] = partial.completed_by;
     for (const Range& home : schedule.homes) store(home, 0);
   }
 
@@ -36,12 +38,27 @@ class Contents {
     for (const Range& range : phase.writes(step)) {
       const bool computed = step.kind == StepKind::compute || step.kind == StepKind::feed;
       if (computed && step.tile.first_row > 0 && !holds_latest(range)) return &range;
-      store(range, latest(range) += computed ? 1 : 0);
+      store(range, latest(range) += computed || completes(step, range) ? 1 : 0);
+      if (computed && completions_.contains(range.tensor)) incomplete_.emplace(range.tensor, range.slice);
+    }
+    return nullptr;
+  }
+
+  /// Returns a range that a step reads while it is still only one rank's part, or null.
+  const Range* early_read(const Phase& phase, const Step& step) const {
+    for (const Range& range : phase.reads(step)) {
+      if (!is_collective(step.kind) && incomplete_.contains({range.tensor, range.slice})) return &range;
     }
     return nullptr;
   }
 
  private:
+  bool completes(const Step& step, const Range& range) {
+    const auto needed = completions_.find(range.tensor);
+    return needed != completions_.end() && needed->second == step.kind &&
+           incomplete_.erase({range.tensor, range.slice}) > 0;
+  }
+
   struct Held {
     Range range;
     std::int64_t version;
@@ -74,6 +91,8 @@ class Contents {
   const Schedule& schedule_;
   std::vector<std::map<Bytes, Held>> held_;
   std::map<std::pair<TensorId, std::int32_t>, std::int64_t> versions_;
+  std::map<TensorId, StepKind> completions_;
+  std::set<std::pair<TensorId, std::int32_t>> incomplete_;
 };
 
 std::optional<std::string> flaw_of_order(const Schedule& schedule, const Phase& phase, Contents& contents) {
@@ -96,6 +115,10 @@ std::optional<std::string> flaw_of_order(const Schedule& schedule, const Phase& 
         return fmt::format("{}, {}: nothing makes it wait for {}{}, which uses the same memory", phase.name,
                            named(turn), named(earlier),
                            earlier / count < iteration ? " of the iteration before" : "");
+      }
+      if (const Range* part = contents.early_read(phase, step)) {
+        return fmt::format("{}, {}: it reads {} before a collective has completed it", phase.name,
+                           named(turn), schedule.graph->tensors[part->tensor].name);
       }
       if (const Range* stale = contents.apply(phase, step)) {
         return fmt::format(

@@ -299,6 +299,10 @@ std::optional<std::string> flaw_of_form(const Schedule& schedule) {
     if (!in_ram && buffer.backing != HostMemory::pinned)
       return "a buffer outside RAM has a kind of host memory";
   }
+  for (const Partial& partial : schedule.partials) {
+    if (!within(partial.tensor, schedule.graph->tensors.size()) || !is_collective(partial.completed_by))
+      return "a partial result is no tensor, or no collective completes it";
+  }
   for (const Range& home : schedule.homes) {
     if (!is_home(schedule, home)) return "a home is not a whole weight, cache or input within its buffer";
   }

@@ -144,6 +144,40 @@ void take_named_type(Scenario& scenario, const TypedName& checkpoint) {
                   in_quotes(checkpoint.text)));
 }
 
+/// The GPUs of one stage are neighbours, and fill one machine before they take the next.
+void read_parallelism(const ArgParse& args, const Machine& machine, VllmOptions& options) {
+  constexpr std::int64_t most = 1024;
+  const auto ways = static_cast<std::int32_t>(args.integer("--tensor-parallel-size", 1, most).value_or(1));
+  const auto stages =
+      static_cast<std::int32_t>(args.integer("--pipeline-parallel-size", 1, most).value_or(1));
+  const auto gpus = static_cast<std::int32_t>(machine.gpus.size());
+  const char* flag = ways > 1 ? "--tensor-parallel-size" : "--pipeline-parallel-size";
+  require_gpus(args, flag, std::int64_t{ways} * stages, std::int64_t{gpus} * machine.nodes);
+  if (ways * stages > gpus && gpus % ways != 0 && ways % gpus != 0) {
+    throw args.error(flag, fmt::format("groups of {} do not fill machines of {} GPUs evenly", ways, gpus),
+                     "Use a size that divides the GPUs of a machine, or a multiple of them.");
+  }
+  options.tensor_ways = ways;
+  options.stages = stages;
+  options.execution = {.library = KernelLibrary::vllm, .one_issuer = true, .ranks = std::min(ways, gpus)};
+  options.execution.nodes = ways / options.execution.ranks;
+  if (ways > 1) options.execution.rank_weights = RankWeights::own;
+  if (stages > 1 && ways * stages > gpus) options.execution.gpus_per_host = gpus / options.execution.ranks;
+}
+
+void check_parallelism(const Graph& graph, const VllmOptions& options) {
+  if (options.stages > graph.blocks) {
+    throw options.args.error("--pipeline-parallel-size",
+                             fmt::format("the model has only {} layers", graph.blocks), "Give fewer stages.");
+  }
+  const auto attention = std::ranges::find(graph.operations, OperationKind::attention, &Operation::kind);
+  if (attention == graph.operations.end() || attention->attributes.heads % options.tensor_ways == 0) return;
+  throw options.args.error("--tensor-parallel-size",
+                           fmt::format("vLLM cannot divide the model's {} heads by {}",
+                                       attention->attributes.heads, options.tensor_ways),
+                           "Use a size that divides them, or --pipeline-parallel-size.");
+}
+
 }  // namespace
 
 VllmOptions::VllmOptions(const EngineRequest& request)
@@ -152,16 +186,8 @@ VllmOptions::VllmOptions(const EngineRequest& request)
       maps_weights(v1 && !is_set(args.line(), "VLLM_WEIGHT_OFFLOADING_DISABLE_UVA", false)),
       cuda_graphs(!args.has("--enforce-eager")),
       warnings(args.warnings()) {
-  const std::int64_t tensor_ways = args.integer("--tensor-parallel-size", 1, max_gpus).value_or(1);
-  gpus = static_cast<std::int32_t>(tensor_ways *
-                                   args.integer("--pipeline-parallel-size", 1, max_gpus).value_or(1));
-  require_gpus(args, tensor_ways > 1 ? "--tensor-parallel-size" : "--pipeline-parallel-size", gpus,
-               std::ssize(request.machine.gpus));
-  if (tensor_ways > 1) {
-    warnings.emplace_back(
-        "--tensor-parallel-size is not modelled: the GPUs are given layers in turn, which needs the same "
-        "memory but is slower");
-  }
+  read_parallelism(args, request.machine, *this);
+  check_parallelism(request.model->graph, *this);
   read_offload(args, *this);
   read_limits(args, request, *this);
 }

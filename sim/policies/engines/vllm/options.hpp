@@ -14,8 +14,11 @@ struct VllmOptions {
   /// Kernels read offloaded weights over the link, where they lie.
   bool maps_weights = true;
   bool cuda_graphs = true;
-  /// Layers are divided among this many GPUs.
-  std::int32_t gpus = 1;
+  /// Layers are divided among so many stages, and the tensors of each among so many GPUs.
+  std::int32_t stages = 1;
+  std::int32_t tensor_ways = 1;
+  /// How those lie in the machines.
+  Execution execution;
 
   /// For each GPU.
   Bytes offload_bytes = 0;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "sim/policies/split/tensor_shard.hpp"
 #include "sim/policies/working_memory.hpp"
+#include "sim/schedule/ranks.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast::pytorch {
@@ -47,7 +49,7 @@ Bytes sequence_bytes(const Graph& graph, std::int64_t positions, std::int32_t de
 /// The peak of the dummy pass that vLLM measures.
 Bytes step_bytes(const Graph& graph, const VllmOptions& options) {
   const Workload largest = workload_of({.prompt = options.most_batched_tokens}, {});
-  const Bytes logits = types::fp32.bytes_of(graph.tensors[graph.logits].columns);
+  const Bytes logits = types::fp32.bytes_of(options.tensor_ways * graph.tensors[graph.logits].columns);
   return std::max(WorkingMemory(graph, largest, Tier::gpu, false).scratch(),
                   checked_product(sampler_copies * options.most_sequences, logits));
 }
@@ -58,9 +60,17 @@ std::int32_t device_of(const Graph& graph, std::int32_t layer, std::int32_t gpus
   return (std::clamp(layer, 1, graph.blocks) - 1) * gpus / graph.blocks;
 }
 
+RankGraph rank_graph(const EngineRequest& request, const VllmOptions& options) {
+  if (options.stages * options.tensor_ways == 1) return {request.graph()};
+  const Graph& whole = request.model->graph;
+  Shard shard = options.tensor_ways > 1 ? tensor_shard(whole, options.tensor_ways) : Shard{whole};
+  if (options.stages > 1) untie_layers(shard.graph);
+  return {std::make_shared<const Graph>(std::move(shard.graph)), std::move(shard.partials)};
+}
+
 std::vector<bool> offloaded_tensors(const Graph& graph, const VllmOptions& options) {
   std::vector<bool> offloaded(graph.tensors.size());
-  std::vector<Bytes> taken(options.gpus);
+  std::vector<Bytes> taken(options.stages);
   std::vector<std::string> last_taken;
   for (std::size_t id = 0; id < offloaded.size(); ++id) {
     const Tensor& tensor = graph.tensors[id];
@@ -72,7 +82,7 @@ std::vector<bool> offloaded_tensors(const Graph& graph, const VllmOptions& optio
           (tensor.layer - 1) % options.group_size >= options.group_size - options.offloaded_in_group;
       continue;
     }
-    Bytes& so_far = taken[device_of(graph, tensor.layer, options.gpus)];
+    Bytes& so_far = taken[device_of(graph, tensor.layer, options.stages)];
     const bool has_room = so_far < options.offload_bytes;
     offloaded[id] = has_room || std::ranges::count(last_taken, name) > 0;
     if (offloaded[id]) so_far += tensor.bytes;
@@ -82,25 +92,25 @@ std::vector<bool> offloaded_tensors(const Graph& graph, const VllmOptions& optio
   return offloaded;
 }
 
-CachePlan plan_cache(const EngineRequest& request, const VllmOptions& options,
+CachePlan plan_cache(const EngineRequest& request, const Graph& graph, const VllmOptions& options,
                      const std::vector<bool>& offloaded) {
-  const Graph& graph = request.model->graph;
   const std::int64_t positions = workload_of(request.scenario.job, {}).positions;
   CachePlan plan{
       .step_bytes = step_bytes(graph, options), .longest = longest_ever, .sequences = options.most_sequences};
-  std::vector<Bytes> resident(options.gpus);
+  std::vector<Bytes> resident(options.stages);
   std::vector<Bytes> streamed(graph.blocks + 2);
   for (std::size_t id = 0; id < offloaded.size(); ++id) {
     const Tensor& tensor = graph.tensors[id];
-    (offloaded[id] ? streamed[tensor.layer] : resident[device_of(graph, tensor.layer, options.gpus)]) +=
+    (offloaded[id] ? streamed[tensor.layer] : resident[device_of(graph, tensor.layer, options.stages)]) +=
         home_bytes(tensor.bytes);
   }
   if (!options.maps_weights)
     plan.step_bytes +=
         std::min<std::int64_t>(options.prefetch_layers, graph.blocks) * std::ranges::max(streamed);
-  for (std::int32_t device = 0; device < options.gpus; ++device) {
-    const Capacity& memory =
-        request.machine.unified() ? request.machine.ram : request.machine.gpus[device].memory;
+  for (std::int32_t device = 0; device < options.stages; ++device) {
+    const Capacity& memory = request.machine.unified()
+                                 ? request.machine.ram
+                                 : card_of(options.execution, request.machine, device).memory;
     // Until 2025-06 the budget had to cover the CUDA context too.
     const Bytes context = request.scenario.engine.since(2025, 6) ? 0 : memory.runtime;
     const Bytes budget =
@@ -109,7 +119,7 @@ CachePlan plan_cache(const EngineRequest& request, const VllmOptions& options,
     const Bytes cache = plan.cache_bytes.emplace_back(
         options.cache_bytes.value_or(budget - resident[device] - plan.step_bytes));
     const auto bytes_of = [&](std::int64_t length) {
-      return sequence_bytes(graph, length, device, options.gpus);
+      return sequence_bytes(graph, length, device, options.stages);
     };
     std::int64_t fitting = 0;
     for (std::int64_t step = longest_ever; step > 0; step /= 2)

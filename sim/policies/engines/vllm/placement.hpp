@@ -7,6 +7,14 @@ namespace spillcast::pytorch {
 /// The GPU that runs a layer: each takes an equal run of blocks.
 std::int32_t device_of(const Graph& graph, std::int32_t layer, std::int32_t gpus);
 
+/// What one GPU of each stage computes.
+struct RankGraph {
+  std::shared_ptr<const Graph> graph;
+  std::vector<Partial> partials;
+};
+
+RankGraph rank_graph(const EngineRequest& request, const VllmOptions& options);
+
 /// Indexed by tensor: whether vLLM keeps it in RAM.
 std::vector<bool> offloaded_tensors(const Graph& graph, const VllmOptions& options);
 
@@ -20,7 +28,7 @@ struct CachePlan {
   std::int64_t sequences = 0;
 };
 
-CachePlan plan_cache(const EngineRequest& request, const VllmOptions& options,
+CachePlan plan_cache(const EngineRequest& request, const Graph& graph, const VllmOptions& options,
                      const std::vector<bool>& offloaded);
 
 }  // namespace spillcast::pytorch

@@ -58,11 +58,28 @@ std::string utilization(const Situation& base, const VllmOptions& given, Bytes m
   return fmt::format("--gpu-memory-utilization {:g}", std::max(share, 0.01));
 }
 
+/// Ways to use every GPU, from the widest tensor split within a machine down; and last, only one GPU.
+std::vector<std::string> parallel_sizes(const Situation& base) {
+  const Graph& graph = base.model->graph;
+  const std::int64_t gpus = std::ssize(base.machine().gpus);
+  const auto attention = std::ranges::find(graph.operations, OperationKind::attention, &Operation::kind);
+  std::vector<std::string> sizes;
+  for (std::int64_t ways = gpus; ways >= 1 && attention != graph.operations.end(); --ways) {
+    if (gpus % ways != 0 || attention->attributes.heads % ways != 0) continue;
+    const std::int64_t stages = std::min<std::int64_t>(gpus / ways * base.machine().nodes, graph.blocks);
+    sizes.push_back(planner::spaced({ways > 1 ? fmt::format("--tensor-parallel-size {}", ways) : "",
+                                     stages > 1 ? fmt::format("--pipeline-parallel-size {}", stages) : ""}));
+  }
+  sizes.emplace_back();
+  return sizes;
+}
+
 /// Whether the cache holds one sequence of the longest length, and `sequences` of the job's.
 bool cache_holds(const Situation& trial, std::int64_t sequences) {
   const VllmOptions options(trial.engine_request());
+  const RankGraph rank = rank_graph(trial.engine_request(), options);
   const CachePlan cache =
-      plan_cache(trial.engine_request(), options, offloaded_tensors(trial.model->graph, options));
+      plan_cache(trial.engine_request(), *rank.graph, options, offloaded_tensors(*rank.graph, options));
   return cache.longest >= options.longest_sequence.value_or(1) && cache.sequences >= sequences;
 }
 
@@ -77,11 +94,9 @@ Kind kind_of(std::string name, const Situation& base, const planner::Aims& aims,
       "--offload-prefetch-step --offload-params --gpu-memory-utilization --kv-cache-memory-bytes "
       "--max-num-seqs --max-num-batched-tokens --enforce-eager";
   std::vector<Dial<std::string>> dials{add_dial(kind, std::move(tuning))};
-  if (const std::size_t gpus = base.machine().gpus.size();
-      gpus > 1 && !given.args.has("--tensor-parallel-size")) {
+  if (base.machine().gpus.size() * base.machine().nodes > 1 && !given.args.has("--tensor-parallel-size")) {
     replaced += " --pipeline-parallel-size";
-    dials.push_back(
-        planner::add_dial<std::string>(kind, {fmt::format("--pipeline-parallel-size {}", gpus), ""}));
+    dials.push_back(add_dial(kind, parallel_sizes(base)));
   }
   // The old engine reads a prompt whole, and refuses a limit below the longest.
   if (given.v1 || given.args.has("--enable-chunked-prefill")) {

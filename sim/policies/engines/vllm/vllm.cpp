@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/policies/engines/vllm/placement.hpp"
+#include "sim/schedule/ranks.hpp"
 
 namespace spillcast::pytorch {
 namespace {
@@ -21,7 +22,7 @@ class LayerHooks final : public PassHooks {
   }
 
   Side side(Task task) override {
-    return {.device = device_of(graph_, graph_.operations[task.operation].layer, options_.gpus)};
+    return {.device = device_of(graph_, graph_.operations[task.operation].layer, options_.stages)};
   }
   bool sends_whole(std::int32_t /*operation*/) override { return !options_.maps_weights; }
   bool starts_stage(std::int32_t operation) override {
@@ -50,7 +51,7 @@ class LayerHooks final : public PassHooks {
     for (const Operation& operation :
          std::ranges::equal_range(graph_.operations, layer, {}, &Operation::layer)) {
       pass.fetch_weights(static_cast<std::int32_t>(&operation - graph_.operations.data()),
-                         {Tier::gpu, device_of(graph_, layer, options_.gpus)});
+                         {Tier::gpu, device_of(graph_, layer, options_.stages)});
     }
   }
 
@@ -113,8 +114,8 @@ void reserve_budget(const Schedule& schedule, const CachePlan& cache, Layout& la
 
 /// Whether a build pins through PyTorch's allocator is not known, so its rounding never decides the fit.
 void reserve_pinned_slack(const Machine& machine, Layout& layout, EngineRun& run) {
-  const Bytes slack = pinned_slack(run.schedule);
-  const Bytes room = machine.ram.usable() - layout.held_bytes({Tier::ram});
+  const Bytes slack = pinned_slack(run.schedule) / hosts_in(run.schedule);
+  const Bytes room = machine.ram.usable() / run.schedule.execution.ranks - layout.held_bytes({Tier::ram});
   layout.reserve({Tier::ram}, Role::other, std::min(slack, room));
   if (room < 0 || slack <= room) return;
   run.warnings.push_back(
@@ -125,9 +126,10 @@ void reserve_pinned_slack(const Machine& machine, Layout& layout, EngineRun& run
 EngineRun run_vllm(const EngineRequest& request) {
   require_gpu(request);
   const VllmOptions options(request);
-  const Graph& graph = request.model->graph;
+  const RankGraph rank = rank_graph(request, options);
+  const Graph& graph = *rank.graph;
   const std::vector<bool> offloaded = offloaded_tensors(graph, options);
-  const CachePlan cache = plan_cache(request, options, offloaded);
+  const CachePlan cache = plan_cache(request, graph, options, offloaded);
 
   Job job = request.scenario.job;
   const std::int64_t rounds =
@@ -135,7 +137,7 @@ EngineRun run_vllm(const EngineRequest& request) {
   job.batch = ceil_div(job.batch, rounds);
   const Workload work =
       workload_of(job, {}, std::max<std::int64_t>(1, options.most_batched_tokens / job.batch));
-  EngineRun run{.schedule = {request.graph(), work.batch, work.plain_attention},
+  EngineRun run{.schedule = {rank.graph, work.batch, work.plain_attention},
                 .refusal = refusal_of(request, options, cache, work),
                 .warnings = options.warnings,
                 .max_context = std::min(cache.longest,
@@ -151,21 +153,25 @@ EngineRun run_vllm(const EngineRequest& request) {
                     *options.longest_sequence, cache.longest, cache.longest));
   }
   Schedule& schedule = run.schedule;
-  schedule.execution = {.library = KernelLibrary::vllm, .one_issuer = true, .rounds = rounds};
+  schedule.execution = options.execution;
+  schedule.execution.rounds = rounds;
+  schedule.partials = rank.partials;
 
   const HostMemory backing = options.maps_weights            ? HostMemory::zero_copy
                              : request.machine.os == Os::wsl ? HostMemory::pageable
                                                              : HostMemory::pinned;
   const Placement placement = place_each(graph, work.batch, [&](TensorId id, std::int32_t /*slice*/) {
-    return offloaded[id] ? Home{{Tier::ram}, backing}
-                         : Home{{Tier::gpu, device_of(graph, graph.tensors[id].layer, options.gpus)}};
+    const std::int32_t device = device_of(graph, graph.tensors[id].layer, options.stages);
+    return offloaded[id] ? Home{{Tier::ram, host_of_gpu(options.execution, device)}, backing}
+                         : Home{{Tier::gpu, device}};
   });
-  Layout layout(schedule, request.machine, work, placement, backing, options.gpus);
+  Layout layout(schedule, request.machine, work, placement, backing, options.stages);
   for (const Loop& loop : work.loops) {
     LayerHooks hooks(graph, options, offloaded);
     write_pass(schedule, layout, placement, loop,
                {.on_demand = options.group_size == 0,
                 .hooks = &hooks,
+                .routes = {.sends = true},
                 .launch = options.cuda_graphs && loop.tokens == 1 ? Launch::graph : Launch::python});
   }
   reserve_budget(schedule, cache, layout);
