@@ -1,4 +1,5 @@
 #include <cmath>
+#include <utility>
 
 #include "sim/machine/convolution_time.hpp"
 #include "sim/machine/gpu_time_gemm.hpp"
@@ -29,6 +30,7 @@ class Convolution {
       fastest = other.seconds < fastest.seconds ? other : fastest;
     };
     const std::int64_t side = shape_.filter_height;
+    if (shape_.pass == ConvolutionPass::input_gradient && !tensor_cores_) consider(scattered());
     if (shape_.groups > 1) {
       consider(direct());
     } else if (!tensor_cores_ && shape_.stride == 1 && shape_.dilation == 1 && side == shape_.filter_width) {
@@ -57,7 +59,7 @@ class Convolution {
     }
     GemmShape product = padded.as_gemm();
     double share = tensor_cores_ ? constants_.convolution_tensor_share : constants_.convolution_share;
-    double floor = constants_.convolution_floor_seconds;
+    double floor = tensor_cores_ ? constants_.convolution_tensor_floor_seconds : constants_.convolution_floor_seconds;
     if (shape_.pass == ConvolutionPass::input_gradient) {
       // Each pixel of the input gathers from the outputs. With a stride, most taps meet none.
       const double taps = static_cast<double>(shape_.filter_height * shape_.filter_width);
@@ -70,14 +72,25 @@ class Convolution {
           std::ceil(static_cast<double>(filters) * taps * (useful + waste * (1 - useful))));
       share *= constants_.input_gradient_share;
     }
-    if (is_weight_gradient() && !tensor_cores_) {
-      share *= constants_.weight_gradient_share;
-      floor += constants_.weight_gradient_seconds;
+    if (is_weight_gradient()) {
+      share *= tensor_cores_ ? constants_.tensor_weight_gradient_share : constants_.weight_gradient_share;
+      floor += tensor_cores_ ? 0 : constants_.weight_gradient_seconds;
     }
-    // Libraries have no tile narrower than this.
-    const auto narrowest = static_cast<std::int64_t>(tensor_cores_ ? 64 : 32);
-    if (shape_.groups == 1) product.n = std::max(product.n, narrowest);
-    return with_floor(kernel_time(gpu_, product, {shape_.tf32, shape_.bytes(), share}, constants_), floor);
+    return with_floor(tiled_time(product, {shape_.tf32, shape_.bytes(), share}), floor);
+  }
+
+  /// The input's gradient as a product for each patch, which is then added to the pixels under it. It suits
+  /// an input of few channels.
+  KernelTime scattered() const {
+    const GemmMode mode{false, shape_.bytes(), constants_.scatter_share};
+    return with_floor(tiled_time(shape_.as_gemm(), mode), constants_.convolution_floor_seconds + constants_.floor_seconds);
+  }
+
+  /// A tile's long side lies along the pixels, and its short side is never under 32.
+  KernelTime tiled_time(GemmShape product, const GemmMode& mode) const {
+    const auto across = static_cast<double>(std::max<std::int64_t>(product.n, shape_.groups == 1 ? 32 : 1));
+    product.n = static_cast<std::int64_t>(std::exchange(product.m, across));
+    return kernel_time(gpu_, product, mode, constants_);
   }
 
   /// One product over the tiles of `outputs` x `outputs` pixels, for each point of a transformed tile.
@@ -95,9 +108,8 @@ class Convolution {
   KernelTime fused_winograd() const {
     GemmShape product = tile_products(2, 1);
     product.k = 16 * round_up(product.k, 8);
-    product.n = round_up(product.n, 32);
     const GemmMode mode{false, shape_.bytes(), constants_.fused_winograd_share};
-    return with_floor(kernel_time(gpu_, product, mode, constants_),
+    return with_floor(tiled_time(product, mode),
                       constants_.convolution_floor_seconds + constants_.floor_seconds);
   }
 
@@ -109,7 +121,7 @@ class Convolution {
     const double bytes = shape_.bytes() + product.batch * (product.m * (n + k) + n * k) * shape_.bits / 8;
     const double transforms =
         limits_.demand(bytes, 0, limits_.fp32()).dram_seconds / constants_.transform_share;
-    KernelTime time = kernel_time(gpu_, product, {.share = constants_.staged_winograd_share}, constants_);
+    KernelTime time = tiled_time(product, {.share = constants_.staged_winograd_share});
     time.seconds += transforms;
     time.memory_seconds += transforms;
     time.bytes += bytes;

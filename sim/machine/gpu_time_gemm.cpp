@@ -43,6 +43,7 @@ class Gemm {
       : gpu_(gpu), shape_(shape), constants_(constants), limits_(gpu, constants) {
     choose_arithmetic(mode.tf32);
     arithmetic_.flops_per_s *= mode.share;
+    arithmetic_.joules_per_flop /= mode.share;
     demand_ = limits_.demand(mode.dram_bytes ? *mode.dram_bytes : dram_bytes(),
                              2 * shape.batch * shape.m * n_ * k_, arithmetic_);
   }
