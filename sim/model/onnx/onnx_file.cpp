@@ -26,12 +26,12 @@ class Parser {
   /// A field that comes twice adds to the first, as protocol buffers have it.
   void read_graph(Message graph, File& file) {
     while (next(graph)) {
-      switch (graph.tag_and_type()) {
-        case nested(1): file.nodes.push_back(read_node(graph.get_message())); break;
-        case nested(5): file.initializers.push_back(read_constant(graph.get_message(), start_)); break;
-        case nested(11): file.inputs.push_back(read_port(graph.get_message())); break;
-        case nested(12): file.outputs.push_back(read_port(graph.get_message())); break;
-        default: graph.skip();
+      switch (graph.key()) {
+        case nested(1): file.nodes.push_back(read_node(graph.message())); break;
+        case nested(5): file.initializers.push_back(read_constant(graph.message(), start_)); break;
+        case nested(11): file.inputs.push_back(read_port(graph.message())); break;
+        case nested(12): file.outputs.push_back(read_port(graph.message())); break;
+        default: break;
       }
     }
   }
@@ -42,18 +42,18 @@ class Parser {
   }
 
  private:
-  static std::string name_in(Message& message) {
-    const protozero::data_view name = message.get_view();
+  static std::string name_in(const Message& message) {
+    const std::string_view name = message.bytes();
     if (name.size() > longest_name) throw Unreadable{"a name past the limit of 4,096 letters"};
-    return name.to_string();
+    return std::string(name);
   }
 
   void read_attribute(Message message, Node& node) {
     std::string name;
     Attribute attribute;
     while (next(message)) {
-      const bool is_nested = message.wire_type() == protozero::pbf_wire_type::length_delimited;
-      const std::uint32_t field = message.tag();
+      const bool is_nested = message.key() == nested(message.field());
+      const std::uint64_t field = message.field();
       if (field == 1 && is_nested) {
         name = name_in(message);
       } else if (field == 2 || field == 7) {
@@ -61,12 +61,10 @@ class Parser {
       } else if (field == 3 || field == 8) {
         append_integers(message, attribute.numbers);
       } else if (field == 4 && is_nested) {
-        const protozero::data_view text = message.get_view();
+        const std::string_view text = message.bytes();
         attribute.text.assign(text.data(), std::min(text.size(), longest_name));
       } else if (field == 5 && is_nested) {
-        attribute.tensor = read_constant(message.get_message(), start_);
-      } else {
-        message.skip();
+        attribute.tensor = read_constant(message.message(), start_);
       }
     }
     node.attributes[name] = std::move(attribute);
@@ -76,14 +74,14 @@ class Parser {
     Node node;
     std::string domain;
     while (next(message)) {
-      switch (message.tag_and_type()) {
+      switch (message.key()) {
         case nested(1): node.inputs.push_back(name_in(message)); break;
         case nested(2): node.outputs.push_back(name_in(message)); break;
         case nested(3): node.name = name_in(message); break;
         case nested(4): node.type = name_in(message); break;
-        case nested(5): read_attribute(message.get_message(), node); break;
+        case nested(5): read_attribute(message.message(), node); break;
         case nested(7): domain = name_in(message); break;
-        default: message.skip();
+        default: break;
       }
     }
     if (node.outputs.empty()) throw Unreadable{"a node, " + in_quotes(node.name) + ", with no output"};
@@ -93,13 +91,13 @@ class Parser {
   }
 
   /// Empty where the field is absent.
-  static Message inner(Message message, std::uint32_t field) {
-    return message.next(field, protozero::pbf_wire_type::length_delimited) ? message.get_message()
+  static Message inner(Message message, std::uint64_t field) {
+    return message.find(nested(field)) ? message.message()
                                                                            : Message();
   }
 
-  static std::int64_t integer(Message message, std::uint32_t field) {
-    return message.next(field, protozero::pbf_wire_type::varint) ? message.get_int64() : 0;
+  static std::int64_t integer(Message message, std::uint64_t field) {
+    return message.find(whole(field)) ? message.integer() : 0;
   }
 
   static Port read_port(Message message) {
@@ -108,11 +106,11 @@ class Parser {
     const Message tensor_type = inner(inner(message, 2), 1);
     const std::int64_t element = integer(tensor_type, 1);
     Port port{.holds_ids = element == int32 || element == int64};
-    if (message.next(1, protozero::pbf_wire_type::length_delimited)) port.name = name_in(message);
-    for (Message shape = inner(tensor_type, 2); shape.next(1, protozero::pbf_wire_type::length_delimited);) {
+    if (message.find(nested(1))) port.name = name_in(message);
+    for (Message shape = inner(tensor_type, 2); shape.find(nested(1));) {
       if (port.shape.size() == most_axes)
         throw Unreadable{"a tensor, " + in_quotes(port.name) + ", of over 8 axes"};
-      port.shape.push_back(std::max<std::int64_t>(0, integer(shape.get_message(), 1)));
+      port.shape.push_back(std::max<std::int64_t>(0, integer(shape.message(), 1)));
     }
     return port;
   }
@@ -124,11 +122,9 @@ class Parser {
 File parse(std::string_view bytes) {
   File file;
   Parser parser(bytes.data());
-  for (Message model(bytes.data(), bytes.size()); parser.next(model);) {
-    if (model.tag_and_type() == nested(7)) {
-      parser.read_graph(model.get_message(), file);
-    } else {
-      model.skip();
+  for (Message model(bytes); parser.next(model);) {
+    if (model.key() == nested(7)) {
+      parser.read_graph(model.message(), file);
     }
   }
   if (file.nodes.empty() || file.outputs.empty()) throw Unreadable{"no graph of nodes and outputs"};
@@ -156,8 +152,6 @@ File read_onnx_file(const std::string& path) {
   ::madvise(start, size, MADV_RANDOM);
   try {
     return parse({static_cast<const char*>(start), size});
-  } catch (const protozero::exception&) {
-    throw bad_input(where, "it is cut short, damaged, or no ONNX file", fix);
   } catch (const Unreadable& problem) {
     throw bad_input(where, "it has " + problem.what,
                     "Check that this is the file you meant, or export it again.");

@@ -48,10 +48,10 @@ void read_external(Message entry, Constant& constant) {
   std::string key;
   std::string value;
   while (entry.next()) {
-    switch (entry.tag_and_type()) {
-      case nested(1): key = entry.get_string(); break;
-      case nested(2): value = entry.get_string(); break;
-      default: entry.skip();
+    switch (entry.key()) {
+      case nested(1): key = entry.bytes(); break;
+      case nested(2): value = entry.bytes(); break;
+      default: break;
     }
   }
   Bytes& offset = constant.offset ? *constant.offset : constant.offset.emplace(0);
@@ -66,11 +66,11 @@ void read_external(Message entry, Constant& constant) {
 Numbers listed_numbers(Message message) {
   Numbers numbers;
   while (message.next()) {
-    switch (message.tag()) {
+    switch (message.field()) {
       case 4: append_floats(message, numbers); break;
       case 5:
       case 7: append_integers(message, numbers); break;
-      default: message.skip();
+      default: break;
     }
   }
   return numbers;
@@ -87,17 +87,18 @@ Extents checked_shape(const Numbers& extents, const std::string& name) {
 
 }  // namespace
 
-void append_integers(Message& message, Numbers& numbers) {
-  if (message.wire_type() == protozero::pbf_wire_type::varint)
-    return append(numbers, static_cast<double>(message.get_int64()));
-  if (message.wire_type() != protozero::pbf_wire_type::length_delimited) return message.skip();
-  for (const std::int64_t number : message.get_packed_int64()) append(numbers, static_cast<double>(number));
+void append_integers(const Message& message, Numbers& numbers) {
+  if (message.key() == whole(message.field())) return append(numbers, static_cast<double>(message.integer()));
+  for (std::string_view packed = message.bytes(); !packed.empty();)
+    append(numbers, static_cast<double>(static_cast<std::int64_t>(take_varint(packed))));
 }
 
-void append_floats(Message& message, Numbers& numbers) {
-  if (message.wire_type() == protozero::pbf_wire_type::fixed32) return append(numbers, message.get_float());
-  if (message.wire_type() != protozero::pbf_wire_type::length_delimited) return message.skip();
-  for (const float number : message.get_packed_float()) append(numbers, number);
+void append_floats(const Message& message, Numbers& numbers) {
+  for (std::string_view packed = message.bytes(); packed.size() >= sizeof(float); packed.remove_prefix(sizeof(float))) {
+    float number = 0;
+    std::memcpy(&number, packed.data(), sizeof number);
+    append(numbers, number);
+  }
 }
 
 Constant read_constant(Message message, const char* file_start) {
@@ -105,18 +106,18 @@ Constant read_constant(Message message, const char* file_start) {
   Constant constant;
   Numbers extents;
   int type = 0;
-  protozero::data_view data;
+  std::string_view data;
   while (message.next()) {
-    switch (message.tag_and_type()) {
+    switch (message.key()) {
       case whole(1):
       case nested(1): append_integers(message, extents); break;
-      case whole(2): type = message.get_int32(); break;
-      case nested(8): constant.name = message.get_string(); break;
+      case whole(2): type = static_cast<int>(message.integer()); break;
+      case nested(8): constant.name = message.bytes(); break;
       // Packed floats lie just as raw ones do.
       case nested(4):
-      case nested(9): data = message.get_view(); break;
-      case nested(13): read_external(message.get_message(), constant); break;
-      default: message.skip();
+      case nested(9): data = message.bytes(); break;
+      case nested(13): read_external(message.message(), constant); break;
+      default: break;
     }
   }
   constant.shape = checked_shape(extents, constant.name);
@@ -135,7 +136,7 @@ Constant read_constant(Message message, const char* file_start) {
   }
   if (count > most_known_values) return constant;
   constant.numbers =
-      data.empty() ? listed_numbers(from_start) : unpack({data.data(), data.size()}, type, count);
+      data.empty() ? listed_numbers(from_start) : unpack(data, type, count);
   if (constant.numbers && std::ssize(*constant.numbers) != count) constant.numbers.reset();
   return constant;
 }

@@ -1,30 +1,15 @@
 #pragma once
 
-#include <protozero/pbf_reader.hpp>
-
+#include "sim/model/onnx/message.hpp"
 #include "sim/model/onnx/onnx_file.hpp"
 
 namespace spillcast::onnx {
 
-/// The numbers in the switch statements are those of the fields in onnx.proto.
-using Message = protozero::pbf_reader;
+// The numbers of fields, here and in onnx_file.cpp, are those of onnx.proto.
 
-constexpr std::uint32_t nested(std::uint32_t field) {
-  return protozero::tag_and_type(field, protozero::pbf_wire_type::length_delimited);
-}
-
-constexpr std::uint32_t whole(std::uint32_t field) {
-  return protozero::tag_and_type(field, protozero::pbf_wire_type::varint);
-}
-
-/// Thrown for a message that is well formed and yet cannot be right. It reads after "it has".
-struct Unreadable {
-  std::string what;
-};
-
-/// Appends the current field, packed or not, of integers or of floats. Throws past `most_known_values`.
-void append_integers(Message& message, Numbers& numbers);
-void append_floats(Message& message, Numbers& numbers);
+/// Appends the current field, packed or not, of integers or of floats. Throws past 1,024 of them.
+void append_integers(const Message& message, Numbers& numbers);
+void append_floats(const Message& message, Numbers& numbers);
 
 /// `file_start` is the first byte of the file, from which offsets count.
 Constant read_constant(Message message, const char* file_start);

@@ -1,1 +1,1 @@
-spillcast_test(network USES spillcast_api spillcast_sim spillcast_protozero)
+spillcast_test(network USES spillcast_api spillcast_sim)

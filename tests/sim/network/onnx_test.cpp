@@ -1,5 +1,3 @@
-#include <protozero/pbf_writer.hpp>
-
 #include "base/field.hpp"
 #include "base/files.hpp"
 #include "sim/model/check_graph.hpp"
@@ -89,19 +87,15 @@ TEST(Onnx, NamesAnUnknownOperatorWithItsNode) {
 }
 
 TEST(Onnx, NeverEntersNestedGraphs) {
+  const auto field = [](int number, const std::string& bytes) {
+    std::string encoded(1, static_cast<char>(8 * number + 2));
+    std::size_t length = bytes.size();
+    for (; length >= 128; length /= 128) encoded += static_cast<char>(128 + length % 128);
+    return encoded + static_cast<char>(length) + bytes;
+  };
   std::string graph;
-  for (int depth = 0; depth < 2000; ++depth) {
-    std::string outer;
-    {
-      protozero::pbf_writer writer(outer);
-      protozero::pbf_writer node(writer, 1);
-      node.add_string(2, "y");
-      protozero::pbf_writer(node, 5).add_message(6, graph);
-    }
-    graph = outer;
-  }
-  std::string file;
-  protozero::pbf_writer(file).add_message(7, graph);
+  for (int depth = 0; depth < 2000; ++depth) graph = field(1, field(2, "y") + field(5, field(6, graph)));
+  const std::string file = field(7, graph);
   const TemporaryFolder folder;
   EXPECT_THAT(error_of([&] { load_network(folder.write("deep.onnx", file)); }),
               HasSubstr("no graph of nodes and outputs"));
