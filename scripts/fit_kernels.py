@@ -110,7 +110,13 @@ def fit_some(model: Model, rows: pd.DataFrame, start: Floats, free: NDArray[np.b
         return np.concatenate([weights * ratios, PRIOR_WEIGHT * (trial - 0.5)])
 
     result = least_squares(
-        residuals, start[free], bounds=(0, 1), loss="soft_l1", f_scale=OUTLIER_SCALE, diff_step=1e-3, ftol=1e-4
+        residuals,
+        start[free],
+        bounds=(0, 1),
+        loss="soft_l1",
+        f_scale=OUTLIER_SCALE,
+        diff_step=1e-3,
+        ftol=1e-4,
     )
     position[free] = result.x
     return position
@@ -159,7 +165,9 @@ def build_library() -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds gemm.csv, attention.csv, elementwise.csv and conv.csv")
+    parser.add_argument(
+        "folder", type=Path, help="holds gemm.csv, attention.csv, elementwise.csv and conv.csv"
+    )
     parser.add_argument("--write", action="store_true", help=f"save the constants in {HEADER.name}")
     parser.add_argument(
         "--quick", action="store_true", help="fit on a third of the rows, and hold no GPU out"

@@ -25,10 +25,15 @@ ZOO = (
     "resnet18 mobilenet_v3_small squeezenet1_1 convnext_tiny ssd300_vgg16 googlenet shufflenet_v2_x0_5 "
     "mobilenet_v2 efficientnet_b0 vgg16 resnet50 lraspp_mobilenet_v3_large densenet121"
 )
-CATALOGUE = {"resnet-18": "resnet18", "resnet-50": "resnet50", "vgg-16": "vgg16", "ssd300-vgg16": "ssd300_vgg16"}
+CATALOGUE = {
+    "resnet-18": "resnet18",
+    "resnet-50": "resnet50",
+    "vgg-16": "vgg16",
+    "ssd300-vgg16": "ssd300_vgg16",
+}
 
 
-class Residual(nn.Module):
+class Residual(nn.Module):  # type: ignore[misc]
     """Two branches, and the shape arithmetic that people write by hand."""
 
     def __init__(self) -> None:
@@ -44,7 +49,7 @@ class Residual(nn.Module):
         return self.fc(x.view(x.size(0), -1))
 
 
-class UNet(nn.Module):
+class UNet(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.down = nn.ModuleList([nn.Conv2d(a, b, 3, padding=1) for a, b in ((3, 2), (2, 4), (4, 4))])
@@ -61,7 +66,7 @@ class UNet(nn.Module):
         return self.out(torch.cat([a, d], 1)).sigmoid()
 
 
-class Mixer(nn.Module):
+class Mixer(nn.Module):  # type: ignore[misc]
     """A channel shuffle, a gate, and dense layers at each pixel."""
 
     def __init__(self) -> None:
@@ -80,7 +85,7 @@ class Mixer(nn.Module):
         return self.scale * functional.gelu(self.linear(self.norm(x.permute(0, 2, 3, 1))))
 
 
-class Heads(nn.Module):
+class Heads(nn.Module):  # type: ignore[misc]
     """A detector without its decoding of boxes."""
 
     def __init__(self, detector: nn.Module) -> None:
@@ -100,6 +105,7 @@ SMALL: dict[str, tuple[Callable[[], nn.Module], tuple[int, ...]]] = {
     "unet": (UNet, (3, 18, 18)),
     "mixer": (Mixer, (3, 8, 8)),
     "perceptron": (perceptron, (12,)),
+    "unfolded": (Residual, (3, 16, 16)),
 }
 
 
@@ -119,9 +125,11 @@ def count(model: nn.Module, shape: tuple[int, ...]) -> dict[str, int]:
 
 def export(model: nn.Module, shape: tuple[int, ...], stem: Path) -> None:
     sample = (torch.zeros(2, *shape),)
+    folds = stem.name != "unfolded"
     traced, captured = f"{stem}-torchscript.onnx", f"{stem}-dynamo.onnx"
-    torch.onnx.export(model, sample, traced, dynamo=False, input_names=["x"], dynamic_axes={"x": {0: "batch"}})
-    torch.onnx.export(model, sample, captured, dynamic_shapes=({0: "batch"},), verbose=False)
+    open_batch = {"input_names": ["x"], "dynamic_axes": {"x": {0: "batch"}}}
+    torch.onnx.export(model, sample, traced, dynamo=False, do_constant_folding=folds, **open_batch)
+    torch.onnx.export(model, sample, captured, dynamic_shapes=({0: "batch"},), optimize=folds, verbose=False)
     # Each node records its Python stack, with this machine's paths.
     proto = onnx.load(captured, load_external_data=False)
     for node in proto.graph.node:
@@ -148,7 +156,9 @@ def check(program: Path, folder: Path) -> bool:
     agree = True
     for name, theirs in json.loads((folder / "expected.json").read_text()).items():
         for file in sorted(folder.glob(f"{name}-*.onnx")):
-            run = subprocess.run([program, "model", file, "--json"], capture_output=True, text=True, check=False)
+            run = subprocess.run(
+                [program, "model", file, "--json"], capture_output=True, text=True, check=False
+            )
             ours = json.loads(run.stdout) if run.returncode == 0 else {}
             agree &= ours.get("flops_per_sample") == theirs["flops"]
             print(file.name, ours.get("flops_per_sample"), ours.get("parameters"), theirs, run.stderr.strip())

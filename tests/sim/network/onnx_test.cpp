@@ -27,7 +27,7 @@ TEST(Onnx, BothExportersGivePyTorchsCounts) {
                 expected.at("parameters").integer() - (folded ? lost : 0));
       EXPECT_EQ(flops_of(model.graph), expected.at("flops").number());
       EXPECT_EQ(::testing::Value(model.warnings, Contains(HasSubstr("folded batch norms"))), folded);
-      EXPECT_EQ(model.graph.not_executable.empty(), folded || name == "perceptron");
+      EXPECT_EQ(model.graph.not_executable.empty(), name != "unet" && name != "mixer");
       EXPECT_FALSE(model.checkpoint.tensors.empty());
       EXPECT_NO_THROW(check_graph(model.graph, ""));
     }
@@ -69,6 +69,16 @@ TEST(Onnx, PredictsWithoutItsExternalDataAndNeverLeavesItsFolder) {
   EXPECT_TRUE(alone.checkpoint.tensors.empty());
   const std::string outside = folder.write("outside.onnx", replaced(bytes, "perceptron-dy", "../ceptron-dy"));
   EXPECT_THAT(error_of([&] { load_network(outside); }), HasSubstr("outside the model's folder"));
+}
+
+TEST(Onnx, KeepsPyTorchsNamesForABatchNorm) {
+  for (const char* file : {"unfolded-torchscript.onnx", "unfolded-dynamo.onnx"}) {
+    const Model model = load_network(case_path(file));
+    EXPECT_EQ(count_of(model.graph, OperationKind::batch_norm), 1);
+    const StoredTensor& variance = *index_checkpoint(model.checkpoint).at("norm.running_var");
+    // A new norm's variances are 1.
+    EXPECT_EQ(read_file(model.checkpoint.files[variance.file], mib).substr(variance.offset, 4), std::string("\0\0\x80\x3f", 4));
+  }
 }
 
 TEST(Onnx, TakesAnotherSizeOfImage) {
