@@ -23,6 +23,8 @@ struct Symbol {
   TensorId sigmoid_of = no_tensor;
   /// It comes straight from a product, with no view between.
   bool is_product = false;
+  /// A zero that was expanded, as an exporter writes for a bias that is not there.
+  bool is_blank = false;
 
   bool flows() const { return tensor != no_tensor; }
   std::int64_t rank() const { return std::ssize(shape); }

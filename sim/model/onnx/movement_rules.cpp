@@ -153,7 +153,9 @@ void concat(Importer& in) {
 
 void expand(Importer& in) {
   const Extents shape = broadcast(in, in.input(0).shape, in.required_integers("shape", 1));
-  in.give(with_numbers(in, resized(in, shape), [](const Extents& place) { return place; }));
+  Symbol result = with_numbers(in, resized(in, shape), [](const Extents& place) { return place; });
+  result.is_blank = in.input(0).shape.empty() && in.input(0).numbers == Numbers{0};
+  in.give(std::move(result));
 }
 
 void pad(Importer& in) {

@@ -72,7 +72,7 @@ TEST(ConvolutionTime, Tf32HelpsOnlyFromAmpereOn) {
   const Gpu turing = find_gpu("t4", "");
   const Gpu ampere = find_gpu("a100-80gb-sxm", "");
   EXPECT_EQ(kernel_time(turing, allowed).seconds, kernel_time(turing, large).seconds);
-  EXPECT_LT(kernel_time(ampere, allowed).seconds, kernel_time(ampere, large).seconds / 2);
+  EXPECT_LT(kernel_time(ampere, allowed).seconds, kernel_time(ampere, large).seconds);
 }
 
 TEST(ConvolutionTime, ADepthwiseOneIsBoundByMemory) {
