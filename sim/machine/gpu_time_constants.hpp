@@ -87,23 +87,23 @@ struct KernelConstants {
   double convolution_share = 0.9567;         // 0.5 to 1.2
   double convolution_tensor_share = 0.6066;  // 0.5 to 1.2
   /// The kernel that works out the patches' offsets.
-  double convolution_floor_seconds = 1.998e-05;  // 1e-6 to 2e-5
+  double convolution_floor_seconds = 1.998e-05;         // 1e-6 to 2e-5
   double convolution_tensor_floor_seconds = 8.202e-06;  // 1e-6 to 2e-5
   /// What is left of that rate where the input's gradient is scattered, and where it is gathered.
-  double scatter_share = 0.3134;  // 0.1 to 1
-  double input_gradient_share = 1.005;        // 0.5 to 1.2
+  double scatter_share = 0.3134;        // 0.1 to 1
+  double input_gradient_share = 1.005;  // 0.5 to 1.2
   /// The share of the taps that a stride skips which the input's gradient multiplies even so.
-  double stride_waste = 0.4458;         // 0.02 to 1
+  double stride_waste = 0.4458;       // 0.02 to 1
   double tensor_stride_waste = 0.21;  // 0.02 to 1
   /// Without tensor cores, the weight's gradient is cleared first and then summed with atomic additions.
-  double weight_gradient_share = 0.7293;     // 0.3 to 1.2
-  double weight_gradient_seconds = 2.605e-05;  // 1e-6 to 1e-4
+  double weight_gradient_share = 0.7293;         // 0.3 to 1.2
+  double weight_gradient_seconds = 2.605e-05;    // 1e-6 to 1e-4
   double tensor_weight_gradient_share = 0.8775;  // 0.3 to 1.2
   /// The share of a GEMM's rate that Winograd's products reach, with the transforms inside or apart.
   double fused_winograd_share = 0.6531;   // 0.5 to 1.3
   double staged_winograd_share = 0.8354;  // 0.5 to 1.3
   /// The share of streaming's bandwidth that the transforms reach, and the floors of their kernels.
-  double transform_share = 0.6844;           // 0.3 to 1.2
+  double transform_share = 0.6844;             // 0.3 to 1.2
   double transform_floor_seconds = 2.072e-05;  // 4e-6 to 6e-5
 };
 

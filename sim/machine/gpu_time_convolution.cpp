@@ -59,7 +59,8 @@ class Convolution {
     }
     GemmShape product = padded.as_gemm();
     double share = tensor_cores_ ? constants_.convolution_tensor_share : constants_.convolution_share;
-    double floor = tensor_cores_ ? constants_.convolution_tensor_floor_seconds : constants_.convolution_floor_seconds;
+    double floor =
+        tensor_cores_ ? constants_.convolution_tensor_floor_seconds : constants_.convolution_floor_seconds;
     if (shape_.pass == ConvolutionPass::input_gradient) {
       // Each pixel of the input gathers from the outputs. With a stride, most taps meet none.
       const double taps = static_cast<double>(shape_.filter_height * shape_.filter_width);
@@ -83,7 +84,8 @@ class Convolution {
   /// an input of few channels.
   KernelTime scattered() const {
     const GemmMode mode{false, shape_.bytes(), constants_.scatter_share};
-    return with_floor(tiled_time(shape_.as_gemm(), mode), constants_.convolution_floor_seconds + constants_.floor_seconds);
+    return with_floor(tiled_time(shape_.as_gemm(), mode),
+                      constants_.convolution_floor_seconds + constants_.floor_seconds);
   }
 
   /// A tile's long side lies along the pixels, and its short side is never under 32.

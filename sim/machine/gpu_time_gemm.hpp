@@ -12,7 +12,8 @@ struct GemmMode {
   bool tf32 = false;
   /// What it moves to and from DRAM, where its matrices are formed on the fly from smaller tensors.
   std::optional<double> dram_bytes;
-  /// The share of a plain product's arithmetic that is left by forming them, in a given time and for a given energy.
+  /// The share of a plain product's arithmetic that is left by forming them, in a given time and for a given
+  /// energy.
   double share = 1;
 };
 

@@ -34,7 +34,9 @@ std::span<const Range> PassData::bring_operands(const Operation& operation) {
   for (const Operand& input : operation.inputs) reads_.push_back(activation(input.tensor));
   if (operation.weight != no_tensor) reads_.push_back(weight(operation));
   if (operation.bias != no_tensor) reads_.push_back(staged_weight(layout_.home(operation.bias)));
-  cache_ = staged_cache(operation);
+  const bool has_statistics = operation.cache != no_tensor && graph_.tensors[operation.cache].is_weight();
+  if (has_statistics) reads_.push_back(staged_weight(layout_.home(operation.cache)));
+  cache_ = has_statistics ? std::nullopt : staged_cache(operation);
   if (cache_ && loop_.has_past()) reads_.push_back(*cache_);
   reads_.insert(reads_.end(), held_pages_.begin(), held_pages_.end());
   return reads_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/model/network/network.hpp"
 #include "sim/policies/pass_data.hpp"
 #include "sim/schedule/ranks.hpp"
 #include "sim/schedule/sizes.hpp"
@@ -79,8 +80,9 @@ class PassWriter final : public Pass {
   bool starts_stage(std::int32_t index, std::int32_t previous) const {
     if (hooks_ != nullptr) return hooks_->starts_stage(index);
     const Operation& operation = graph_.operations[index];
-    return operation.layer != graph_.operations[previous].layer ||
-           graph_.tensors[operation.inputs[0].tensor].per == Rows::sequence;
+    if (operation.layer != graph_.operations[previous].layer) return true;
+    return takes_samples(graph_) ? index == previous
+                                 : graph_.tensors[operation.inputs[0].tensor].per == Rows::sequence;
   }
 
   void write_stage(std::span<const Piece> stage, std::int32_t first_slice, std::int32_t end_slice) {

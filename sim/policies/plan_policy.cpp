@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/policies/settler.hpp"
+#include "sim/policies/tf32.hpp"
 #include "sim/schedule/footprint.hpp"
 #include "sim/schedule/ranks.hpp"
 
@@ -44,6 +45,7 @@ Schedule write_schedule(const PlanRequest& request, const Workload& work, std::s
                         const Settlements& settled) {
   Schedule schedule{request.graph, work.batch, work.plain_attention};
   schedule.execution = request.execution;
+  schedule.execution.tf32 = allows_tf32(request.job, request.machine, *request.graph);
   schedule.partials = request.partials;
   PassRules rules{.has_gpu = !request.machine.gpus.empty(),
                   .first_tier = first_tier(request.machine),

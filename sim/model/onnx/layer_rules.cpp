@@ -70,7 +70,8 @@ void give_image(Importer& in, const Feature& y) {
 ParameterNames parameters_of(Importer& in, std::int64_t weight_values, std::int64_t bias_values,
                              const std::string& owner = {}) {
   ParameterNames names{in.weight(in.input(1), weight_values, owner)};
-  if (in.has_input(2) && !in.input(2).is_blank) names.bias = in.weight(in.input(2), bias_values, names.weight);
+  if (in.has_input(2) && !in.input(2).is_blank)
+    names.bias = in.weight(in.input(2), bias_values, names.weight);
   return names;
 }
 
@@ -134,7 +135,8 @@ void batch_norm(Importer& in) {
   const Feature x = in.feature(in.input(0));
   const std::int64_t channels = x.shape[0];
   const std::string& owner = in.node->name;
-  const ParameterNames names{in.weight(in.input(1), channels, owner), in.weight(in.input(2), channels, owner + ".bias")};
+  const ParameterNames names{in.weight(in.input(1), channels, owner),
+                             in.weight(in.input(2), channels, owner + ".bias")};
   std::string mean = in.weight(in.input(3), channels, owner + ".mean");
   in.weight(in.input(4), channels, owner + ".variance");
   // The graph holds both rows as one tensor, and finds the second by the name of the first.

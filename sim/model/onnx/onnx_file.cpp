@@ -92,8 +92,7 @@ class Parser {
 
   /// Empty where the field is absent.
   static Message inner(Message message, std::uint64_t field) {
-    return message.find(nested(field)) ? message.message()
-                                                                           : Message();
+    return message.find(nested(field)) ? message.message() : Message();
   }
 
   static std::int64_t integer(Message message, std::uint64_t field) {

@@ -94,7 +94,8 @@ void append_integers(const Message& message, Numbers& numbers) {
 }
 
 void append_floats(const Message& message, Numbers& numbers) {
-  for (std::string_view packed = message.bytes(); packed.size() >= sizeof(float); packed.remove_prefix(sizeof(float))) {
+  for (std::string_view packed = message.bytes(); packed.size() >= sizeof(float);
+       packed.remove_prefix(sizeof(float))) {
     float number = 0;
     std::memcpy(&number, packed.data(), sizeof number);
     append(numbers, number);
@@ -135,8 +136,7 @@ Constant read_constant(Message message, const char* file_start) {
     constant.offset = data.data() - file_start;
   }
   if (count > most_known_values) return constant;
-  constant.numbers =
-      data.empty() ? listed_numbers(from_start) : unpack(data, type, count);
+  constant.numbers = data.empty() ? listed_numbers(from_start) : unpack(data, type, count);
   if (constant.numbers && std::ssize(*constant.numbers) != count) constant.numbers.reset();
   return constant;
 }

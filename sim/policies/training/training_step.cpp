@@ -6,6 +6,7 @@
 
 #include "sim/model/network/network.hpp"
 #include "sim/model/training/recompute.hpp"
+#include "sim/policies/tf32.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast {
@@ -97,9 +98,7 @@ TrainingStep training_step(const Graph& forward, const Job& job, const Machine& 
   execution.library = kernels == JobKernels::eager ? KernelLibrary::transformers : KernelLibrary::own;
   execution.ranks = std::max<std::int32_t>(1, static_cast<std::int32_t>(machine.gpus.size()));
   execution.nodes = machine.nodes;
-  // PyTorch lets convolutions use TF32 unless it is told not to.
-  execution.tf32 =
-      !machine.device && (job.precision ? job.precision == JobPrecision::tf32 : takes_samples(forward));
+  execution.tf32 = allows_tf32(job, machine, forward);
   const std::int64_t samples = micro_batch_of(job, step.ranks());
   step.passes = job.batch / step.ranks() / samples;
   step.sharded = sharded && step.ranks() > 1;

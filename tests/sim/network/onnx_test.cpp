@@ -77,7 +77,8 @@ TEST(Onnx, KeepsPyTorchsNamesForABatchNorm) {
     EXPECT_EQ(count_of(model.graph, OperationKind::batch_norm), 1);
     const StoredTensor& variance = *index_checkpoint(model.checkpoint).at("norm.running_var");
     // A new norm's variances are 1.
-    EXPECT_EQ(read_file(model.checkpoint.files[variance.file], mib).substr(variance.offset, 4), std::string("\0\0\x80\x3f", 4));
+    EXPECT_EQ(read_file(model.checkpoint.files[variance.file], mib).substr(variance.offset, 4),
+              std::string("\0\0\x80\x3f", 4));
   }
 }
 
