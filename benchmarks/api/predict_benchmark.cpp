@@ -17,5 +17,20 @@ void predict_175b(benchmark::State& state) {
 }
 BENCHMARK(predict_175b)->Arg(32)->Arg(320)->Arg(32'000)->Unit(benchmark::kMillisecond);
 
+/// With the split left open, and then as one pipeline of 64 machines.
+void predict_405b_on_512_gpus(benchmark::State& state) {
+  Question question{"",
+                    {{"model.name", "llama-3.1-405b"},
+                     {"machine.gpu", "h100-80gb-sxm"},
+                     {"machine.gpu_count", "8"},
+                     {"machine.peer_link", "nvlink"},
+                     {"machine.nodes", "64"},
+                     {"machine.network", "400 Gbit/s"},
+                     {"job.batch", "512"}}};
+  if (state.range(0) == 1) question.settings.push_back({"plan.node_split", "layers"});
+  while (state.KeepRunning()) benchmark::DoNotOptimize(predict(question));
+}
+BENCHMARK(predict_405b_on_512_gpus)->Arg(0)->Arg(1)->Unit(benchmark::kMillisecond);
+
 }  // namespace
 }  // namespace spillcast

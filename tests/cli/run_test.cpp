@@ -119,6 +119,8 @@ TEST(Run, ASavedScheduleRunsUnlessItWasDamaged) {
 TEST(Run, BadInputIsRefusedBeforeAnyWork) {
   const std::string model = "--model " + oracle("gpt2");
   expect_failure(run(model + " --tokens 1,99999"), 2, "99999 is out of range");
+  expect_failure(run(model + " --set machine.nodes=2"), 2,
+                 "machine.nodes: several machines can be predicted but not run");
   expect_failure(run(model + " --tokens 1,x"), 2, "not a token id");
   expect_failure(run(model + " --tokens 1,2 --tokens 3"), 2, "one length");
   expect_failure(run(model + " --prompt 100000"), 2, "context");

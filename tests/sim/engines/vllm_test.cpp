@@ -24,6 +24,19 @@ TEST(Vllm, OffloadsWholeTensorsUntilTheBudgetIsPassed) {
             Tier::gpu);
 }
 
+TEST(Vllm, ParallelSizesDivideTensorsAndLayers) {
+  const std::vector<KeyValue> box{{"machine.gpu_count", "2"}, {"machine.nodes", "2"}};
+  const EngineCase run = vllm("-tp 2 -pp 2 --cpu-offload-gb 0.1", box);
+  EXPECT_EQ(run.home("blk.0.ffn_up.weight").bytes, 11008 * 4096);
+  EXPECT_EQ(run.place("blk.2.attn_q.weight"), (Place{Tier::ram, 1}));
+  EXPECT_EQ(run.place("blk.3.attn_q.weight"), (Place{Tier::gpu, 1}));
+  // Each of two ranks sends half of one token's hidden state.
+  EXPECT_NEAR(run.step().meters[Meter::network], 4096, 4);
+  EXPECT_EQ(vllm("-tp 4", box).result.schedule.execution.nodes, 2);
+  EXPECT_THAT(mistake_in("vllm", "llama-2-7b", "-tp 3", {{"machine.gpu_count", "3"}}),
+              HasSubstr("32 heads by 3"));
+}
+
 TEST(Vllm, ACheckpointsNameTellsItsType) {
   const auto type = [](const std::string& args) {
     return vllm(args).situation.scenario.model.weights.value().text;

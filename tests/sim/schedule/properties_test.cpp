@@ -18,7 +18,9 @@ template <class Check>
 void for_random_forecasts(std::uint32_t count, Check check) {
   std::uint32_t fitting = 0;
   for (std::uint32_t seed = 0; seed < count; ++seed) {
-    const std::string settings = random_settings(seed);
+    std::string settings = random_settings(seed);
+    const auto names = [&](const char* gpu) { return settings.find(gpu) != std::string::npos; };
+    if (seed % 3 == 2) settings += random_split(seed, names("=none") || names("=jetson"));
     SCOPED_TRACE(settings);
     const Situation situation = situation_from(settings);
     Forecast result = forecast(situation);

@@ -52,4 +52,17 @@ std::string random_settings(std::uint32_t seed) {
   return settings;
 }
 
+std::string random_split(std::uint32_t seed, bool one_gpu) {
+  std::mt19937 random(~seed);
+  const auto pick = [&](std::initializer_list<const char*> choices) {
+    return std::string(choices.begin()[random() % choices.size()]) + " ";
+  };
+  std::string settings = one_gpu ? "machine.nodes=3 "
+                                 : pick({"machine.gpu_count=2", "machine.gpu_count=3 machine.gpus_per_root=2",
+                                         "machine.gpu_count=2 machine.nodes=2", "machine.nodes=2"});
+  settings += pick({"", "machine.peer_link=pcie-p2p"});
+  settings += pick({"", "plan.split=layers", "plan.split=layers", "plan.split=tensor", "plan.split=data"});
+  return settings + pick({"", "", "plan.node_split=layers", "plan.node_split=tensor"});
+}
+
 }  // namespace spillcast
