@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "api/plan.hpp"
 #include "api/prediction.hpp"
 #include "api/progress.hpp"
 #include "api/question.hpp"
@@ -25,6 +27,8 @@ struct RunOptions {
   std::string trace;
   std::string predicted_trace;
   Progress progress;
+  /// Where set, the run follows the plan that this search finds for this machine.
+  std::optional<PlanOptions> best;
 };
 
 struct RunResult {

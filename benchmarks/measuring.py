@@ -10,13 +10,14 @@ from typing import Any
 Json = dict[str, Any]
 
 PROGRAM = Path(__file__).resolve().parent.parent / "build" / "bin" / "spillcast"
+DOES_NOT_FIT = 3
 
 
-def output_of(command: list[Any]) -> subprocess.CompletedProcess[str]:
+def output_of(command: list[Any], also_allowed: int = 0) -> subprocess.CompletedProcess[str]:
     result = subprocess.run(
         list(map(str, command)), capture_output=True, text=True, errors="replace", check=False
     )
-    if result.returncode != 0:
+    if result.returncode not in (0, also_allowed):
         sys.exit(f"{shlex.join(map(str, command))} failed:\n{result.stderr[-2000:]}")
     return result
 
@@ -24,6 +25,12 @@ def output_of(command: list[Any]) -> subprocess.CompletedProcess[str]:
 def spillcast(*arguments: object) -> Json:
     answer: Json = json.loads(output_of([PROGRAM, *arguments, "--json"]).stdout)
     return answer
+
+
+def spillcast_if_it_fits(*arguments: object) -> Json | None:
+    result = output_of([PROGRAM, *arguments, "--json"], also_allowed=DOES_NOT_FIT)
+    answer: Json = json.loads(result.stdout)
+    return answer if result.returncode == 0 else None
 
 
 def probe_disk(profile: Path, folder: Path) -> float:

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "cli/heap.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/plan_options.hpp"
 #include "cli/scenario_options.hpp"
@@ -25,6 +26,7 @@ double parse_target(const std::string& typed) {
 }
 
 int run_plan(const Arguments& arguments) {
+  prepare_short_lived_heap();
   ProgressBar bar;
   PlanOptions options = plan_options_of(arguments);
   options.engine = arguments.value("--for");

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/interrupt.hpp"
+#include "cli/plan_options.hpp"
 #include "cli/scenario_options.hpp"
 #include "cli/text/prediction_text.hpp"
 #include "cli/text/run_text.hpp"
@@ -39,6 +40,7 @@ int run_run(const Arguments& arguments) {
                      .trace = arguments.value("--trace"),
                      .predicted_trace = arguments.value("--predicted-trace"),
                      .progress = interruptible_progress(bar)};
+  options.best = best_options_of(arguments);
   for (const std::string& list : arguments.values("--tokens")) {
     for (const std::string_view prompt : split(list, ';'))
       options.tokens.push_back(parse_ids(std::string(prompt)));
@@ -62,13 +64,13 @@ int run_run(const Arguments& arguments) {
 Command run_command() {
   return {"run", "Run a job for real, and set what was measured beside the prediction",
           "spillcast run --model ./gpt2 --budget 200MiB --text \"The capital of France is\"",
-          scenario_options({{"--text", "TEXT", "The prompt; repeat it for a batch"},
+          scenario_options(with_best_options({{"--text", "TEXT", "The prompt; repeat it for a batch"},
                             {"--tokens", "1,2,3", "The prompt as token ids; repeat it for a batch"},
                             {"--dir", "DIR", "Where scratch files go (default: $TMPDIR or /var/tmp)"},
                             {"--logits", "OUT.npy", "Write the logits after the last token of the prompt"},
                             {"--trace", "OUT", "Write the measured timeline"},
                             {"--predicted-trace", "OUT", "Write the predicted timeline"},
-                            {"--schedule", "IN", "Run a schedule that `predict --schedule` wrote"}}),
+                            {"--schedule", "IN", "Run a schedule that `predict --schedule` wrote"}})),
           run_run};
 }
 

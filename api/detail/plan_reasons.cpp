@@ -44,10 +44,9 @@ std::string factor_text(double ratio, std::string_view comparative, std::string_
 
 }  // namespace
 
-std::string why_best(const planner::Outcome& outcome) {
-  const planner::Found& best = outcome.plans.front();
-  if (outcome.plans.size() == 1) return "No other kind of plan was found that fits.";
-  const planner::Found& next = outcome.plans[1];
+std::string why_best(const planner::Found& best, const planner::Found* runner_up) {
+  if (runner_up == nullptr) return "No other kind of plan is worth trying here.";
+  const planner::Found& next = *runner_up;
   if (next.cost < same_speed * best.cost) return "It is as fast as the next kind of plan, to within 1%.";
   return fmt::format(
       "It is {} {} the next kind of plan, which spends more time {}{}.",

@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <random>
 
+#include "api/detail/plan_request.hpp"
 #include "api/detail/scenario_of.hpp"
 #include "api/detail/this_gpu.hpp"
 #include "executor/storage/pages.hpp"
 #include "kernels/cpu/processor.hpp"
+#include "sim/model/model_shelf.hpp"
+#include "sim/planner/planner.hpp"
 #include "sim/policies/layout.hpp"
 #include "sim/schedule/schedule_file.hpp"
 
@@ -111,6 +114,15 @@ void check_job(const Situation& situation) {
   }
 }
 
+Situation best_to_run(const RunPlan& plan, const RunOptions& options) {
+  if (!options.schedule.empty()) throw bad_input("--best", "--schedule settles the plan", "Give one or the other.");
+  planner::Aims aims = aims_of(options.best.value_or(PlanOptions{}));
+  // A prompt for each sequence settles the batch.
+  aims.throughput &= plan.prompts.size() <= 1;
+  ModelShelf models;
+  return planner::with_best_plan(plan.situation, aims, models, effort_of(options.progress));
+}
+
 }  // namespace
 
 void describe_this_machine(Scenario& scenario) {
@@ -164,6 +176,7 @@ RunPlan plan_run(const Question& question, const RunOptions& options) {
   plan.situation = situation_of(std::move(scenario));
   check_runnable_model(plan.situation.model->graph, plan.situation.scenario.model.name.where);
   check_job(plan.situation);
+  if (options.best) plan.situation = best_to_run(plan, options);
   plan.forecast =
       saved ? forecast_saved(plan.situation, std::move(*saved), options.schedule) : forecast(plan.situation);
   if (!plan.forecast.fits) return plan;

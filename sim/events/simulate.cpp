@@ -40,11 +40,27 @@ bool copies_cache(const Schedule& schedule, const Phase& phase) {
   });
 }
 
+/// Whether so much of the spilled cache can be in transit at once that copies which run ahead matter.
+bool cache_runs_far_ahead(const Schedule& schedule) {
+  constexpr Bytes negligible = 200;
+  Bytes spilled = 0;
+  Bytes in_transit = 0;
+  for (const Buffer& buffer : schedule.buffers) {
+    if (buffer.role != Role::kv) continue;
+    if (buffer.use != BufferUse::home) {
+      in_transit = std::max(in_transit, buffer.bytes);
+    } else if (schedule.memories[buffer.memory].tier != schedule.memories.front().tier) {
+      spilled += buffer.bytes;
+    }
+  }
+  return in_transit == 0 || in_transit > spilled / negligible;
+}
+
 /// Where copies grow with the cache, those that run ahead reach into the iteration before. A sample is then
 /// true only between its real neighbours.
 std::vector<std::int64_t> with_neighbours(const Schedule& schedule, const Phase& phase,
                                           const std::vector<std::int64_t>& samples) {
-  if (!copies_cache(schedule, phase)) return samples;
+  if (!copies_cache(schedule, phase) || !cache_runs_far_ahead(schedule)) return samples;
   std::vector<std::int64_t> wider;
   for (const std::int64_t sample : samples) {
     for (const int offset : {-1, 0, 1})

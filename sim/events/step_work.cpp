@@ -212,8 +212,22 @@ void StepCosts::add_cache_write(const Step& step, Work& work) const {
   work = within_ram_rate(work);
 }
 
+Kernels StepCosts::kernels(const Step& step, std::int64_t iteration) const {
+  constexpr std::size_t most_products = 32;
+  const KernelCall call(schedule_, machine_, phase_, step, iteration);
+  // The times of the others depend on more than the shape.
+  if (call.operation.kind != OperationKind::matmul || call.operation.attributes.transposed || schedule_.training || schedule_.execution.library != KernelLibrary::own)
+    return kernels_of(call);
+  const GemmShape shape = call.gemm();
+  for (const Product& known : products_) {
+    if (known.stream == step.stream && known.shape == shape) return known.kernels;
+  }
+  if (products_.size() == most_products) products_.clear();
+  return products_.emplace_back(Product{shape, step.stream, kernels_of(call)}).kernels;
+}
+
 StepWork StepCosts::compute(const Step& step, std::int64_t iteration) const {
-  const auto [kernel, launches] = kernels_of({schedule_, machine_, phase_, step, iteration});
+  const auto [kernel, launches] = kernels(step, iteration);
   const bool on_cpu = schedule_.streams[step.stream].kind == StreamKind::cpu;
   StepWork work{.bytes = kernel.bytes, .launches = launches};
   Work& main = work.main;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "sim/events/kernel_cost.hpp"
 #include "sim/events/paging.hpp"
 #include "sim/events/resources.hpp"
 #include "sim/schedule/ranks.hpp"
@@ -46,6 +47,7 @@ class StepCosts {
   bool varies(const Step& step) const;
 
  private:
+  Kernels kernels(const Step& step, std::int64_t iteration) const;
   StepWork compute(const Step& step, std::int64_t iteration) const;
   void add_cache_write(const Step& step, Work& work) const;
   StepWork feed(const Step& step) const;
@@ -67,6 +69,14 @@ class StepCosts {
   const Machine& machine_;
   const Phase& phase_;
   Paging paging_;
+
+  struct Product {
+    GemmShape shape;
+    StreamId stream;
+    Kernels kernels;
+  };
+  /// Layers repeat a few shapes, and choosing a GPU's tiles for one is slow.
+  mutable std::vector<Product> products_;
 };
 
 }  // namespace spillcast

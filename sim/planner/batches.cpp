@@ -8,7 +8,9 @@ namespace {
 
 /// Past this many, more slices gain little and are slow to schedule.
 constexpr std::int64_t most_slices_for_throughput = 64;
-constexpr std::int64_t growth_steps = 16;
+/// A large model gets fewer, so that a pass has at most about this many kernels.
+constexpr std::int64_t most_kernels = 24'000;
+constexpr std::int64_t growth_steps = 32;
 constexpr std::int64_t trim_steps = 8;
 
 /// Every count below 2 * `per_octave`, and then that many in each doubling.
@@ -39,8 +41,9 @@ Batches::Batches(const Situation& situation, const Aims& aims)
   const std::optional<std::int64_t> kept =
       aims.keeps("plan.slice") ? situation.scenario.plan.slice : std::nullopt;
   if (throughput_) {
-    counts_ = round_counts(aims.keeps("plan.slice") && !kept ? 1 : most_slices_for_throughput, 4);
-    sizes_ = kept ? std::vector{*kept} : round_counts(largest_batch, 8);
+    const std::int64_t most_counts = std::clamp<std::int64_t>(most_kernels / std::ssize(situation.model->graph.operations), 8, most_slices_for_throughput);
+    counts_ = round_counts(aims.keeps("plan.slice") && !kept ? 1 : most_counts, 2);
+    sizes_ = kept ? std::vector{*kept} : round_counts(largest_batch, 4);
   } else {
     sizes_ = aims.keeps("plan.slice") ? std::vector{kept.value_or(sequences_)} : slice_sizes(sequences_);
   }

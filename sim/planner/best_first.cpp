@@ -13,7 +13,6 @@ constexpr double likeness = 0.75;
 constexpr double doubt = 1.02;
 /// Fine knobs are turned beside points that cost no more than this, over the best of the kind.
 constexpr double promising = 1.25;
-constexpr std::size_t early_leaders = 4;
 
 class BestFirst final : public Walk {
  public:
@@ -21,23 +20,21 @@ class BestFirst final : public Walk {
     Point point(kind.knobs.size());
     do open(point);
     while (advance(kind, point));
-    // The best may lie between two points of the grid, both of which are pruned before they are simulated.
-    std::vector<Open> leaders(std::min(open_.size(), early_leaders));
-    std::ranges::partial_sort_copy(open_, leaders, {}, &Open::bound, &Open::bound);
-    for (const Open& leader : leaders) open_around(leader.point);
+    open_around_leaders();
     renew_promise();
   }
 
   std::vector<Point> next(const Wanted& wanted) override {
     std::vector<Point> points;
     while (points.size() < wanted.count) {
+      const auto allowed = [&](const Open& entry) { return entry.bound < wanted.ceiling && !(wanted.coarse && entry.turned); };
       double least = wanted.expected;
       for (const Open& entry : open_) {
-        if (entry.bound < wanted.ceiling) least = std::min(least, entry.expected);
+        if (allowed(entry)) least = std::min(least, entry.expected);
       }
       if (least == wanted.expected) break;
       const auto simplest = std::ranges::find_if(open_, [&](const Open& entry) {
-        return entry.bound < wanted.ceiling && entry.expected <= least * (1 + wanted.tie);
+        return allowed(entry) && entry.expected <= least * (1 + wanted.tie);
       });
       points.push_back(std::move(simplest->point));
       open_.erase(simplest);
@@ -76,8 +73,23 @@ class BestFirst final : public Walk {
     double bound = 0;
     /// The bound, raised as that of the nearest simulated point had to be.
     double expected = 0;
+    bool turned = false;
     double nearest = HUGE_VAL;
   };
+
+  /// The best may lie between two points of the grid, both of which would be pruned before they are simulated.
+  /// So fine knobs are turned at once beside the leader for each value of the first knob.
+  void open_around_leaders() {
+    if (open_.empty() || kind_.knobs.empty()) return;
+    std::vector<Open> leaders(kind_.knobs.front().values, {.bound = HUGE_VAL});
+    for (const Open& entry : open_) {
+      if (entry.bound < leaders[entry.point[0]].bound) leaders[entry.point[0]] = entry;
+    }
+    renew_promise();
+    for (const Open& leader : leaders) {
+      if (leader.bound <= promising * promise_) open_around(leader.point);
+    }
+  }
 
   void renew_promise() {
     promise_ = open_.empty() ? HUGE_VAL : std::ranges::min_element(open_, {}, &Open::expected)->expected;
@@ -86,7 +98,7 @@ class BestFirst final : public Walk {
   void open(const Point& point) {
     ++considered_;
     const double bound = kind_.bound(point);
-    if (bound < least_cost_) open_.push_back({point, bound, bound});
+    if (bound < least_cost_) open_.push_back({point, bound, bound, is_turned(point)});
   }
 
   void open_around(const Point& centre) {

@@ -17,40 +17,49 @@ class Filler {
       : sizes_(sizes), room_(room), plan_(plan), batch_(batch), streams_(streams) {}
 
   Occupancy run() {
-    ByTier<double> fixed{};
-    // With no weight on the GPU and none sent there, the CPU does the work.
-    const bool gpu_idle =
-        !streams_ && plan_.host_memory != HostMemory::zero_copy && plan_.weights && (*plan_.weights)[0] == 0;
-    if (!gpu_idle || room_.first == Tier::ram) fixed[room_.first] = sizes_.scratch * slice_;
-    // The slice at work has its hidden state in that scratch space.
-    if (slices_ > 1 || plan_.activations)
-      fixed[room_.first] = std::max(0.0, fixed[room_.first] - 2 * sizes_.hidden * slice_);
-    Occupancy held = place(fixed);
-    ByTier<double> reserved = fixed;
-    ByTier<double> weight_ring{};
-    for (const Tier tier : memory_tiers) {
-      if (tier < room_.first || (tier == Tier::gpu && (gpu_idle || read_in_place(plan_.host_memory))))
-        continue;
-      if (tier == Tier::ram || streams_) weight_ring[tier] = least_weight_ring(held, tier);
-      reserved[tier] += weight_ring[tier] + least_state_rings(held, tier);
+    ByTier<double> reserved{};
+    reserved[room_.first] = sizes_.scratch * slice_;
+    Occupancy held = place(reserved);
+    // Rings push data out, which may call for more rings.
+    for (int round = 0; round < 2; ++round) {
+      const ByTier<double> wanted = working_memory(held);
+      if (wanted == reserved) break;
+      held = place(reserved = wanted);
     }
-    if (reserved != fixed) held = place(reserved);
-    for (const Tier tier : memory_tiers) held.weight_room[tier] += weight_ring[tier];
+    for (const Tier tier : tiers) {
+      held.fits &= tier < room_.first || left_[tier] + rounding_ + unused_[tier] >= 0;
+      held.weight_room[tier] += weight_ring_[tier];
+    }
     return held;
   }
 
  private:
+  ByTier<double> working_memory(const Occupancy& held) {
+    ByTier<double> bytes{};
+    bytes[room_.first] = sizes_.scratch * slice_;
+    // The slice at work has its hidden state in that scratch space.
+    unused_[room_.first] = slices_ > 1 || plan_.activations ? sizes_.hidden * slice_ : 0;
+    for (const Tier tier : memory_tiers) {
+      if (tier < room_.first) continue;
+      const Tier copied_from = plan_.host_memory == HostMemory::zero_copy ? Tier::ram : tier;
+      if (tier == Tier::ram || streams_) weight_ring_[tier] = least_weight_ring(held, copied_from);
+      const double cache_ring = std::min(held.caches.beyond(tier), sizes_.largest_cache * slice_);
+      const double hidden_ring = std::min(held.hidden.beyond(tier), 2 * sizes_.hidden * slice_);
+      bytes[tier] += weight_ring_[tier] + cache_ring + hidden_ring;
+      if (tier != Tier::gpu) continue;
+      if (read_in_place(plan_.host_memory) || plan_.attention_compute == ComputeSide::cpu) unused_[tier] += cache_ring;
+      // With no weight on the GPU and none sent there, the CPU does the work.
+      if (!streams_ && (!plan_.weights || (*plan_.weights)[0] == 0)) unused_[tier] = bytes[tier];
+    }
+    return bytes;
+  }
+
   double least_weight_ring(const Occupancy& held, Tier tier) const {
     const double layer = layer_beyond(sizes_, held, batch_, tier);
     const auto depth = static_cast<double>(plan_.prefetch.value_or(0));
     // Beside shares, only what the ring really uses counts, and that may be less than was set aside.
     if (depth > 0 && !plan_.weights) return std::min(depth + 1, sizes_.blocks) * layer;
     return slices_ > 1 ? layer : layer / sizes_.most_pieces_of_a_layer;
-  }
-
-  double least_state_rings(const Occupancy& held, Tier tier) const {
-    return std::min(held.caches.beyond(tier), sizes_.largest_cache * slice_) +
-           std::min(held.hidden.beyond(tier), 2 * sizes_.hidden * slice_);
   }
 
   Occupancy place(const ByTier<double>& reserved) {
@@ -69,13 +78,15 @@ class Filler {
     if (plan_.weights)
       split_tables(divide(sizes_.dense + sizes_.tables, *plan_.weights, maps, sizes_.largest_tensor), held);
     if (for_experts) held.experts = divide(sizes_.experts, *for_experts, maps, sizes_.largest_tensor);
+    held.roomy = left_[room_.first] >= scratch_gaps * sizes_.scratch * slice_ && left_[Tier::ram] >= 0;
+    // A share may round down by a table, which costs a pass nothing and leaves its room to the caches.
+    for (const Tier tier : memory_tiers) left_[tier] += std::min(rounding_, held.tables[tier]);
     if (!plan_.activations) held.hidden = fill(hidden, room_.first, false);
     if (!plan_.kv) held.caches = fill(sizes_.caches * sequences, for_caches, swaps);
     if (!plan_.weights) held.dense = fill(sizes_.dense, room_.first, maps);
     if (!for_experts) held.experts = fill(sizes_.experts, room_.first, maps);
     if (!plan_.weights) held.tables = fill(sizes_.tables, room_.first, maps);
     for (const Tier tier : tiers) {
-      held.fits &= tier < room_.first || left_[tier] + rounding_ >= 0;
       held.free[tier] = std::max(0.0, left_[tier]);
       held.weight_room[tier] = left_[tier];
       if (tier != Tier::ram || !maps)
@@ -124,6 +135,9 @@ class Filler {
   double slice_ = static_cast<double>(batch_.slice_size);
   std::int32_t slices_ = batch_.slices();
   ByTier<double> left_{};
+  ByTier<double> weight_ring_{};
+  /// What is set aside as tiers are filled, but may go unused, so that it need not keep a plan from fitting.
+  ByTier<double> unused_{};
   /// A share rounds down to whole tensors, so it may take this much less than it says.
   double rounding_ = 0;
 };

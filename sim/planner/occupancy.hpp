@@ -6,6 +6,9 @@
 
 namespace spillcast::planner {
 
+/// Packing leaves gaps in the scratch space of up to about this share.
+inline constexpr double scratch_gaps = 0.12;
+
 /// The bytes of one role in each tier.
 struct Spread : ByTier<double> {
   double beyond(Tier tier) const {
@@ -28,6 +31,8 @@ struct Occupancy {
   /// What could be given to weights, in their homes or in transit.
   ByTier<double> weight_room{};
   bool fits = true;
+  /// It fits with no luck in how tensors round and pack.
+  bool roomy = true;
 };
 
 /// What `Occupancy` needs to know of a machine.

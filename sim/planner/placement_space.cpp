@@ -47,6 +47,7 @@ class Placements {
       : base_(cleared_of_plan(situation, aims)),
         bound_(base_),
         batches_(situation, aims),
+        throughput_(aims.throughput),
         keeps_weights_(aims.keeps("plan.weights") || aims.keeps("plan.experts")),
         keeps_caches_(aims.keeps("plan.kv") || sizes().caches == 0),
         keeps_hidden_(aims.keeps("plan.activations")),
@@ -63,7 +64,8 @@ class Placements {
                            {keeps_hidden_ ? 1
                             : has_link()  ? 3
                                           : 2},
-                           fine(keeps_prefetch_, std::ssize(prefetch_depths)),
+                           // With the batch given, the grid is small enough to hold every depth.
+                {.values = keeps_prefetch_ ? 1 : std::ssize(prefetch_depths), .fine = throughput_},
                            fine(keeps_weights_ || !has_link(), 1 + weight_levels),
                            fine(keeps_weights_, 1 + weight_levels),
                            fine(keeps_caches_, cache_levels)});
@@ -89,7 +91,12 @@ class Placements {
             chance * std::min(bound_.seconds(plan, batch, {true, true}), bound_.seconds(plan, batch, {}))) {
       return HUGE_VAL;
     }
-    return seconds / static_cast<double>(batch.sequences);
+    // A long schedule that fits only with luck seldom does, so it is tried only for a large gain.
+    constexpr std::int64_t long_schedule = 2000;
+    constexpr double large_gain = 1.5;
+    const bool risky = std::isfinite(seconds) && batch.slices() * std::ssize(base_.model->graph.operations) > long_schedule &&
+                       !bound_.occupancy(plan, batch, style.sides).roomy;
+    return (risky ? large_gain : 1) * seconds / static_cast<double>(batch.sequences);
   }
 
  private:
@@ -189,6 +196,7 @@ class Placements {
   Situation base_;
   PlanBound bound_;
   Batches batches_;
+  bool throughput_;
   bool keeps_weights_;
   bool keeps_caches_;
   bool keeps_hidden_;

@@ -17,6 +17,8 @@ namespace {
 constexpr double tolerance = 0.003;
 /// The same within a kind that cannot win.
 constexpr double alternative_tolerance = 0.03;
+/// Of kinds whose promises are within this factor, the earlier goes first.
+constexpr double like_promise = 1.01;
 /// How often a kind may fail to fit once the effort is spent.
 constexpr std::int64_t patience = 3;
 /// The most trials in a round. It is not the number of cores, or answers would depend on that.
@@ -85,13 +87,16 @@ class Search {
   /// Rounds widen as the search goes on, while many more are affordable.
   std::size_t width() const {
     const std::int64_t affordable = (effort_.steps - steps_) * trials_ / (4 * steps_ + 1);
-    return std::clamp<std::int64_t>(std::min(affordable, trials_ / 2), trials_ > 0 ? 2 : 1, widest_round);
+    const bool brief = trials_ == 0 && effort_.steps < Effort{}.steps;
+    return std::clamp<std::int64_t>(std::min(affordable, trials_ / 2), brief ? 1 : 2, widest_round);
   }
 
   /// A search that has found nothing goes on for longer, since its answer would be that nothing fits.
   bool is_spent() const {
     return std::isfinite(best_cost_) ? spent() >= 1 : spent() >= 4 && trials_ >= 4 * patience;
   }
+
+  bool trials_are_dear() const { return steps_ > trials_ * (effort_.steps / 10); }
 
   bool add(std::vector<Pick>& picks, std::size_t kind, const Wanted& wanted) {
     std::vector<Point> points = kinds_[kind].walk->next(wanted);
@@ -100,7 +105,7 @@ class Search {
   }
 
   /// Of the kinds with bounds, the points that promise most.
-  void add_promising(std::vector<Pick>& picks, double to_beat, double expected) {
+  void add_promising(std::vector<Pick>& picks, double to_beat, double expected, bool coarse) {
     std::vector<std::size_t> open;
     for (std::size_t index = 0; index < kinds_.size(); ++index) {
       if (space_.kinds[index].bound) open.push_back(index);
@@ -110,8 +115,10 @@ class Search {
       const double least = promise(*std::ranges::min_element(open, {}, promise));
       if (least >= expected) return;
       const auto first =
-          std::ranges::find_if(open, [&](std::size_t index) { return promise(index) <= least * least_gain; });
-      if (!add(picks, *first, {1, to_beat, expected, tolerance})) open.erase(first);
+          std::ranges::find_if(open, [&](std::size_t index) { return promise(index) <= least * like_promise; });
+      // Two points of one kind teach less than one each of two kinds.
+      const bool once = trials_ == 0 || trials_are_dear();
+      if (!add(picks, *first, {1, to_beat, expected, tolerance, coarse}) || once) open.erase(first);
     }
   }
 
@@ -126,20 +133,24 @@ class Search {
         if (!space_.kinds[index].bound && (kinds_[index].trials == 0 || !is_spent()))
           add(picks, index, {width(), to_beat, expected});
       }
-      if (!is_spent()) add_promising(picks, to_beat, expected);
+      if (!is_spent()) add_promising(picks, to_beat, expected, false);
     }
+    // Where trials are cheap, some go to the grid whatever is expected, lest fine turns use all the effort.
+    if (!is_spent() && trials_ > 0 && !trials_are_dear()) add_promising(picks, to_beat, HUGE_VAL, true);
     return picks;
   }
 
+  /// Where trials are dear, a kind gets one, and a smaller plan that is nearly as good will do.
   std::vector<Pick> alternatives() {
+    constexpr double rough_tolerance = 0.3;
+    const bool dear = trials_are_dear();
     std::vector<Pick> picks;
     for (std::size_t index = 0; index < kinds_.size(); ++index) {
       const KindState& state = kinds_[index];
       const Kind& kind = space_.kinds[index];
-      if (!kind.bound || !kind.offered || (spent() >= 1 && (state.best || state.trials >= patience)))
-        continue;
+      if (!kind.bound || !kind.offered || ((dear || spent() >= 1) && (state.best || state.trials >= patience))) continue;
       const double to_beat = state.cost() / (1 + alternative_tolerance);
-      add(picks, index, {1, to_beat, to_beat, alternative_tolerance});
+      add(picks, index, {1, to_beat, to_beat, dear ? rough_tolerance : alternative_tolerance});
     }
     return picks;
   }

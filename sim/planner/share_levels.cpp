@@ -10,14 +10,12 @@ namespace {
 constexpr std::array<double, ring_levels> ring_pieces{2, 1, 1.5, 3, 4, 6, 9};
 /// Shares are printed, so they have four decimals.
 constexpr double share_steps = 10'000;
-/// Packing leaves gaps in the scratch space of about this share.
-constexpr double scratch_gaps = 0.05;
 
 /// What a tier has for the weights' homes beside rings of a comfortable size for everything else.
 double home_room(const JobSizes& sizes, const Occupancy& held, const Batch& batch, Tier tier, bool first) {
   const auto slice = static_cast<double>(batch.slice_size);
   double room = held.weight_room[tier];
-  if (first) room -= slice * (scratch_gaps * sizes.scratch + (batch.slices() > 1 ? 2 * sizes.hidden : 0));
+  if (first) room -= slice * scratch_gaps * sizes.scratch;
   if (held.caches.beyond(tier) > 0) room -= slice * sizes.largest_cache;
   if (held.hidden.beyond(tier) > 0) room -= slice * 2 * sizes.hidden;
   return room;

@@ -19,6 +19,8 @@ struct Wanted {
   double expected = 0;
   /// Of points expected within this share of each other, the one with the lowest knobs goes first.
   double tie = 0;
+  /// Only points of the grid, whose fine knobs are at 0.
+  bool coarse = false;
 };
 
 /// The order in which the points of one kind are simulated. Filling knobs are 0 in all of them.

@@ -116,6 +116,14 @@ struct PlainAttention {
   static Value write(bool plain) { return plain ? Value("plain") : Value(); }
 };
 
+/// "auto" unsets it, so that a flag can undo what a file says.
+template <class Type>
+struct OrAuto : Type {
+  static auto read(const Field& field) {
+    return lower_case(field.value().text()) == "auto" ? std::nullopt : std::optional(Type::read(field));
+  }
+};
+
 struct GpuOrCpu : Choice<ComputeSide> {
   static ComputeSide read(const Field& field) {
     return is_second(field, "gpu", "cpu") ? ComputeSide::cpu : ComputeSide::gpu;
@@ -241,12 +249,12 @@ constexpr std::array keys{
     plan_choice<&Plan::optimizer_compute, GpuOrCpu>("plan.optimizer_compute"),
     plan_choice<&Plan::host_memory, Choice<HostMemory>>("plan.host_memory"),
     plan<&Plan::margin, Size>("plan.margin"),
-    plan<&Plan::prefetch, Count<0, most_layers>>("plan.prefetch"),
+    plan<&Plan::prefetch, OrAuto<Count<0, most_layers>>>("plan.prefetch"),
     plan<&Plan::slice, Count<1, most_sequences>>("plan.slice"),
     plan_choice<&Plan::recompute, Choice<Recompute>>("plan.recompute"),
-    plan<&Plan::split, Choice<GpuSplit>>("plan.split"),
-    plan<&Plan::node_split, Choice<GpuSplit>>("plan.node_split"),
-    plan<&Plan::replicas, Count<1, most_nodes>>("plan.replicas"),
+    plan<&Plan::split, OrAuto<Choice<GpuSplit>>>("plan.split"),
+    plan<&Plan::node_split, OrAuto<Choice<GpuSplit>>>("plan.node_split"),
+    plan<&Plan::replicas, OrAuto<Count<1, most_nodes>>>("plan.replicas"),
 };
 
 static_assert(keys.size() <= decltype(Scenario::given_keys){}.size());

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sim/planner/space.hpp"
+
+namespace spillcast::planner {
+
+/// The values of the `plan` keys for a job on several GPUs or machines: a kind for each way to split it.
+Space split_space(const Situation& situation, const Aims& aims);
+
+}  // namespace spillcast::planner

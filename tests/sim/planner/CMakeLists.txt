@@ -1,0 +1,1 @@
+spillcast_test(planner USES spillcast_sim)
