@@ -5,9 +5,9 @@
 #include "api/detail/describe.hpp"
 #include "api/detail/plan_advice.hpp"
 #include "api/detail/plan_miss.hpp"
-#include "api/detail/plan_types.hpp"
 #include "api/detail/plan_reasons.hpp"
 #include "api/detail/plan_request.hpp"
+#include "api/detail/plan_types.hpp"
 #include "api/detail/prediction_value.hpp"
 #include "api/detail/scenario_of.hpp"
 #include "sim/model/model_shelf.hpp"
@@ -31,7 +31,9 @@ Question whole_question(const Scenario& scenario) {
 void add_resets(PlanChoice& choice, const Scenario& asked, const Scenario& chosen) {
   for (const KeyValue& setting : to_settings(asked)) {
     const std::string& key = setting.key;
-    if (!key.starts_with("plan.") || std::ranges::find(choice.chosen, key, &Setting::key) != choice.chosen.end()) continue;
+    if (!key.starts_with("plan.") ||
+        std::ranges::find(choice.chosen, key, &Setting::key) != choice.chosen.end())
+      continue;
     const Value value = scenario_keys()[find_key(key).value()].write(chosen);
     choice.chosen.push_back({key, value.kind() == Value::Kind::text ? value.text()
                                   : key == "plan.slice"             ? std::to_string(chosen.job.batch)
@@ -46,7 +48,8 @@ std::vector<const planner::Found*> alternatives_in(const planner::Outcome& outco
   std::vector<const planner::Found*> shown;
   for (const planner::Found& found : outcome.plans) {
     const auto is_like = [&](const planner::Found* faster) {
-      return found.cost < same_speed * faster->cost && (found.kind.starts_with(faster->kind + ",") || faster->kind.starts_with(found.kind + ","));
+      return found.cost < same_speed * faster->cost &&
+             (found.kind.starts_with(faster->kind + ",") || faster->kind.starts_with(found.kind + ","));
     };
     if (shown.size() <= most_alternatives && std::ranges::none_of(shown, is_like)) shown.push_back(&found);
   }

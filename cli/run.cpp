@@ -64,13 +64,14 @@ int run_run(const Arguments& arguments) {
 Command run_command() {
   return {"run", "Run a job for real, and set what was measured beside the prediction",
           "spillcast run --model ./gpt2 --budget 200MiB --text \"The capital of France is\"",
-          scenario_options(with_best_options({{"--text", "TEXT", "The prompt; repeat it for a batch"},
-                            {"--tokens", "1,2,3", "The prompt as token ids; repeat it for a batch"},
-                            {"--dir", "DIR", "Where scratch files go (default: $TMPDIR or /var/tmp)"},
-                            {"--logits", "OUT.npy", "Write the logits after the last token of the prompt"},
-                            {"--trace", "OUT", "Write the measured timeline"},
-                            {"--predicted-trace", "OUT", "Write the predicted timeline"},
-                            {"--schedule", "IN", "Run a schedule that `predict --schedule` wrote"}})),
+          scenario_options(with_best_options(
+              {{"--text", "TEXT", "The prompt; repeat it for a batch"},
+               {"--tokens", "1,2,3", "The prompt as token ids; repeat it for a batch"},
+               {"--dir", "DIR", "Where scratch files go (default: $TMPDIR or /var/tmp)"},
+               {"--logits", "OUT.npy", "Write the logits after the last token of the prompt"},
+               {"--trace", "OUT", "Write the measured timeline"},
+               {"--predicted-trace", "OUT", "Write the predicted timeline"},
+               {"--schedule", "IN", "Run a schedule that `predict --schedule` wrote"}})),
           run_run};
 }
 

@@ -11,7 +11,8 @@ planner::Found nearest_miss(const Situation& situation, const planner::Aims& aim
   if (situation.scenario.engine.name) return {"", situation, forecast(situation)};
   // Each remedy writes several schedules, so the slices are not made too many.
   constexpr std::int64_t most_operations = 30'000;
-  const std::int64_t most_slices = std::max<std::int64_t>(1, most_operations / std::ssize(situation.model->graph.operations));
+  const std::int64_t most_slices =
+      std::max<std::int64_t>(1, most_operations / std::ssize(situation.model->graph.operations));
   Situation least = planner::cleared_of_plan(situation, aims);
   Scenario& scenario = least.scenario;
   if (aims.throughput) scenario.job.batch = 1;
@@ -23,15 +24,19 @@ planner::Found nearest_miss(const Situation& situation, const planner::Aims& aim
   return {"", std::move(least), std::move(nearest)};
 }
 
-void keep_untried(std::vector<Remedy>& remedies, const planner::Found& miss, const planner::Aims& aims, ModelShelf& models) {
+void keep_untried(std::vector<Remedy>& remedies, const planner::Found& miss, const planner::Aims& aims,
+                  ModelShelf& models) {
   std::erase_if(remedies, [&](const Remedy& remedy) {
     return remedy.flags.find("plan.") != std::string::npos &&
-           std::ranges::none_of(aims.kept, [&](const std::string& key) { return remedy.flags.find(key) != std::string::npos; });
+           std::ranges::none_of(aims.kept, [&](const std::string& key) {
+             return remedy.flags.find(key) != std::string::npos;
+           });
   });
   if (planner::margin_of(miss.situation, aims) == 0) return;
   planner::Aims tight = aims;
   tight.margin = 0;
-  if (planner::find_plans(miss.situation, tight, models, {.alternatives = false, .steps = 1}).plans.empty()) return;
+  if (planner::find_plans(miss.situation, tight, models, {.alternatives = false, .steps = 1}).plans.empty())
+    return;
   remedies.insert(remedies.begin(), {"Leave no memory free", "--margin 0"});
 }
 

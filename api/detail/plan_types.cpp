@@ -17,7 +17,8 @@ double weight_bytes(const Situation& situation) {
   return bytes;
 }
 
-std::optional<planner::Found> plan_with(const char* type, const Situation& now, planner::Aims aims, ModelShelf& models) {
+std::optional<planner::Found> plan_with(const char* type, const Situation& now, planner::Aims aims,
+                                        ModelShelf& models) {
   constexpr double much_smaller = 0.85;
   constexpr std::int64_t steps = 40'000;
   Scenario scenario = now.scenario;
@@ -28,7 +29,8 @@ std::optional<planner::Found> plan_with(const char* type, const Situation& now, 
     const Situation smaller = situation_of(std::move(scenario), models);
     if (weight_bytes(smaller) > much_smaller * weight_bytes(now)) return {};
     aims.margin = planner::margin_of(now, aims);
-    planner::Outcome outcome = planner::find_plans(smaller, aims, models, {.alternatives = false, .all_cores = false, .steps = steps});
+    planner::Outcome outcome = planner::find_plans(
+        smaller, aims, models, {.alternatives = false, .all_cores = false, .steps = steps});
     if (outcome.plans.empty()) return {};
     return std::move(outcome.plans.front());
   } catch (const Error& error) {
@@ -39,15 +41,17 @@ std::optional<planner::Found> plan_with(const char* type, const Situation& now, 
 
 Advice line_for(const char* type, const planner::Found& plan, const planner::Found& best) {
   const double speedup = best.cost / plan.cost;
-  Advice line{.subject = "weights",
-              .sentence = speedup < least_speedup
-                              ? fmt::format("Nothing would be gained from {} weights.", type)
-                              : fmt::format("With {} weights, it would be {} times as fast, at some cost in quality.", type, format_number(speedup)),
-              .settings = {{"model.weights", type}},
-              .speedup = speedup,
-              .bottleneck = std::string(name_of(bottleneck_of(plan.forecast.total()))),
-              .samples_per_s = 1 / plan.cost,
-              .change = fmt::format("{} weights (lower quality)", type)};
+  Advice line{
+      .subject = "weights",
+      .sentence = speedup < least_speedup
+                      ? fmt::format("Nothing would be gained from {} weights.", type)
+                      : fmt::format("With {} weights, it would be {} times as fast, at some cost in quality.",
+                                    type, format_number(speedup)),
+      .settings = {{"model.weights", type}},
+      .speedup = speedup,
+      .bottleneck = std::string(name_of(bottleneck_of(plan.forecast.total()))),
+      .samples_per_s = 1 / plan.cost,
+      .change = fmt::format("{} weights (lower quality)", type)};
   const Job& job = plan.situation.scenario.job;
   if (const std::int64_t tokens = job.output > 0 ? job.output : job.prompt + job.sequence; tokens > 0)
     line.tokens_per_s = static_cast<double>(tokens) / plan.cost;
@@ -60,13 +64,18 @@ std::vector<Advice> type_advice(const planner::Found& best, const planner::Aims&
   const Scenario& scenario = best.situation.scenario;
   // The executor runs no quantised weights, and training takes none.
   if (best.situation.machine().device || scenario.job.kind == JobKind::train) return {};
-  const bool gguf = engine_name(scenario).ends_with("llama.cpp") || scenario.model.name.text.ends_with(".gguf");
-  const std::vector<const char*> types = gguf ? std::vector{"q8_0", "q4_k_m", "q3_k_m"} : std::vector{"int8", "int4"};
+  const bool gguf =
+      engine_name(scenario).ends_with("llama.cpp") || scenario.model.name.text.ends_with(".gguf");
+  const std::vector<const char*> types =
+      gguf ? std::vector{"q8_0", "q4_k_m", "q3_k_m"} : std::vector{"int8", "int4"};
   std::vector<std::optional<planner::Found>> plans(types.size());
-  for_each_index(types.size(), [&](std::size_t index) { plans[index] = plan_with(types[index], best.situation, aims, models); });
+  for_each_index(types.size(), [&](std::size_t index) {
+    plans[index] = plan_with(types[index], best.situation, aims, models);
+  });
   std::vector<Advice> lines;
   for (std::size_t index = 0; index < types.size() && lines.size() < 2; ++index) {
-    if (const std::optional<planner::Found>& plan = plans[index]) lines.push_back(line_for(types[index], *plan, best));
+    if (const std::optional<planner::Found>& plan = plans[index])
+      lines.push_back(line_for(types[index], *plan, best));
   }
   return lines;
 }

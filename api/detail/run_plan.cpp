@@ -115,7 +115,8 @@ void check_job(const Situation& situation) {
 }
 
 Situation best_to_run(const RunPlan& plan, const RunOptions& options) {
-  if (!options.schedule.empty()) throw bad_input("--best", "--schedule settles the plan", "Give one or the other.");
+  if (!options.schedule.empty())
+    throw bad_input("--best", "--schedule settles the plan", "Give one or the other.");
   planner::Aims aims = aims_of(options.best.value_or(PlanOptions{}));
   // A prompt for each sequence settles the batch.
   aims.throughput &= plan.prompts.size() <= 1;

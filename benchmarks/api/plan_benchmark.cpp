@@ -18,7 +18,12 @@ void plan_175b_for_throughput(benchmark::State& state) {
   const PlanOptions options{.goal = Goal::throughput, .advise = state.range(0) == 1};
   while (state.KeepRunning()) benchmark::DoNotOptimize(plan(question, options));
 }
-BENCHMARK(plan_175b_for_throughput)->Arg(0)->Arg(1)->Unit(benchmark::kMillisecond)->UseRealTime()->MeasureProcessCPUTime();
+BENCHMARK(plan_175b_for_throughput)
+    ->Arg(0)
+    ->Arg(1)
+    ->Unit(benchmark::kMillisecond)
+    ->UseRealTime()
+    ->MeasureProcessCPUTime();
 
 }  // namespace
 }  // namespace spillcast

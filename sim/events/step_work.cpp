@@ -216,7 +216,8 @@ Kernels StepCosts::kernels(const Step& step, std::int64_t iteration) const {
   constexpr std::size_t most_products = 32;
   const KernelCall call(schedule_, machine_, phase_, step, iteration);
   // The times of the others depend on more than the shape.
-  if (call.operation.kind != OperationKind::matmul || call.operation.attributes.transposed || schedule_.training || schedule_.execution.library != KernelLibrary::own)
+  if (call.operation.kind != OperationKind::matmul || call.operation.attributes.transposed ||
+      schedule_.training || schedule_.execution.library != KernelLibrary::own)
     return kernels_of(call);
   const GemmShape shape = call.gemm();
   for (const Product& known : products_) {

@@ -136,7 +136,8 @@ class Search {
       if (missing == 0 || id != fullest_of(failed_.schedule, held, memory.tier)) continue;
       if (memory.tier == Tier::disk) {
         offer_size("Make room for {} on the disk", "machine.disk_size", held[id].total(), gib);
-        if (!machine.ram.budget) offer_size("Fit at least {} of RAM", "machine.ram", machine.ram.total + missing, gib);
+        if (!machine.ram.budget)
+          offer_size("Fit at least {} of RAM", "machine.ram", machine.ram.total + missing, gib);
         continue;
       }
       const bool gpu = memory.tier == Tier::gpu;

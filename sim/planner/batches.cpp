@@ -41,7 +41,8 @@ Batches::Batches(const Situation& situation, const Aims& aims)
   const std::optional<std::int64_t> kept =
       aims.keeps("plan.slice") ? situation.scenario.plan.slice : std::nullopt;
   if (throughput_) {
-    const std::int64_t most_counts = std::clamp<std::int64_t>(most_kernels / std::ssize(situation.model->graph.operations), 8, most_slices_for_throughput);
+    const std::int64_t most_counts = std::clamp<std::int64_t>(
+        most_kernels / std::ssize(situation.model->graph.operations), 8, most_slices_for_throughput);
     counts_ = round_counts(aims.keeps("plan.slice") && !kept ? 1 : most_counts, 2);
     sizes_ = kept ? std::vector{*kept} : round_counts(largest_batch, 4);
   } else {

@@ -27,7 +27,9 @@ class BestFirst final : public Walk {
   std::vector<Point> next(const Wanted& wanted) override {
     std::vector<Point> points;
     while (points.size() < wanted.count) {
-      const auto allowed = [&](const Open& entry) { return entry.bound < wanted.ceiling && !(wanted.coarse && entry.turned); };
+      const auto allowed = [&](const Open& entry) {
+        return entry.bound < wanted.ceiling && !(wanted.coarse && entry.turned);
+      };
       double least = wanted.expected;
       for (const Open& entry : open_) {
         if (allowed(entry)) least = std::min(least, entry.expected);
@@ -77,8 +79,8 @@ class BestFirst final : public Walk {
     double nearest = HUGE_VAL;
   };
 
-  /// The best may lie between two points of the grid, both of which would be pruned before they are simulated.
-  /// So fine knobs are turned at once beside the leader for each value of the first knob.
+  /// The best may lie between two points of the grid, both of which would be pruned before they are
+  /// simulated. So fine knobs are turned at once beside the leader for each value of the first knob.
   void open_around_leaders() {
     if (open_.empty() || kind_.knobs.empty()) return;
     std::vector<Open> leaders(kind_.knobs.front().values, {.bound = HUGE_VAL});

@@ -30,6 +30,10 @@ class Filler {
       held.fits &= tier < room_.first || left_[tier] + rounding_ + unused_[tier] >= 0;
       held.weight_room[tier] += weight_ring_[tier];
     }
+    // Hidden states that come and go take up to twice their least ring.
+    const double more_hidden = held.hidden.beyond(room_.first) > 0 ? 2 * sizes_.hidden : 0;
+    held.roomy = unclaimed_[room_.first] >= (scratch_gaps * sizes_.scratch + more_hidden) * slice_ &&
+                 unclaimed_[Tier::ram] >= 0;
     return held;
   }
 
@@ -47,7 +51,8 @@ class Filler {
       const double hidden_ring = std::min(held.hidden.beyond(tier), 2 * sizes_.hidden * slice_);
       bytes[tier] += weight_ring_[tier] + cache_ring + hidden_ring;
       if (tier != Tier::gpu) continue;
-      if (read_in_place(plan_.host_memory) || plan_.attention_compute == ComputeSide::cpu) unused_[tier] += cache_ring;
+      if (read_in_place(plan_.host_memory) || plan_.attention_compute == ComputeSide::cpu)
+        unused_[tier] += cache_ring;
       // With no weight on the GPU and none sent there, the CPU does the work.
       if (!streams_ && (!plan_.weights || (*plan_.weights)[0] == 0)) unused_[tier] = bytes[tier];
     }
@@ -78,7 +83,7 @@ class Filler {
     if (plan_.weights)
       split_tables(divide(sizes_.dense + sizes_.tables, *plan_.weights, maps, sizes_.largest_tensor), held);
     if (for_experts) held.experts = divide(sizes_.experts, *for_experts, maps, sizes_.largest_tensor);
-    held.roomy = left_[room_.first] >= scratch_gaps * sizes_.scratch * slice_ && left_[Tier::ram] >= 0;
+    unclaimed_ = left_;
     // A share may round down by a table, which costs a pass nothing and leaves its room to the caches.
     for (const Tier tier : memory_tiers) left_[tier] += std::min(rounding_, held.tables[tier]);
     if (!plan_.activations) held.hidden = fill(hidden, room_.first, false);
@@ -135,6 +140,8 @@ class Filler {
   double slice_ = static_cast<double>(batch_.slice_size);
   std::int32_t slices_ = batch_.slices();
   ByTier<double> left_{};
+  /// What the roles with shares leave.
+  ByTier<double> unclaimed_{};
   ByTier<double> weight_ring_{};
   /// What is set aside as tiers are filled, but may go unused, so that it need not keep a plan from fitting.
   ByTier<double> unused_{};

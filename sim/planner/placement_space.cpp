@@ -65,7 +65,7 @@ class Placements {
                             : has_link()  ? 3
                                           : 2},
                            // With the batch given, the grid is small enough to hold every depth.
-                {.values = keeps_prefetch_ ? 1 : std::ssize(prefetch_depths), .fine = throughput_},
+                           {.values = keeps_prefetch_ ? 1 : std::ssize(prefetch_depths), .fine = throughput_},
                            fine(keeps_weights_ || !has_link(), 1 + weight_levels),
                            fine(keeps_weights_, 1 + weight_levels),
                            fine(keeps_caches_, cache_levels)});
@@ -94,7 +94,8 @@ class Placements {
     // A long schedule that fits only with luck seldom does, so it is tried only for a large gain.
     constexpr std::int64_t long_schedule = 2000;
     constexpr double large_gain = 1.5;
-    const bool risky = std::isfinite(seconds) && batch.slices() * std::ssize(base_.model->graph.operations) > long_schedule &&
+    const bool risky = std::isfinite(seconds) &&
+                       batch.slices() * std::ssize(base_.model->graph.operations) > long_schedule &&
                        !bound_.occupancy(plan, batch, style.sides).roomy;
     return (risky ? large_gain : 1) * seconds / static_cast<double>(batch.sequences);
   }
@@ -117,6 +118,11 @@ class Placements {
     const bool turned =
         std::any_of(point.begin() + priority_knob, point.end(), [](std::int64_t value) { return value > 0; });
     if (all_within(bound_.room().first, plain, *batch) && (turned || !style.needed)) return {};
+    // With no weight spilled, the CPU would have none to compute.
+    const Tier first = bound_.room().first;
+    if (throughput_ && style.sides.cpu_decode && !style.needed &&
+        plain.dense.beyond(first) + plain.experts.beyond(first) == 0)
+      return {};
     if (all_within(Tier::ram, plain, *batch)) {
       if (plan.activations == all_on_disk && !keeps_hidden_) return {};
       if (point[priority_knob] == caches_on_disk || (pages_to_disk(plan.host_memory) && !style.needed))

@@ -9,7 +9,8 @@ namespace spillcast::planner {
 Space space_for(const Situation& situation, const Aims& aims, ModelShelf& models) {
   if (situation.scenario.engine.name) return engine_space(situation, aims, models);
   if (situation.scenario.job.kind == JobKind::train) return {{single_plan("Your own plan", situation)}};
-  if (situation.machine().gpus.size() > 1 || situation.machine().nodes > 1) return split_space(situation, aims);
+  if (situation.machine().gpus.size() > 1 || situation.machine().nodes > 1)
+    return split_space(situation, aims);
   return placement_space(situation, aims);
 }
 

@@ -114,8 +114,8 @@ class Search {
     for (const std::size_t full = picks.size() + width(); picks.size() < full && !open.empty();) {
       const double least = promise(*std::ranges::min_element(open, {}, promise));
       if (least >= expected) return;
-      const auto first =
-          std::ranges::find_if(open, [&](std::size_t index) { return promise(index) <= least * like_promise; });
+      const auto first = std::ranges::find_if(
+          open, [&](std::size_t index) { return promise(index) <= least * like_promise; });
       // Two points of one kind teach less than one each of two kinds.
       const bool once = trials_ == 0 || trials_are_dear();
       if (!add(picks, *first, {1, to_beat, expected, tolerance, coarse}) || once) open.erase(first);
@@ -148,7 +148,9 @@ class Search {
     for (std::size_t index = 0; index < kinds_.size(); ++index) {
       const KindState& state = kinds_[index];
       const Kind& kind = space_.kinds[index];
-      if (!kind.bound || !kind.offered || ((dear || spent() >= 1) && (state.best || state.trials >= patience))) continue;
+      if (!kind.bound || !kind.offered ||
+          ((dear || spent() >= 1) && (state.best || state.trials >= patience)))
+        continue;
       const double to_beat = state.cost() / (1 + alternative_tolerance);
       add(picks, index, {1, to_beat, to_beat, dear ? rough_tolerance : alternative_tolerance});
     }

@@ -14,7 +14,8 @@ using Turns = std::vector<Turn>;
 template <class Member, class Value>
 Turns setting(Member Plan::*member, std::initializer_list<Value> values) {
   Turns turns{[](Plan& /*plan*/, std::int64_t& /*batch*/) {}};
-  for (const Value& value : values) turns.emplace_back([member, value](Plan& plan, std::int64_t& /*batch*/) { plan.*member = value; });
+  for (const Value& value : values)
+    turns.emplace_back([member, value](Plan& plan, std::int64_t& /*batch*/) { plan.*member = value; });
   return turns;
 }
 
@@ -56,7 +57,8 @@ std::vector<Turns> knobs_for(const Situation& situation, const Aims& aims) {
     if (!aims.keeps(key)) knobs.push_back(std::move(turns));
   };
   if (aims.throughput) knobs.push_back(batch_sizes(largest_batch * machine.nodes));
-  add("plan.slice", slicings(aims.throughput ? most_slices : std::min(most_slices, 2 * situation.scenario.job.batch - 1)));
+  add("plan.slice",
+      slicings(aims.throughput ? most_slices : std::min(most_slices, 2 * situation.scenario.job.batch - 1)));
   if (machine.nodes > 1) {
     add("plan.replicas", replications(machine.nodes));
     add("plan.node_split", setting(&Plan::node_split, {GpuSplit::layers, GpuSplit::tensor, GpuSplit::data}));
@@ -72,8 +74,9 @@ std::vector<Turns> knobs_for(const Situation& situation, const Aims& aims) {
 
 const char* name_for(const Plan& plan) {
   if (!plan.split) return "Share the job among the machines";
-  constexpr auto names = std::array{"Give each GPU some of the layers", "Split every layer's matrices over the GPUs",
-                                    "Give each GPU its own part of the batch"};
+  constexpr auto names =
+      std::array{"Give each GPU some of the layers", "Split every layer's matrices over the GPUs",
+                 "Give each GPU its own part of the batch"};
   return names.at(static_cast<std::size_t>(*plan.split));
 }
 
@@ -98,7 +101,8 @@ Space split_space(const Situation& situation, const Aims& aims) {
   Situation base = cleared_of_plan(situation, aims);
   const std::vector<Turns> knobs = knobs_for(situation, aims);
   std::vector splits{base.scenario.plan.split};
-  if (situation.machine().gpus.size() > 1 && !aims.keeps("plan.split")) splits = {GpuSplit::layers, GpuSplit::tensor, GpuSplit::data};
+  if (situation.machine().gpus.size() > 1 && !aims.keeps("plan.split"))
+    splits = {GpuSplit::layers, GpuSplit::tensor, GpuSplit::data};
   Space space;
   for (const std::optional<GpuSplit>& split : splits) {
     base.scenario.plan.split = split;

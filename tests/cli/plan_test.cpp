@@ -8,7 +8,8 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string job = " --model opt-6.7b --layers 3 --gpu t4 --set machine.gpu_memory=1800MiB --prompt 64 --output 4 ";
+const std::string job =
+    " --model opt-6.7b --layers 3 --gpu t4 --set machine.gpu_memory=1800MiB --prompt 64 --output 4 ";
 
 double seconds_of(const Value& prediction) {
   return prediction.find("total_s")->number();
@@ -30,7 +31,8 @@ TEST(PlanCommand, PredictGivesEachPlanAgainFromItsScenarioAndBestGivesTheFirst) 
 
 TEST(PlanCommand, ThePrintedFlagsUndoThePlanOfAFile) {
   const TemporaryFolder folder;
-  const std::string file = folder.write("own.toml", "[plan]\nweights = 'disk'\nprefetch = 0\nhost_memory = 'swap'\n");
+  const std::string file =
+      folder.write("own.toml", "[plan]\nweights = 'disk'\nprefetch = 0\nhost_memory = 'swap'\n");
   const std::string report = run_shell("spillcast plan --no-advice " + file + job).out;
   const std::size_t start = report.find("--set");
   const std::string flags = report.substr(start, report.find('\n', start) - start);
@@ -47,23 +49,30 @@ TEST(PlanCommand, KeepsTheTypeButSaysWhatASmallerOneWouldGain) {
 }
 
 TEST(PlanCommand, WhereNothingFitsItsFirstRemedyDoes) {
-  for (const std::string limits : {"--budget 1MiB", "--gpu none --ram 1700MiB --set machine.disk_size=1MiB"}) {
-    const std::string command = "spillcast plan --json --no-advice --model gpt2 --prompt 8 --output 2 " + limits + " ";
+  for (const std::string limits :
+       {"--budget 1MiB", "--gpu none --ram 1700MiB --set machine.disk_size=1MiB"}) {
+    const std::string command =
+        "spillcast plan --json --no-advice --model opt-1.3b --layers 8 --prompt 8 --output 2 " + limits + " ";
     const Outcome refused = run_shell(command);
     ASSERT_EQ(refused.status, 3) << limits << refused.err;
     const Value answer = refused.json();
-    EXPECT_EQ(run_shell(command + answer.find("best")->find("remedies")->items()[0].find("flags")->text()).status, 0);
+    EXPECT_EQ(
+        run_shell(command + answer.find("best")->find("remedies")->items()[0].find("flags")->text()).status,
+        0);
   }
 }
 
 TEST(PlanCommand, SplitsAJobThatOnlyTwoGpusHold) {
-  const Value answer = run_shell("spillcast plan --json --no-advice --margin 0 --set machine.gpu_count=2" + job).json();
+  const Value answer =
+      run_shell("spillcast plan --json --no-advice --margin 0 --set machine.gpu_count=2" + job).json();
   EXPECT_NE(answer.find("best")->find("scenario")->find("plan")->find("split"), nullptr);
-  EXPECT_LT(seconds_of(*answer.find("best")), seconds_of(run_shell("spillcast predict --json --best" + job).json()));
+  EXPECT_LT(seconds_of(*answer.find("best")),
+            seconds_of(run_shell("spillcast predict --json --best" + job).json()));
 }
 
 TEST(PlanCommand, TheExecutorRunsTheBestPlanAndWritesTheSameTokens) {
-  const std::string command = "spillcast run --json --device cpu --tokens 1,2,3 --output 3 --model " + source_path("tests/data/oracles/llama");
+  const std::string command = "spillcast run --json --device cpu --tokens 1,2,3 --output 3 --model " +
+                              source_path("tests/data/oracles/llama");
   const Outcome best = run_shell(command + " --best --set plan.weights=disk");
   ASSERT_EQ(best.status, 0) << best.err;
   EXPECT_EQ(to_json(*best.json().find("tokens")), to_json(*run_shell(command).json().find("tokens")));

@@ -16,7 +16,8 @@ const Effort only_the_best{.alternatives = false, .all_cores = false, .steps = 3
 class SeededProblem : public testing::TestWithParam<std::uint32_t> {
  protected:
   double best_cost(const std::string& changes) {
-    const Outcome outcome = find_plans(problem_from(settings + changes, models), no_margin, models, only_the_best);
+    const Outcome outcome =
+        find_plans(problem_from(settings + changes, models), no_margin, models, only_the_best);
     return outcome.plans.empty() ? HUGE_VAL : outcome.plans.front().cost;
   }
 
@@ -45,7 +46,8 @@ TEST_P(SeededProblem, TheBestPlanIsSoundAndWithinOnePercentOfExhaustiveSearch) {
 
   const Outcome outcome = find_plans(situation, no_margin, models, {.all_cores = false});
   ASSERT_FALSE(outcome.plans.empty()) << winner;
-  EXPECT_LE(outcome.plans.front().cost, 1.01 * least) << winner << "\n" << to_flags(outcome.plans.front().situation.scenario);
+  EXPECT_LE(outcome.plans.front().cost, 1.01 * least) << winner << "\n"
+                                                      << to_flags(outcome.plans.front().situation.scenario);
   for (const Found& plan : outcome.plans) {
     EXPECT_EQ(verify(plan.forecast.schedule), std::nullopt);
     const Situation again = situation_of(read_scenario("", to_settings(plan.situation.scenario)), models);
@@ -75,26 +77,32 @@ TEST_P(UpgradedProblem, IsNeverSlower) {
 INSTANTIATE_TEST_SUITE_P(, UpgradedProblem, testing::Range(0U, 8U));
 
 constexpr std::string_view spilling =
-    "model.name=opt-6.7b model.layers=3 machine.gpu=t4 machine.gpu_memory=2GiB machine.ram=4GiB job.prompt=128 job.output=4 ";
+    "model.name=opt-6.7b model.layers=3 machine.gpu=t4 machine.gpu_memory=2GiB machine.ram=4GiB "
+    "job.prompt=128 job.output=4 ";
 
 TEST(Placements, ThroughputIsWithinOnePercentOfTheBestPlanOfAnyBatch) {
   ModelShelf models;
   const Situation situation = problem_from(spilling, models);
-  const Found best = find_plans(situation, {.throughput = true, .margin = 0}, models, {.alternatives = false}).plans.at(0);
+  const Found best =
+      find_plans(situation, {.throughput = true, .margin = 0}, models, {.alternatives = false}).plans.at(0);
   for (const int batch : {1, 10, 40, 100, 300}) {
-    const Situation fixed = problem_from(std::string(spilling) + "job.batch=" + std::to_string(batch), models);
-    EXPECT_LE(best.cost, 1.01 * find_plans(fixed, no_margin, models, only_the_best).plans.at(0).cost) << batch;
+    const Situation fixed =
+        problem_from(std::string(spilling) + "job.batch=" + std::to_string(batch), models);
+    EXPECT_LE(best.cost, 1.01 * find_plans(fixed, no_margin, models, only_the_best).plans.at(0).cost)
+        << batch;
   }
 }
 
 TEST(Placements, EveryPlanLeavesTheMarginAndKeepsTheKeptKeys) {
   ModelShelf models;
-  const Situation situation = problem_from(std::string(spilling) + "plan.host_memory=pageable plan.weights=disk", models);
+  const Situation situation =
+      problem_from(std::string(spilling) + "plan.host_memory=pageable plan.weights=disk", models);
   const Outcome outcome = find_plans(situation, {.margin = 600 * mib, .kept = {"plan.host_memory"}}, models);
   ASSERT_GE(outcome.plans.size(), 3U);
   for (const Found& plan : outcome.plans) {
     EXPECT_EQ(plan.situation.scenario.plan.host_memory, HostMemory::pageable);
-    EXPECT_LE(footprints(plan.forecast.schedule)[0].total() + 600 * mib, situation.machine().gpus[0].memory.usable());
+    EXPECT_LE(footprints(plan.forecast.schedule)[0].total() + 600 * mib,
+              situation.machine().gpus[0].memory.usable());
   }
   // Reading every weight from the disk is the slowest way of all.
   EXPECT_EQ(outcome.plans.back().kind, "Your own plan");
@@ -105,7 +113,8 @@ TEST(Placements, TheAnswerIsTheSameOnOneCoreAsOnAll) {
   const Situation situation = problem_from(std::string(spilling) + "job.batch=8", models);
   const auto answer = [&](bool all_cores) {
     std::string text;
-    for (const Found& plan : find_plans(situation, {}, models, {.all_cores = all_cores}).plans) text += to_flags(plan.situation.scenario);
+    for (const Found& plan : find_plans(situation, {}, models, {.all_cores = all_cores}).plans)
+      text += to_flags(plan.situation.scenario);
     return text;
   };
   EXPECT_NE(answer(true), "");
@@ -114,7 +123,8 @@ TEST(Placements, TheAnswerIsTheSameOnOneCoreAsOnAll) {
 
 TEST(Placements, AnImageModelIsPlannedLikeAnyOther) {
   ModelShelf models;
-  const Situation situation = problem_from("model.name=resnet-18 machine.gpu=t4 machine.gpu_memory=1GiB job.kind=forward job.batch=256", models);
+  const Situation situation = problem_from(
+      "model.name=resnet-18 machine.gpu=t4 machine.gpu_memory=1GiB job.kind=forward job.batch=256", models);
   // The first convolution alone writes 256 x 64 x 112 x 112 floats, which is 784 MiB.
   EXPECT_FALSE(forecast(situation).fits);
   const Found best = find_plans(situation, no_margin, models, only_the_best).plans.at(0);

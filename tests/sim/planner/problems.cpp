@@ -34,7 +34,8 @@ Situation problem_from(std::string_view settings, ModelShelf& models) {
   std::vector<KeyValue> keys;
   for (const std::string_view setting : split(settings, ' ')) {
     const std::size_t equals = setting.find('=');
-    if (!setting.empty()) keys.push_back({std::string(setting.substr(0, equals)), std::string(setting.substr(equals + 1))});
+    if (!setting.empty())
+      keys.push_back({std::string(setting.substr(0, equals)), std::string(setting.substr(equals + 1))});
   }
   return situation_of(read_scenario("", keys), models);
 }
@@ -83,7 +84,10 @@ void for_each_plan(const Situation& situation, const std::function<void(const Si
   if (has_gpu) {
     vary(plans, &Plan::spilled_compute, {ComputeSide::gpu, ComputeSide::cpu});
     vary(plans, &Plan::attention_compute, {ComputeSide::gpu, ComputeSide::cpu});
-    if (wide) vary(plans, &Plan::host_memory, {HostMemory::pinned, HostMemory::pageable, HostMemory::mmap, HostMemory::managed, HostMemory::zero_copy});
+    if (wide)
+      vary(plans, &Plan::host_memory,
+           {HostMemory::pinned, HostMemory::pageable, HostMemory::mmap, HostMemory::managed,
+            HostMemory::zero_copy});
   }
   Situation trial = situation;
   for (const Plan& plan : plans) {

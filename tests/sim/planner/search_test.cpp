@@ -23,7 +23,9 @@ class Searching : public testing::Test {
 };
 
 TEST_F(Searching, ClimbsToTheLowestPointOfAValley) {
-  const Kind valley{"valley", {{100}, {50}}, [&](const Point& point) { return writing(1 + std::abs(point[0] - 37) + std::abs(point[1] - 20)); }};
+  const Kind valley{"valley", {{100}, {50}}, [&](const Point& point) {
+                      return writing(1 + std::abs(point[0] - 37) + std::abs(point[1] - 20));
+                    }};
   const Outcome outcome = search({{valley}});
   EXPECT_EQ(outcome.plans.at(0).point, (Point{37, 20}));
   EXPECT_LT(outcome.simulated, 500);
@@ -50,7 +52,8 @@ TEST_F(Searching, SimulatesNoPointWhoseBoundLoses) {
 }
 
 TEST_F(Searching, TakesBadInputAsAPointThatDoesNotFit) {
-  const Kind refusing{"refusing", {{5}}, [](const Point& /*point*/) -> Situation { throw bad_input("", "no", ""); }};
+  const Kind refusing{
+      "refusing", {{5}}, [](const Point& /*point*/) -> Situation { throw bad_input("", "no", ""); }};
   const Outcome outcome = search({{refusing}});
   EXPECT_TRUE(outcome.plans.empty());
   EXPECT_EQ(outcome.simulated, 5);
