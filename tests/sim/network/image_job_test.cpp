@@ -34,6 +34,17 @@ TEST(ImageJob, EveryPlacementIsProvedAndSaved) {
   }
 }
 
+TEST(ImageJob, BranchesCrossFromOneGpuToTheNext) {
+  for (const char* split : {"layers", "data"}) {
+    for (const char* model : {"ssd300-vgg16", "resnet-18"}) {
+      const Forecast result =
+          forecast(situation_with(model, {{"machine.gpu_count", "2"}, {"plan.split", split}}));
+      ASSERT_TRUE(result.fits) << model << split;
+      EXPECT_EQ(verify(result.schedule).value_or(""), "") << model << split;
+    }
+  }
+}
+
 TEST(ImageJob, SpilledWeightsTakeTheirTimeOnTheLink) {
   // VGG-16 has 553 MB of weights.
   const Forecast result = forecast(situation_with(
