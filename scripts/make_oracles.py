@@ -8,6 +8,7 @@ FAMILY/          a tiny random checkpoint. expected.json has two prompts, the lo
 real/NAME.json   the same for a downloaded model and one prompt, with a sample of the logits, and the ids of
                  some texts.
 tokenizers/      a small trained KIND.json of each kind, and expected.json with the ids of those texts.
+saved/           the bytes that autograd saves in a training pass of some models. Needs torchvision.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from fetch_test_models import DEFAULT_FOLDER, REPOSITORIES, fetch
-from oracles import models, texts
+from oracles import models, saved, texts
 
 ORACLES = Path(__file__).resolve().parent.parent / "tests" / "data" / "oracles"
 
@@ -39,12 +40,14 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--models", type=Path, default=DEFAULT_FOLDER, help="where downloads are kept")
-    parser.add_argument("--only", choices=[*models.FAMILIES, "real", "tokenizers"], nargs="+")
+    parser.add_argument("--only", choices=[*models.FAMILIES, "real", "tokenizers", "saved"], nargs="+")
     arguments = parser.parse_args()
-    for part in arguments.only or [*models.FAMILIES, "real", "tokenizers"]:
+    for part in arguments.only or [*models.FAMILIES, "real", "tokenizers", "saved"]:
         folder = fresh_folder(part)
         if part == "tokenizers":
             write(folder / "expected.json", texts.train_all(folder))
+        elif part == "saved":
+            write(folder / "expected.json", saved.measure_all())
         elif part == "real":
             for name, repository in REPOSITORIES.items():
                 source = fetch(name, arguments.models)

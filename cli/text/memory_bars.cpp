@@ -19,10 +19,13 @@ struct Look {
   Ink ink;
 };
 
-constexpr std::array<Look, 7> looks{{{"weights", "weights", "█", Ink::blue},
+constexpr std::array<Look, 10> looks{{{"weights", "weights", "█", Ink::blue},
                                      {"experts", "experts", "▓", Ink::cyan},
                                      {"kv", "KV cache", "▒", Ink::magenta},
                                      {"activations", "activations", "░", Ink::green},
+{"gradients", "gradients", "▒", Ink::magenta},
+{"optimizer", "optimizer", "▚", Ink::cyan},
+{"input", "input", ":", Ink::plain},
                                      {"buffers", "buffers", "=", Ink::yellow},
                                      {"runtime", "runtime", "+", Ink::plain},
                                      {"other programs", "other programs", "x", Ink::plain}}};

@@ -47,7 +47,7 @@ void read_row(std::string_view text, ModelShelf& models, PublishedRun& run) {
   run.model = name_in(scenario, "model", "");
   run.situation =
       situation_of(read_scenario(scenario, run.file.substr(0, run.file.rfind('/') + 1), {}), models);
-  if (run.situation->engine()) run.engine = engine_name(run.situation->scenario);
+  run.engine = evidence_for(run.situation->scenario).engine;
 }
 
 }  // namespace

@@ -96,7 +96,8 @@ std::string_view engine_name(const Scenario& scenario) {
 }
 
 Evidence evidence_for(const Scenario& scenario) {
-  const std::string_view name = engine_name(scenario).empty() ? "plan" : engine_name(scenario);
+  const std::string_view unnamed = scenario.job.kind == JobKind::train ? "training" : "plan";
+  const std::string_view name = engine_name(scenario).empty() ? unnamed : engine_name(scenario);
   const auto found = std::ranges::find(fitted_evidence(), name, &Evidence::engine);
   return found == fitted_evidence().end() ? Evidence{name} : *found;
 }
@@ -114,7 +115,7 @@ std::string range_basis(const Situation& situation) {
   const auto [name, rows, machines] = evidence_for(situation.scenario);
   if (is_unscored_split(situation.scenario))
     return "No published run of such a split was scored, so the ranges are the widest.";
-  if (engine_name(situation.scenario).empty()) {
+  if (name == "plan" || (name == "training" && situation.machine().gpus.empty())) {
     return "A plan is no published program, so its ranges are borrowed from the errors on engines' runs that "
            "the "
            "same resources limit.";

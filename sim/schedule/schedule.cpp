@@ -19,6 +19,8 @@ std::string step_name(const Schedule& schedule, const Phase& phase, const Step& 
     const bool exchanges = step.kind == StepKind::send || is_collective(step.kind);
     name = std::string(exchanges ? name_of(step.kind) : name_of(schedule.streams[step.stream].kind)) + " " +
            schedule.graph->tensors[phase.reads(step).front().tensor].name;
+    // Training brings one tensor to several operations of a layer.
+    if (schedule.operation_of(step).duty != Duty::forward) name += " for " + schedule.operation_of(step).name;
   }
   return step.tile.rows == 0 ? name : name + "@" + std::to_string(step.tile.first_row);
 }

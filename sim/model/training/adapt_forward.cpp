@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/model/network/network.hpp"
 #include "sim/model/training/derivation.hpp"
 
 namespace spillcast::derivation {
@@ -28,20 +29,22 @@ Operation take_batch(Draft& draft) {
 Operation adapter_product(Draft& draft, const Operation& base, const std::string& suffix, const Operand& x,
                           std::int64_t outputs) {
   const Tensor y = draft.tensor(base.outputs[0]);
+  const std::int64_t positions = positions_in_row(draft.graph, base);
+  const std::int64_t inputs = x.columns / positions;
   const Operand weight = draft.add({.name = draft.graph.tensors[base.weight].name + suffix,
                                     .role = Role::weight,
                                     .type = y.type,
                                     .layer = base.layer,
                                     .per = Rows::fixed,
-                                    .columns = x.columns,
+                                    .columns = inputs,
                                     .rows = outputs,
-                                    .bytes = y.type.bytes_of(outputs * x.columns)});
+                                    .bytes = y.type.bytes_of(outputs * inputs)});
   draft.needs_gradient[weight.tensor] = true;
   return {.name = base.name + suffix,
           .kind = Kind::matmul,
           .layer = base.layer,
           .inputs = {x},
-          .outputs = {draft.activation(y.name + suffix, base.outputs[0], outputs, y.type)},
+          .outputs = {draft.activation(y.name + suffix, base.outputs[0], positions * outputs, y.type)},
           .weight = weight.tensor};
 }
 
@@ -49,7 +52,7 @@ Operation adapter_product(Draft& draft, const Operation& base, const std::string
 void add_adapted(Draft& draft, Operation base) {
   const Operand y = base.outputs[0];
   Operation down = adapter_product(draft, base, ".lora_a", base.inputs[0], draft.recipe.lora_rank);
-  Operation up = adapter_product(draft, base, ".lora_b", down.outputs[0], y.columns);
+  Operation up = adapter_product(draft, base, ".lora_b", down.outputs[0], y.columns / positions_in_row(draft.graph, base));
   base.outputs[0] = draft.activation(draft.tensor(y).name + ".frozen", y, y.columns, draft.tensor(y).type);
   Operation sum{.name = base.name + ".lora_add",
                 .kind = Kind::add,

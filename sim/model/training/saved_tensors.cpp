@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "sim/model/network/network.hpp"
 #include "sim/model/training/derivation.hpp"
 
 namespace spillcast::derivation {
@@ -81,12 +82,13 @@ class Saver {
 
   void attention() {
     saved_ = operation_.inputs;
-    const std::int64_t heads = operation_.attributes.heads;
+    const std::int64_t positions = positions_in_row(draft_.graph, operation_);
+    const std::int64_t queries = positions * operation_.attributes.heads;
     if (!draft_.recipe.plain_attention) {
       saved_.push_back(y_);
-      return keep("log sums", heads, types::fp32);
+      return keep("log sums", queries, types::fp32);
     }
-    const std::int64_t scores = checked_product(heads, draft_.recipe.tokens);
+    const std::int64_t scores = checked_product(queries, positions * draft_.recipe.tokens);
     keep("scores", scores, type());
     if (draft_.eager() && type() != types::fp32) keep("scores in fp32", scores, types::fp32);
   }
