@@ -122,6 +122,7 @@ ElementwiseShape KernelCall::elementwise() const {
 }
 
 KernelTime KernelCall::time_of(const GemmShape& shape) const {
+  if (gpu != nullptr && schedule.execution.tf32) return kernel_time(*gpu, shape, GemmMode{.tf32 = true});
   return time_on_processor(*this, shape);
 }
 

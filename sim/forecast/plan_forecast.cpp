@@ -49,10 +49,6 @@ bool faster(const Forecast& a, const Forecast& b) {
   return a.fits && (!b.fits || a.total().seconds < b.total().seconds);
 }
 
-bool better(const Forecast& a, const Forecast& b) {
-  return a.fits || b.fits ? faster(a, b) : bytes_short(a.schedule) < bytes_short(b.schedule);
-}
-
 class PlanForecaster {
  public:
   /// Unless `timed`, nothing is simulated, and the first choice that fits is taken.
@@ -67,7 +63,7 @@ class PlanForecaster {
     const Split* chosen = nullptr;
     for (const Split& split : splits) {
       Forecast other = on_slowest_card(whole, split);
-      if (chosen == nullptr || better(other, best)) {
+      if (chosen == nullptr || is_better(other, best)) {
         best = std::move(other);
         chosen = &split;
       }
@@ -83,6 +79,7 @@ class PlanForecaster {
   Forecast as_asked(const PlanRequest& request) const {
     PlannedSchedule planned = schedule_plan(request);
     if (!timed_) return {.fits = fits(planned.schedule)};
+    planned.schedule.execution.tf32 = request.job.precision == JobPrecision::tf32 && !machine_.device;
     Forecast result = forecast(situation_, std::move(planned.schedule));
     if (planned.prefetch_reduced && result.fits) {
       result.assumptions.emplace_back(
@@ -146,7 +143,7 @@ class PlanForecaster {
     // Page faults are counted once for each pass, which would flatter waves.
     if (best.fits && has_paged_weights(best.schedule)) return on_best_side(request);
     const auto consider = [&](Forecast other) {
-      if (better(other, best)) best = std::move(other);
+      if (is_better(other, best)) best = std::move(other);
     };
     if (slices > request.stages) consider(in_waves_of(ceil_div(slices, request.stages)));
     consider(on_best_side(request));
@@ -159,7 +156,7 @@ class PlanForecaster {
     Forecast worst;
     for (const std::int32_t card : cards) {
       Forecast other = in_best_waves(rank_request(whole, split, card));
-      if (card == 0 || better(worst, other)) worst = std::move(other);
+      if (card == 0 || is_better(worst, other)) worst = std::move(other);
     }
     if (cards.size() > 1) {
       const std::int32_t card = worst.schedule.execution.first_card;
@@ -192,6 +189,10 @@ class PlanForecaster {
 };
 
 }  // namespace
+
+bool is_better(const Forecast& a, const Forecast& b) {
+  return a.fits || b.fits ? faster(a, b) : bytes_short(a.schedule) < bytes_short(b.schedule);
+}
 
 PlanRequest plan_request_of(const Situation& situation) {
   const Plan& plan = situation.scenario.plan;

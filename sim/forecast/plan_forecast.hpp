@@ -8,6 +8,9 @@ namespace spillcast {
 /// For the whole job, before any split.
 PlanRequest plan_request_of(const Situation& situation);
 
+/// Faster, or where neither fits, nearer to fitting.
+bool is_better(const Forecast& a, const Forecast& b);
+
 /// Settles by simulation what the plan leaves open: the compute side, the split and its pipelining.
 Forecast forecast_plan(const Situation& situation);
 /// Whether any of those choices fits.

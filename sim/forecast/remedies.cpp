@@ -80,9 +80,10 @@ class Search {
     if (job.lora_rank == 0) offer({"Train only LoRA adapters", {{"job.trainable", "lora:16"}}});
     if (scenario.machine.runtime != Runtime::own && job.sequence == 0)
       offer({"Use a lean runtime in place of PyTorch", {{"machine.runtime", "spillcast"}}});
-    if (machine.unified())
-      offer({"Train on the CPU, which loads no GPU kernels",
-             {{"machine.gpu", "none"}, {"machine.ram", fmt::format("{} B", machine.ram.total)}}});
+    offer_largest(scenario.machine.ram_used.value_or(0) / mib, [](std::int64_t size) {
+      return Change{fmt::format("Close other programs until they hold at most {} MiB of RAM", size),
+                    {{"machine.ram_used", fmt::format("{}MiB", size)}}};
+    });
     return std::move(changes_);
   }
 

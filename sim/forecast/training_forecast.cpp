@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "sim/events/training_cost.hpp"
+#include "sim/forecast/plan_forecast.hpp"
 #include "sim/model/training/recompute.hpp"
 #include "sim/policies/layout.hpp"
 #include "sim/policies/margin.hpp"
@@ -39,6 +40,16 @@ bool leaves_first_tier(const std::optional<Shares>& shares, Tier first) {
                                [](double share) { return share > 0; });
 }
 
+std::int32_t smallest_card(const Machine& machine) {
+  const auto room = [](const Accelerator& card) { return card.memory.usable(); };
+  return static_cast<std::int32_t>(std::ranges::min_element(machine.gpus, {}, room) - machine.gpus.begin());
+}
+
+Machine within_smallest_card(Machine machine) {
+  if (machine.gpus.size() > 1) machine.gpus.front().memory = machine.gpus[smallest_card(machine)].memory;
+  return machine;
+}
+
 /// Ranks each hold the whole state while they can.
 TrainingStep step_for(const Situation& situation, const Machine& machine) {
   const Scenario& scenario = situation.scenario;
@@ -61,15 +72,10 @@ class Candidates {
   Candidates(const Situation& situation, std::function<bool(Schedule)> visit)
       : job_(situation.scenario.job),
         plan_(situation.scenario.plan),
-        machine_(less_margin(situation.machine(), plan_)),
+        machine_(within_smallest_card(less_margin(situation.machine(), plan_))),
         first_(first_tier(machine_)),
         step_(step_for(situation, machine_)),
-        visit_(std::move(visit)) {
-    for (const Accelerator& card : machine_.gpus) {
-      if (card.memory.usable() < machine_.gpus.front().memory.usable())
-        machine_.gpus.front().memory = card.memory;
-    }
-  }
+        visit_(std::move(visit)) {}
 
   void run() {
     if (plan_.recompute != Recompute::automatic) {
@@ -102,6 +108,10 @@ class Candidates {
     if (done_) return false;
     SettledStep first = settle_step(step, machine_, job_, plan, {});
     const bool fitted = fits(first.schedule);
+    const bool states_stay = std::ranges::any_of(first.schedule.buffers, [&](const Buffer& buffer) {
+      constexpr Bytes notable_share = 50;
+      return buffer.role == Role::optimizer && buffer.memory == 0 && buffer.bytes > first.room / notable_share;
+    });
     if (&step == &step_ && &plan == &plan_) room_ = first.room;
     done_ = visit_(std::move(first.schedule));
     if (!fitted || !first.overflowed) return !fitted;
@@ -110,7 +120,7 @@ class Candidates {
     };
     constexpr double headroom = 0.15;
     if (!plan.activations) lean({.headroom = headroom});
-    if (!plan.optimizer && job_.optimizer != Optimizer::sgd) lean({.optimizer_yields = true});
+    if (!plan.optimizer && states_stay) lean({.optimizer_yields = true});
     return true;
   }
 
@@ -119,8 +129,7 @@ class Candidates {
   void mix() {
     if (done_) return;
     const RecomputeOrder order(step_);
-    // A little below the room, since tensors do not pack without gaps.
-    const std::size_t enough = order.count_for(room_ - room_ / 32, first_);
+    const std::size_t enough = order.count_for(packable(room_), first_);
     std::size_t tried = 0;
     for (const double share : {0.2, 0.4, 0.6, 0.8, 1.0}) {
       const std::size_t count = share < 1 ? order.part_of(enough, share) : enough;
@@ -139,27 +148,13 @@ class Candidates {
   Bytes room_ = 0;
 };
 
-Bytes total_shortfall(const Schedule& schedule) {
-  const std::vector<Footprint> held = footprints(schedule);
-  Bytes missing = 0;
-  for (std::size_t id = 0; id < held.size(); ++id) missing += shortfall(schedule.memories[id], held[id]);
-  return missing;
-}
-
-bool is_better(const Forecast& a, const Forecast& b) {
-  if (a.fits != b.fits) return a.fits;
-  return a.fits ? a.total().seconds < b.total().seconds
-                : total_shortfall(a.schedule) < total_shortfall(b.schedule);
-}
-
 /// Ranks wait for one another, so the slowest card sets the pace.
 Forecast on_slowest_card(const Situation& situation, Schedule schedule) {
   const std::vector<Accelerator>& cards = situation.machine().gpus;
+  const std::int32_t first = schedule.execution.first_card = smallest_card(situation.machine());
   Forecast slowest = forecast(situation, std::move(schedule));
-  for (std::int32_t card = 1; card < std::ssize(cards) && slowest.fits; ++card) {
-    if (cards[card].gpu.name == cards[card - 1].gpu.name &&
-        cards[card].link.name == cards[card - 1].link.name)
-      continue;
+  for (std::int32_t card = 0; card < std::ssize(cards) && slowest.fits; ++card) {
+    if (cards[card].gpu.name == cards[first].gpu.name && cards[card].link.name == cards[first].link.name) continue;
     Schedule moved = slowest.schedule;
     moved.execution.first_card = card;
     Forecast other = forecast(situation, std::move(moved));

@@ -96,10 +96,6 @@ Value share_table(const Field& field) {
   return table;
 }
 
-Error not_supported(const Field& field, const std::string& feature, const std::string& fix) {
-  return field.error(feature + " is not supported yet", fix);
-}
-
 TypedName Name::read(const Field& field) {
   return {text_of(field), field.where()};
 }

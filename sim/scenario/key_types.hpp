@@ -20,8 +20,6 @@ Value parse_inline(const Field& field);
 /// The shares in any of their spellings as a table, with tiers in lower case.
 Value share_table(const Field& field);
 
-Error not_supported(const Field& field, const std::string& feature, const std::string& fix);
-
 struct Name {
   static TypedName read(const Field& field);
   static Value write(const TypedName& name);

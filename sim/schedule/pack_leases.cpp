@@ -24,19 +24,29 @@ Bytes largest_first(std::span<Lease> leases) {
   std::ranges::stable_sort(waiting, std::greater{}, [](const Lease* lease) {
     return std::pair{lease->bytes, lease->last_step - lease->first_step};
   });
-  std::vector<Lease> placed;  // by offset
-  placed.reserve(leases.size());
+  // Each list is in the order of offsets. List i has the leases that are live within two spans from the
+  // start of span i, which is all that a short lease must look at. The last has all of them.
+  const std::int32_t steps = std::ranges::max(leases, {}, &Lease::last_step).last_step + 1;
+  constexpr std::int32_t spans = 16;
+  const std::int32_t span = steps / spans + 1;
+  std::vector<std::vector<Lease>> placed(spans + 1);
   Bytes used = 0;
   for (Lease* lease : waiting) {
+    const std::int32_t first = lease->first_step / span;
+    const std::int32_t last = lease->last_step / span;
     Bytes offset = 0;
-    for (const Lease& other : placed) {
+    for (const Lease& other : placed[last <= first + 1 ? first : spans]) {
       if (other.offset >= offset + lease->bytes) break;
       if (other.first_step <= lease->last_step && lease->first_step <= other.last_step)
         offset = std::max(offset, other.offset + other.bytes);
     }
     lease->offset = offset;
     used = std::max(used, offset + lease->bytes);
-    placed.insert(std::ranges::upper_bound(placed, offset, {}, &Lease::offset), *lease);
+    const auto enter = [&](std::vector<Lease>& list) {
+      list.insert(std::ranges::upper_bound(list, offset, {}, &Lease::offset), *lease);
+    };
+    for (std::int32_t index = std::max(first - 1, 0); index <= last; ++index) enter(placed[index]);
+    enter(placed.back());
   }
   return used;
 }

@@ -132,6 +132,8 @@ Trace trace_of(const Schedule& schedule, const Machine& machine, std::span<const
   std::array<std::vector<SpanId>, 2> spans;
   std::vector<std::string> names;
   std::int32_t current_phase = -1;
+  // Neighbours of one name count their iterations together, so that ids stay unique.
+  std::int64_t earlier = 0;
   // A phase waits for the one before, so the first step of each stream follows the span that ended last.
   SpanId ended_last = no_span;
   std::vector<SpanId> barriers;
@@ -140,6 +142,8 @@ Trace trace_of(const Schedule& schedule, const Machine& machine, std::span<const
     if (std::exchange(current_phase, record.phase) != record.phase) {
       spans.fill(std::vector<SpanId>(phase.steps.size(), no_span));
       barriers.assign(lanes.size(), ended_last);
+      const Phase* before = record.phase > 0 ? &phase - 1 : nullptr;
+      earlier = before != nullptr && before->name == phase.name ? earlier + before->iterations : 0;
       names.clear();
       for (const Step& step : phase.steps) names.push_back(step_name(schedule, phase, step));
     }
@@ -155,7 +159,7 @@ Trace trace_of(const Schedule& schedule, const Machine& machine, std::span<const
          .bytes = std::llround(record.bytes),
          .flops = record.flops,
          .category = step.kind == StepKind::compute ? name_of(operation.kind) : name_of(step.kind),
-         .step = TraceStep{phase.name, static_cast<std::int32_t>(record.iteration), operation.layer,
+         .step = TraceStep{phase.name, static_cast<std::int32_t>(earlier + record.iteration), operation.layer,
                            names[record.step], step.slice}});
     for (const Wait& wait : step.waits) {
       if (wait.iterations_back > record.iteration) continue;

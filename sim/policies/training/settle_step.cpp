@@ -27,6 +27,11 @@ class Settler {
   }
 
   SettledStep settle() {
+    if (usable_[first_] <= 0) {
+      // Nothing has room, so spilling would only hide what the job needs.
+      usable_[first_] = max_bytes;
+      return write({});
+    }
     constexpr int most_attempts = 8;
     ByTier<Bytes> unforeseen{};
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
@@ -122,16 +127,15 @@ class Settler {
                     .backing = machine_.device == DeviceKind::cpu ? HostMemory::pinned : plan_.host_memory};
     aimed_ = room[first_];
     const bool all_stay = need_with_spills(rules.tiers, max_bytes) <= aimed_;
-    spill_activations(
-        rules.tiers, static_cast<Bytes>(static_cast<double>(aimed_) * (all_stay ? 1 : 1 - leaning_.headroom)),
-        room[Tier::ram]);
+    const auto crowded = static_cast<Bytes>(static_cast<double>(packable(aimed_)) * (1 - leaning_.headroom));
+    spill_activations(rules.tiers, all_stay ? aimed_ : crowded, room[Tier::ram]);
     planned_ = need(rules.tiers);
     const std::optional<std::int64_t> one_layer = plan_.prefetch.value_or(1);
-    rules.overlap = {aimed_, one_layer, plan_.activations ? one_layer : plan_.prefetch};
+    rules.overlap = {packable(aimed_), one_layer, plan_.activations ? one_layer : plan_.prefetch};
     rules.finish = [&](Layout& layout) {
       layout.reserve({step_.blank.training->dataset_tier}, Role::input, dataset_);
     };
-    return {write_training_step(step_, machine_, rules), overflowed(rules.tiers), aimed_};
+    return {write_training_step(step_, machine_, rules), overflowed(rules.tiers), aimed_ + unforeseen[first_]};
   }
 
   const TrainingStep& step_;

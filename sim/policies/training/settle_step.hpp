@@ -21,6 +21,11 @@ struct SettledStep {
   Bytes room = 0;
 };
 
+/// What a crowded room can hold, since tensors do not pack without gaps.
+constexpr Bytes packable(Bytes room) {
+  return room - room / 32;
+}
+
 /// Places a step as its plan says. Roles without shares fill the fastest tier, and the rest of them spills.
 SettledStep settle_step(const TrainingStep& step, const Machine& machine, const Job& job, const Plan& plan,
                         const Leaning& leaning);

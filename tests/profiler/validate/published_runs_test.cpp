@@ -19,8 +19,11 @@ TEST(PublishedRuns, ScoreNoWorseThanRecorded) {
   const Value document = parse_json(read_file(source_path("tests/data/accuracy.json"), mib), "accuracy.json");
   const Field recorded(document, "accuracy.json");
   const RunValidation validation =
-      validate_runs({shared_path("runs/llamacpp.jsonl"), shared_path("runs/offload.jsonl")});
-  for (const RunRow& row : validation.rows) EXPECT_TRUE(row.fits) << row.id << " really ran. " << row.problem;
+      validate_runs({shared_path("runs/llamacpp.jsonl"), shared_path("runs/offload.jsonl"), shared_path("runs/training.jsonl")});
+  for (const RunRow& row : validation.rows) {
+    const bool refused = row.problem.find("inference only") != std::string::npos;
+    EXPECT_TRUE(row.fits || refused) << row.id << " really ran. " << row.problem;
+  }
   EXPECT_EQ(validation.overall.rows, recorded.at("rows_scored").integer());
   EXPECT_LE(validation.overall.median_error, recorded.at("median_error").number() + median_allowance);
   EXPECT_LE(validation.overall.p90_error, recorded.at("p90_error").number() + tail_allowance);

@@ -127,17 +127,19 @@ TEST(Scenario, BadValuesAreRefused) {
   EXPECT_EQ(with({{"job.batch", "1000000"}, {"job.output", "1e6"}}).job.output, 1'000'000);
 }
 
-TEST(Scenario, WhatIsNotModelledIsRefusedByName) {
-  for (const KeyValue& setting : {KeyValue{"job.image", "224"},
-                                  {"job.kind", "train"},
-                                  {"job.optimizer", "adam"},
-                                  {"plan.recompute", "layer"}}) {
-    EXPECT_THAT(refusal(setting.key, setting.value),
-                AllOf(HasSubstr(setting.key), HasSubstr("not supported yet")));
-  }
+TEST(Scenario, TrainingKeysAreKeptAndWarnedOfInOtherJobs) {
+  const Scenario given = with({{"job.kind", "train"}, {"job.sequence", "64"}, {"job.trainable", "LoRA:8"},
+                               {"job.optimizer", "adam-8bit"}, {"job.learning_rate", "3e-4"}, {"plan.recompute", "auto"}});
+  const Scenario again = read_scenario("", to_settings(given));
+  EXPECT_EQ(again.job.sequence, 64);
+  EXPECT_EQ(again.job.lora_rank, 8);
+  EXPECT_EQ(again.job.optimizer, Optimizer::adam_8bit);
+  EXPECT_EQ(again.job.learning_rate, 3e-4);
+  EXPECT_EQ(again.plan.recompute, Recompute::automatic);
+  EXPECT_THAT(with({{"plan.recompute", "layer"}}).warnings.at(0), HasSubstr("does not use plan.recompute"));
   const Scenario harmless =
       with({{"machine.gpu_count", "1"}, {"plan.recompute", "none"}, {"machine.gpu", R"(["t4"])"}});
-  EXPECT_EQ(harmless.machine.gpu->text, "t4");
+  EXPECT_TRUE(harmless.warnings.empty());
 }
 
 TEST(Scenario, EachKindKeepsItsOwnCounts) {

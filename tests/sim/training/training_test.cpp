@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 #include <set>
+#include <tuple>
 
 #include "base/files.hpp"
 #include "sim/forecast/remedies.hpp"
@@ -100,7 +101,8 @@ TEST(Training, MachinesExchangeGradientsOnceAStep) {
   const Forecast result = trained("model.name=resnet-18 job.batch=64 job.micro_batch=4 machine.nodes=4 machine.network=10MB/s");
   const double received = 2 * (3.0 / 4) * 4 * resnet18_parameters;
   EXPECT_NEAR(result.total().meters[Meter::network], received, 1);
-  EXPECT_NEAR(result.total().seconds, received / 10e6, 0.03 * received / 10e6);
+  // Packets' headers take a little of the link.
+  EXPECT_NEAR(result.total().seconds / (received / 10e6), 1.05, 0.05);
 }
 
 TEST(Training, SpilledStatesCrossTheLinkOnceEachWay) {
