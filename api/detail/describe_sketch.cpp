@@ -95,7 +95,8 @@ StepSketch sketch_of(const Forecast& forecast) {
   const std::vector<std::int32_t> lanes = add_lanes(schedule, sketch);
   for (const StepRecord& record : records) {
     const std::int32_t lane = lanes[phase.steps[record.step].stream];
-    const bool collates = phase.steps[record.step].kind == StepKind::feed && schedule.training->dataset_tier != Tier::disk;
+    const bool collates =
+        phase.steps[record.step].kind == StepKind::feed && schedule.training->dataset_tier != Tier::disk;
     if (lane < 0 || collates || record.end <= start || record.start >= end) continue;
     sketch.lanes[lane].busy.push_back(
         {std::max(record.start, start) - start, std::min(record.end, end) - start, layer_of(record)});

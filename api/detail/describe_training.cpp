@@ -113,8 +113,8 @@ void add_training_assumptions(const Situation& situation, const Forecast& foreca
   if (schedule.execution.ranks * schedule.execution.nodes > 1 && !scenario.plan.split &&
       !scenario.engine.name)
     sentences.emplace_back("Each rank trains on its own part of the batch (plan.split).");
-  if (forecast.fits && !scenario.given("plan.recompute") && !scenario.plan.activations && !scenario.engine.name &&
-      saved_activations_of(schedule).offloaded > 0) {
+  if (forecast.fits && !scenario.given("plan.recompute") && !scenario.plan.activations &&
+      !scenario.engine.name && saved_activations_of(schedule).offloaded > 0) {
     sentences.emplace_back(
         "Activations that find no room are offloaded. Computing some again may be faster: "
         "try plan.recompute = auto.");

@@ -34,8 +34,12 @@ BENCHMARK(predict_405b_on_512_gpus)->Arg(0)->Arg(1)->Unit(benchmark::kMillisecon
 
 /// The activations take about twice the card's memory.
 void train_resnet50_auto(benchmark::State& state) {
-  const Question question{"", {{"model.name", "resnet-50"}, {"machine.gpu", "rtx-3060"}, {"job.kind", "train"},
-                               {"job.batch", "256"}, {"plan.recompute", "auto"}}};
+  const Question question{"",
+                          {{"model.name", "resnet-50"},
+                           {"machine.gpu", "rtx-3060"},
+                           {"job.kind", "train"},
+                           {"job.batch", "256"},
+                           {"plan.recompute", "auto"}}};
   while (state.KeepRunning()) benchmark::DoNotOptimize(predict(question));
 }
 BENCHMARK(train_resnet50_auto)->Unit(benchmark::kMillisecond);

@@ -20,15 +20,15 @@ struct Look {
 };
 
 constexpr std::array<Look, 10> looks{{{"weights", "weights", "█", Ink::blue},
-                                     {"experts", "experts", "▓", Ink::cyan},
-                                     {"kv", "KV cache", "▒", Ink::magenta},
-                                     {"activations", "activations", "░", Ink::green},
-{"gradients", "gradients", "▒", Ink::magenta},
-{"optimizer", "optimizer", "▚", Ink::cyan},
-{"input", "input", ":", Ink::plain},
-                                     {"buffers", "buffers", "=", Ink::yellow},
-                                     {"runtime", "runtime", "+", Ink::plain},
-                                     {"other programs", "other programs", "x", Ink::plain}}};
+                                      {"experts", "experts", "▓", Ink::cyan},
+                                      {"kv", "KV cache", "▒", Ink::magenta},
+                                      {"activations", "activations", "░", Ink::green},
+                                      {"gradients", "gradients", "▒", Ink::magenta},
+                                      {"optimizer", "optimizer", "▚", Ink::cyan},
+                                      {"input", "input", ":", Ink::plain},
+                                      {"buffers", "buffers", "=", Ink::yellow},
+                                      {"runtime", "runtime", "+", Ink::plain},
+                                      {"other programs", "other programs", "x", Ink::plain}}};
 
 Look look_of(const MemoryPart& part) {
   const auto* known = std::ranges::find(looks, part.name, &Look::part);

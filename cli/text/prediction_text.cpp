@@ -71,7 +71,8 @@ std::string speed_text(const Prediction& prediction, const Terminal& terminal) {
   const bool generates = decode != nullptr || prediction.figure("prefill_tokens_per_s") != nullptr;
   std::vector<TableRow> rows;
   for (Wording wording : speed_figures) {
-    if (wording.key == "total_s" && prediction.figure("activation_bytes") != nullptr) wording.label = "One step";
+    if (wording.key == "total_s" && prediction.figure("activation_bytes") != nullptr)
+      wording.label = "One step";
     const Figure* figure = prediction.figure(std::string(wording.key));
     if (figure == nullptr || figure->value == 0 || (generates && wording.key == "samples_per_s")) continue;
     rows.push_back(figure_row(*figure, wording, rows.empty() ? Ink::bold : Ink::plain, terminal));

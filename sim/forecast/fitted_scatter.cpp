@@ -16,7 +16,7 @@ const Scatter& fitted_scatter() {
 
 std::span<const Evidence> fitted_evidence() {
   static const std::vector<Evidence> evidence{
-      {"accelerate", 4, 1},  {"deepspeed", 26, 4}, {"flexgen", 48, 3}, {"ik_llama.cpp", 32, 8},
+      {"accelerate", 4, 1},  {"deepspeed", 26, 4}, {"flexgen", 48, 3},   {"ik_llama.cpp", 32, 8},
       {"llama.cpp", 48, 13}, {"plan", 1, 1},       {"training", 35, 12}, {"vllm", 2, 1},
   };
   return evidence;

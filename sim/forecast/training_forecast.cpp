@@ -110,7 +110,8 @@ class Candidates {
     const bool fitted = fits(first.schedule);
     const bool states_stay = std::ranges::any_of(first.schedule.buffers, [&](const Buffer& buffer) {
       constexpr Bytes notable_share = 50;
-      return buffer.role == Role::optimizer && buffer.memory == 0 && buffer.bytes > first.room / notable_share;
+      return buffer.role == Role::optimizer && buffer.memory == 0 &&
+             buffer.bytes > first.room / notable_share;
     });
     if (&step == &step_ && &plan == &plan_) room_ = first.room;
     done_ = visit_(std::move(first.schedule));
@@ -154,7 +155,8 @@ Forecast on_slowest_card(const Situation& situation, Schedule schedule) {
   const std::int32_t first = schedule.execution.first_card = smallest_card(situation.machine());
   Forecast slowest = forecast(situation, std::move(schedule));
   for (std::int32_t card = 0; card < std::ssize(cards) && slowest.fits; ++card) {
-    if (cards[card].gpu.name == cards[first].gpu.name && cards[card].link.name == cards[first].link.name) continue;
+    if (cards[card].gpu.name == cards[first].gpu.name && cards[card].link.name == cards[first].link.name)
+      continue;
     Schedule moved = slowest.schedule;
     moved.execution.first_card = card;
     Forecast other = forecast(situation, std::move(moved));

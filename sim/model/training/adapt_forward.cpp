@@ -52,7 +52,8 @@ Operation adapter_product(Draft& draft, const Operation& base, const std::string
 void add_adapted(Draft& draft, Operation base) {
   const Operand y = base.outputs[0];
   Operation down = adapter_product(draft, base, ".lora_a", base.inputs[0], draft.recipe.lora_rank);
-  Operation up = adapter_product(draft, base, ".lora_b", down.outputs[0], y.columns / positions_in_row(draft.graph, base));
+  Operation up = adapter_product(draft, base, ".lora_b", down.outputs[0],
+                                 y.columns / positions_in_row(draft.graph, base));
   base.outputs[0] = draft.activation(draft.tensor(y).name + ".frozen", y, y.columns, draft.tensor(y).type);
   Operation sum{.name = base.name + ".lora_add",
                 .kind = Kind::add,

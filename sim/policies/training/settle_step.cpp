@@ -135,7 +135,8 @@ class Settler {
     rules.finish = [&](Layout& layout) {
       layout.reserve({step_.blank.training->dataset_tier}, Role::input, dataset_);
     };
-    return {write_training_step(step_, machine_, rules), overflowed(rules.tiers), aimed_ + unforeseen[first_]};
+    return {write_training_step(step_, machine_, rules), overflowed(rules.tiers),
+            aimed_ + unforeseen[first_]};
   }
 
   const TrainingStep& step_;

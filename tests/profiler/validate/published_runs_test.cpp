@@ -19,7 +19,8 @@ TEST(PublishedRuns, ScoreNoWorseThanRecorded) {
   const Value document = parse_json(read_file(source_path("tests/data/accuracy.json"), mib), "accuracy.json");
   const Field recorded(document, "accuracy.json");
   const RunValidation validation =
-      validate_runs({shared_path("runs/llamacpp.jsonl"), shared_path("runs/offload.jsonl"), shared_path("runs/training.jsonl")});
+      validate_runs({shared_path("runs/llamacpp.jsonl"), shared_path("runs/offload.jsonl"),
+                     shared_path("runs/training.jsonl")});
   for (const RunRow& row : validation.rows) {
     const bool refused = row.problem.find("inference only") != std::string::npos;
     EXPECT_TRUE(row.fits || refused) << row.id << " really ran. " << row.problem;

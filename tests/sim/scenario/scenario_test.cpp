@@ -128,8 +128,12 @@ TEST(Scenario, BadValuesAreRefused) {
 }
 
 TEST(Scenario, TrainingKeysAreKeptAndWarnedOfInOtherJobs) {
-  const Scenario given = with({{"job.kind", "train"}, {"job.sequence", "64"}, {"job.trainable", "LoRA:8"},
-                               {"job.optimizer", "adam-8bit"}, {"job.learning_rate", "3e-4"}, {"plan.recompute", "auto"}});
+  const Scenario given = with({{"job.kind", "train"},
+                               {"job.sequence", "64"},
+                               {"job.trainable", "LoRA:8"},
+                               {"job.optimizer", "adam-8bit"},
+                               {"job.learning_rate", "3e-4"},
+                               {"plan.recompute", "auto"}});
   const Scenario again = read_scenario("", to_settings(given));
   EXPECT_EQ(again.job.sequence, 64);
   EXPECT_EQ(again.job.lora_rank, 8);
