@@ -82,8 +82,7 @@ Fix pin_copies(const Subject& subject, Timing& timing, Guessing guessing) {
   double before = 0;
   double after = 0;
   subject.for_each_copy([&](NodeId id, const Node& node) {
-    if (subject.trace.label(node.span).pages != HostPages::pageable || is_simulated(subject.trace, node.span))
-      return;
+    if (subject.trace.label(node.span).pages != HostPages::pageable) return;
     const double time = work_of(timing, subject.graph, id);
     const auto size = static_cast<double>(subject.trace.bytes(node.span));
     const double faster =

@@ -14,7 +14,7 @@ constexpr Bytes scalar_bytes = 16;
 constexpr std::int64_t habit = 3;
 constexpr std::int64_t many_launches = 32;
 /// A framework's time to dispatch one operator is below this. A longer pause is other work.
-constexpr double longest_dispatch = 250.0 * microsecond;
+constexpr double longest_dispatch = 500.0 * microsecond;
 /// An unnamed pause before a copy must be this long to be taken for loading a batch.
 constexpr Nanoseconds shortest_unnamed_load = 1000 * microsecond;
 

@@ -9,7 +9,7 @@ namespace spillcast::replay {
 
 using NodeId = std::int32_t;
 inline constexpr NodeId no_node = -1;
-/// The start of the trace. It is the gate of whatever depends on nothing else.
+/// The start of the first call or work. It is the gate of whatever depends on nothing else.
 inline constexpr NodeId origin = 0;
 
 inline constexpr Nanoseconds microsecond = 1'000;

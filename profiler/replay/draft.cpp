@@ -18,12 +18,18 @@ Draft::Draft(const Recording& source) : recording(source), trace(source.trace) {
   for (const std::vector<SpanId>& spans : recording.work) expected += 3 * spans.size();
   graph.nodes.reserve(expected);
   ready_.reserve(expected);
-  add_node({trace.extent().start, trace.extent().start});
+  // A stray span far in the past would cost the engine's clock its precision.
+  Nanoseconds first = recording.window.start;
+  for (const auto* lanes : {&recording.work, &recording.calls}) {
+    for (const std::vector<SpanId>& spans : *lanes)
+      first = spans.empty() ? first : std::min(first, trace.start(spans.front()));
+  }
+  add_node({first, first});
 }
 
 NodeId Draft::add_node(const Node& node) {
   graph.nodes.push_back(node);
-  ready_.push_back(trace.extent().start);
+  ready_.push_back(graph.nodes[origin].end);
   return static_cast<NodeId>(graph.nodes.size() - 1);
 }
 

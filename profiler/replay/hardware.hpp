@@ -5,6 +5,12 @@
 
 namespace spillcast::replay {
 
+/// So much of any kernel's time is its start and its end, on any GPU.
+inline constexpr double kernel_floor = 2.0 * microsecond;
+
+/// The least time for a schedule's step at these peaks, or 0 where they are unknown.
+double roofline_seconds(const Trace& trace, SpanId span, double bytes_per_s, double flops_per_s);
+
 /// Which of two cards' ratios a kernel takes: the one that its name suggests, or the best or worst of them.
 enum class Outlook : std::uint8_t { likely, best, worst };
 

@@ -1,10 +1,12 @@
 #include "profiler/replay/host_waits.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace spillcast::replay {
 
-HostWaits::HostWaits(Draft& draft) : draft_(draft), trace_(draft.trace) {
+HostWaits::HostWaits(Draft& draft)
+    : draft_(draft), trace_(draft.trace), last_awaited_(draft.graph.streams.size()) {
   for (const Synchronization& wait : trace_.synchronizations()) {
     records_.try_emplace(draft.recording.find_call(wait.rank, wait.call), &wait);
   }
@@ -91,6 +93,12 @@ std::vector<Edge> HostWaits::awaited_by(SpanId call, NodeId launched, NodeId mar
              graph.nodes[edge.from].end <= trace_.end(call);
     };
     if (kind == CallKind::free && std::ranges::none_of(edges, ended_inside)) edges.clear();
+    // A stream that has been idle since the thread's last such wait needs no edge, however many there are.
+    std::erase_if(edges, [&](const Edge& edge) {
+      const std::pair awaited(trace_.lane_of(call), edge.from);
+      return kind != CallKind::free &&
+             std::exchange(last_awaited_[draft_.stream_of(edge.from)], awaited) == awaited;
+    });
   } else if (kind == CallKind::stream_wait && record != nullptr && record->stream >= 0) {
     add_stream(edges, call, draft_.named_stream(*record, record->stream), {no_node, EdgeKind::wait});
   } else if (const auto event = record != nullptr ? recorded_event(draft_, *record) : std::nullopt) {

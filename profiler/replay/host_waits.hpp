@@ -28,6 +28,8 @@ class HostWaits {
   const Trace& trace_;
   std::unordered_map<SpanId, const Synchronization*> records_;
   std::map<std::int32_t, std::vector<int>> streams_of_rank_;
+  /// By stream: the thread that last waited for the whole GPU, and the work of the stream that it waited for.
+  std::vector<std::pair<LaneId, NodeId>> last_awaited_;
 };
 
 }  // namespace spillcast::replay

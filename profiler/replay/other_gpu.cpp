@@ -10,9 +10,6 @@
 namespace spillcast::replay {
 namespace {
 
-/// So much of any kernel's time is its start and its end, on any GPU.
-constexpr double kernel_floor = 2.0 * microsecond;
-
 enum class Limit : std::uint8_t { memory, fp32, tf32, fp16, unknown };
 
 Limit limit_of(std::string_view kernel) {
@@ -57,14 +54,19 @@ double pick(const Ratios& ratios, Limit limit, Outlook outlook) {
 /// A schedule's step says its arithmetic and its bytes, and its lane the card's peaks.
 double roofline_ratio(const Trace& trace, SpanId span, const Gpu& gpu) {
   const Lane& lane = trace.lane(trace.lane_of(span));
-  const auto bytes = static_cast<double>(trace.bytes(span));
-  const double before =
-      std::max(bytes / lane.peak_bytes_per_second, trace.flops(span) / lane.peak_flops_per_second);
-  return before > 0 ? std::max(bytes / gpu.memory_bytes_per_s, trace.flops(span) / gpu.fp16_flops) / before
-                    : 1;
+  const double before = roofline_seconds(trace, span, lane.peak_bytes_per_second, lane.peak_flops_per_second);
+  // One that reads host memory waits for the link, not for the card.
+  if (before == 0 || trace.label(span).pages != HostPages::unknown) return 1;
+  return roofline_seconds(trace, span, gpu.memory_bytes_per_s, gpu.fp16_flops) / before;
 }
 
 }  // namespace
+
+double roofline_seconds(const Trace& trace, SpanId span, double bytes_per_s, double flops_per_s) {
+  if (bytes_per_s <= 0 || flops_per_s <= 0) return 0;
+  return std::max(
+      {0.0, static_cast<double>(trace.bytes(span)) / bytes_per_s, trace.flops(span) / flops_per_s});
+}
 
 bool change_gpu(const Subject& subject, const Gpu& gpu, Outlook outlook, Timing& timing, Replay& report) {
   const Trace& trace = subject.trace;

@@ -58,9 +58,12 @@ void report_unscaled_work(const Subject& subject, const WhatIf& what_if, Replay&
         fmt::format("Migrations of managed memory ({}): their time is inside the kernels that wait for them.",
                     text(times[WorkKind::migration])));
   }
-  if (other_link && times[WorkKind::to_device] + times[WorkKind::to_host] == 0) {
+  if (other_link && subject.recording.has_calls() &&
+      times[WorkKind::to_device] + times[WorkKind::to_host] == 0) {
     report.notes.emplace_back("The trace has no copies between host and GPU, so the link changes nothing.");
   }
+  if (other_link && subject.cards.empty() && !subject.recording.has_calls())
+    report.notes.emplace_back("With no GPU, the link and the card change nothing.");
   if (what_if.speeds.disk != 1 && times[WorkKind::disk] == 0) {
     report.not_scaled.emplace_back("The disk: the trace does not show its transfers.");
   }

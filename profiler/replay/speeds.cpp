@@ -8,8 +8,6 @@
 namespace spillcast::replay {
 namespace {
 
-/// Staged copies reach at most this share of the link's rate.
-constexpr double staged_link_share = 0.9;
 /// A simulated copy's latency and its wait for the driver are together no longer.
 constexpr double simulated_latency = 7.0 * microsecond;
 
@@ -20,6 +18,7 @@ std::string duration_text(double nanoseconds) {
 /// A simulated copy is its bytes at the lane's rate, and a latency. One that took longer was held back by
 /// something else, such as staging or a disk, and adds its time to `held_back`.
 double simulated_copy(const Trace& trace, SpanId span, double time, double speed, double& held_back) {
+  if (trace.label(span).pages == HostPages::managed) return time;
   const double wire =
       1e9 * static_cast<double>(trace.bytes(span)) / trace.lane(trace.lane_of(span)).peak_bytes_per_second;
   if (time <= wire / staged_link_share * 1.01 + simulated_latency) {
@@ -30,11 +29,46 @@ double simulated_copy(const Trace& trace, SpanId span, double time, double speed
   return std::max(time, wire / staged_link_share / speed);
 }
 
+/// A schedule's kernel that reads pinned memory where it lies is as slow as the link, down to its time on the
+/// card.
+void scale_kernels_on_link(const Subject& subject, const std::vector<double>& speeds, Timing& timing,
+                           Replay& report) {
+  const Trace& trace = subject.trace;
+  double paging = 0;
+  double unknown_link = 0;
+  for (NodeId id = origin; id < std::ssize(timing.work); ++id) {
+    const Node& node = subject.graph.nodes[id];
+    if (!node.is_work() || trace.label(node.span).phase.empty() || subject.recording.device_of(node.span) < 0)
+      continue;
+    const HostPages pages = trace.label(node.span).pages;
+    double& time = timing.work[id];
+    if (pages == HostPages::managed) paging += time;
+    if (pages != HostPages::pinned || node.work != WorkKind::kernel) continue;
+    const Lane& lane = trace.lane(trace.lane_of(node.span));
+    const double on_card =
+        1e9 * roofline_seconds(trace, node.span, lane.peak_bytes_per_second, lane.peak_flops_per_second);
+    const double speed = speeds[subject.recording.device_of(node.span)];
+    if (speed == 0) unknown_link += time;
+    if (speed > 0 && time > 2 * on_card)
+      time = std::max(on_card, time + std::max(0.0, time - kernel_floor) * (1 / speed - 1));
+  }
+  if (unknown_link > 0) {
+    report.not_scaled.push_back(
+        fmt::format("Kernels that read RAM over a link of unknown rate ({}). Use --speed link=.",
+                    duration_text(unknown_link)));
+  }
+  if (paging > 0) {
+    report.not_scaled.push_back(fmt::format(
+        "Steps that page managed memory ({}): the trace does not part their faults from their transfers.",
+        duration_text(paging)));
+  }
+}
+
 void report_held_back(double time, Replay& report) {
   if (time <= 0) return;
-  report.not_scaled.push_back(fmt::format(
-      "Copies that something other than the link held back, such as staging from pageable memory ({}).",
-      duration_text(time)));
+  report.not_scaled.push_back(
+      fmt::format("Copies that the host or the slot held back, as in staging pageable memory ({}).",
+                  duration_text(time)));
 }
 
 void scale_link(const Subject& subject, double speed, Timing& timing, Replay& report) {
@@ -47,8 +81,9 @@ void scale_link(const Subject& subject, double speed, Timing& timing, Replay& re
              simulated ? simulated_copy(subject.trace, node.span, time, speed, held_back) : time / speed);
     if (!simulated && subject.trace.label(node.span).pages == HostPages::pageable) pageable += time;
   });
+  scale_kernels_on_link(subject, std::vector(subject.cards.size(), speed), timing, report);
   report_held_back(held_back, report);
-  if (pageable > 0 && speed > 1) {
+  if (pageable > 0.001 * static_cast<double>(subject.recording.window.length()) && speed > 1) {
     report.notes.push_back(
         fmt::format("Pageable copies ({}) were sped up as asked, but on a real machine the host's staging "
                     "may hold them back.",
@@ -92,8 +127,8 @@ void change_speeds(const Subject& subject, const Speeds& speeds, Timing& timing,
     if (speed != 1) report.changes.push_back(fmt::format("{} run {:g} times as fast.", part, speed));
   }
   if (speeds.link != 1) scale_link(subject, speeds.link, timing, report);
-  if (speeds.host != 1 && !subject.recording.has_calls()) {
-    report.not_scaled.emplace_back("The host's time to queue work: the trace has no driver calls.");
+  if (speeds.host != 1 && (!subject.recording.has_calls() || subject.cards.empty())) {
+    report.not_scaled.emplace_back("The host's time to queue work: the trace has no calls that queue any.");
   }
 }
 
@@ -153,6 +188,12 @@ void change_link(const Subject& subject, const WhatIf& what_if, Timing& timing, 
     }
     set_work(timing, subject.graph, id, after);
   });
+  std::vector<double> speeds(rates.size());
+  for (std::size_t device = 0; device < rates.size(); ++device) {
+    const double before = subject.cards[device].rated[0];
+    speeds[device] = before > 0 ? rates[device][0] / before : 0;
+  }
+  scale_kernels_on_link(subject, speeds, timing, report);
   report_held_back(held_back, report);
   if (unknown > 0) {
     report.not_scaled.push_back(fmt::format(

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "profiler/replay/draft.hpp"
 
@@ -25,13 +26,14 @@ Meetings match_collectives(Draft& draft) {
   std::ranges::sort(spans, {},
                     [&](SpanId span) { return std::tuple(trace.label_id(span), trace.end(span), span); });
   Meetings meetings;
+  // By GPU: the first span of the last collective that it joined.
+  std::vector<SpanId> joined(recording.devices.size() + 1, no_span);
   for (auto first = spans.begin(), next = first; first != spans.end(); first = next) {
     Nanoseconds all_in = trace.start(*first);
+    joined[recording.device_of(*first) + 1] = *first;
     const auto joins = [&](SpanId span) {
       return trace.label_id(span) == trace.label_id(*first) && trace.start(span) < trace.end(*first) &&
-             std::none_of(first, next, [&](SpanId other) {
-               return recording.device_of(other) == recording.device_of(span);
-             });
+             std::exchange(joined[recording.device_of(span) + 1], *first) != *first;
     };
     for (++next; next != spans.end() && joins(*next); ++next) all_in = std::max(all_in, trace.start(*next));
     if (next - first < 2) continue;

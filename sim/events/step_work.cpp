@@ -6,14 +6,12 @@
 
 #include "sim/events/exchange_cost.hpp"
 #include "sim/events/kernel_cost.hpp"
+#include "sim/machine/link.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast {
 namespace {
 
-/// A pageable copy is staged in chunks, and the link idles while the first fills: published pageable rates
-/// reach at most about 0.9 of the pinned ones.
-constexpr double staged_link_share = 0.9;
 /// Staging reads each byte, writes it to the pinned buffer, and the copy engine reads it again.
 constexpr double staged_ram_passes = 3;
 /// Kernels that read over the link reach about 0.95 of the copy engine's rate (nvbandwidth on PCIe 3 and 4).

@@ -7,6 +7,10 @@
 
 namespace spillcast {
 
+/// A pageable copy is staged in chunks, and the link idles while the first fills: published pageable rates
+/// reach at most about 0.9 of the pinned ones.
+inline constexpr double staged_link_share = 0.9;
+
 /// How a GPU is attached.
 struct Slot {
   enum class Kind : std::uint8_t { pcie, nvlink_c2c, unified };

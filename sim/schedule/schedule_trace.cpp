@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "sim/schedule/backing.hpp"
 #include "sim/schedule/footprint.hpp"
 #include "sim/schedule/ranks.hpp"
 
@@ -66,6 +67,20 @@ Role role_of(const Schedule& schedule, const Phase& phase, const Step& step) {
   const bool multiplies =
       operation.kind == OperationKind::matmul || operation.kind == OperationKind::expert_matmul;
   return multiplies ? schedule.graph->tensors[operation.weight].role : Role::activation;
+}
+
+/// The host memory that a copy to or from a GPU uses, or that a kernel reads where it lies.
+HostPages pages_of(const Schedule& schedule, const Phase& phase, const Step& step) {
+  const StreamKind stream = schedule.streams[step.stream].kind;
+  if (!on_gpu(stream) || stream == StreamKind::peer) return HostPages::unknown;
+  for (const Range& range : stream == StreamKind::store ? phase.writes(step) : phase.reads(step)) {
+    const HostMemory backing = schedule.buffers[range.buffer].backing;
+    if (backing == HostMemory::managed) return HostPages::managed;
+    if (stream == StreamKind::gpu && !read_in_place(backing)) continue;
+    if (backing == HostMemory::pageable) return HostPages::pageable;
+    return is_pinned(backing) ? HostPages::pinned : HostPages::unknown;
+  }
+  return HostPages::unknown;
 }
 
 /// Scratch space and windows are in use from the start of a write to the end of the last read.
@@ -160,7 +175,8 @@ Trace trace_of(const Schedule& schedule, const Machine& machine, std::span<const
          .flops = record.flops,
          .category = step.kind == StepKind::compute ? name_of(operation.kind) : name_of(step.kind),
          .step = TraceStep{phase.name, static_cast<std::int32_t>(earlier + record.iteration), operation.layer,
-                           names[record.step], step.slice}});
+                           names[record.step], step.slice},
+         .pages = pages_of(schedule, phase, step)});
     for (const Wait& wait : step.waits) {
       if (wait.iterations_back > record.iteration) continue;
       trace.add_flow(spans[(record.iteration - wait.iterations_back) % 2][wait.step], span);

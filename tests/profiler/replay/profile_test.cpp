@@ -114,6 +114,8 @@ TEST(OwnTraces, ADoubledLinkIsWithinTwoPercentOfPredictingIt) {
       {{"job.batch", "16"}},
       {{"job.batch", "16"}, {"plan.prefetch", "0"}},
       {{"job.batch", "8"}, {"plan.kv", "ram"}},
+      {{"plan.host_memory", "pageable"}},
+      {{"plan.host_memory", "zero-copy"}},
   };
   for (const std::vector<Setting>& job : jobs) {
     const auto trace_on = [&](const char* slot) {
@@ -132,6 +134,8 @@ TEST(OwnTraces, ADoubledLinkIsWithinTwoPercentOfPredictingIt) {
     const Replay replay = replay_trace(slow, {.speeds = {.link = 2}});
     EXPECT_NEAR(replay.unchanged_s, replay.measured_s, 1e-6 * replay.measured_s);
     EXPECT_NEAR(replay.replayed_s, direct, 0.02 * direct) << job.back().key;
+    if (job.back().value == "zero-copy")
+      continue;  // With no copies, the trace does not show its link's rate.
     EXPECT_NEAR(replay_trace(slow, {.pcie = "4.0 x16"}).replayed_s, direct, 0.02 * direct) << job.back().key;
   }
 }

@@ -1,3 +1,5 @@
+#include <random>
+
 #include "tests/profiler/replay/script.hpp"
 #include "tests/support/errors.hpp"
 
@@ -244,6 +246,50 @@ TEST(Replay, TheResultKeepsSpansNestedAndReplaysAsItself) {
   EXPECT_EQ(result.end(step), 610'000);
   EXPECT_EQ(result.start(last), 610'000);
   EXPECT_NEAR(1e6 * replay_trace(result, {.speeds = {.kernel = 0.5}}).replayed_s, 1200, exact);
+}
+
+/// Calls and work at random times, which mostly break CUDA's rules.
+Script scrambled(unsigned seed) {
+  std::mt19937 random(seed);
+  const auto below = [&](int bound) { return static_cast<int>(random() % bound); };
+  const auto some_time = [&](double near) {
+    const double start = near + 10 * below(30);
+    return During{start, start + 10 * below(3) * below(20)};
+  };
+  Script script("NVIDIA A100-SXM4-40GB");
+  script.names_waits = seed % 2 == 0;
+  for (int index = 0; index < 80; ++index) {
+    script.thread = below(2);
+    script.device = below(2);
+    const During call = some_time(30 * index);
+    const During work = some_time(30 * index);
+    const int stream = below(3);
+    const auto pages = static_cast<HostPages>(below(3));
+    const Bytes bytes = Bytes{1} << below(24);
+    switch (below(9)) {
+      case 0: script.to_gpu(call, work, bytes, stream, pages); break;
+      case 1: script.to_host(call, work, bytes, stream, pages); break;
+      case 2: script.wait_for_stream(call, stream); break;
+      case 3: script.wait_for_gpu(call); break;
+      case 4: script.order(call.start, stream, below(4)); break;
+      case 5: script.unlaunched(work, stream, "ncclAllReduce"); break;
+      case 6: script.range("data_load", call); break;
+      default: script.kernel(call, work, stream);
+    }
+  }
+  return script;
+}
+
+TEST(Replay, ScrambledTracesReplayNearlyAsRecordedAndTakeEveryChange) {
+  WhatIf all{.speeds = {2, 2, 2, 2, 2}, .gpu = "h100-80gb-sxm"};
+  for (int kind = 0; kind < 8; ++kind) all.fixes.push_back(static_cast<FindingKind>(kind));
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    const Script script = scrambled(seed);
+    Trace result;
+    const Replay replay = replay_trace(script.trace, all, &result);
+    EXPECT_NEAR(replay.unchanged_s, replay.measured_s, 0.05 * replay.measured_s) << seed;
+    EXPECT_NEAR(to_seconds(profile_trace(result).span), replay.replayed_s, 0.1 * replay.measured_s) << seed;
+  }
 }
 
 TEST(Replay, RefusesImpossibleChanges) {
