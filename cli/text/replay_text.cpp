@@ -39,7 +39,7 @@ std::string trace_notes_text(const std::vector<std::string>& notes,
 std::string replay_text(const Replay& replay, const std::string& path, const std::string& out_path,
                         const Terminal& terminal) {
   std::string text = terminal.paint(Ink::bold, verdict(replay)) + '\n';
-  if (replay.range_s) {
+  if (replay.range_s && format_duration((*replay.range_s)[0]) != format_duration((*replay.range_s)[1])) {
     text +=
         wrapped(fmt::format("From {} to {}, depending on whether memory or arithmetic limits each kernel.",
                             format_duration((*replay.range_s)[0]), format_duration((*replay.range_s)[1])),

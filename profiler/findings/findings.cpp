@@ -19,8 +19,8 @@ std::string counted(std::int64_t count, std::string_view one, std::string_view s
                      count == 1 ? one : several);
 }
 
-std::string time_text(double nanoseconds) {
-  return format_duration(nanoseconds / 1e9);
+std::string size_text(double bytes) {
+  return format_size(static_cast<Bytes>(std::min(bytes, static_cast<double>(max_bytes))));
 }
 
 Fix apply_fix(FindingKind kind, const Subject& subject, Timing& timing, Guessing guessing) {

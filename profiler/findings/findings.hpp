@@ -35,7 +35,7 @@ Fix apply_fix(FindingKind kind, const Subject& subject, Timing& timing, Guessing
 /// Those whose fix shortens a replay by a hundredth of `busy`, the GPU's working time. Largest saving first.
 std::vector<Finding> find_findings(const Subject& subject, Nanoseconds busy);
 
-// The fixes, in copy_fixes.cpp and host_fixes.cpp.
+// One for each kind of finding.
 Fix pin_copies(const Subject& subject, Timing& timing, Guessing guessing);
 Fix move_copies_apart(const Subject& subject, Timing& timing);
 Fix batch_small_copies(const Subject& subject, Timing& timing, Guessing guessing);
@@ -47,6 +47,7 @@ Fix feed_input(const Subject& subject, Timing& timing);
 
 /// "1 copy", "1,200 copies".
 std::string counted(std::int64_t count, std::string_view one, std::string_view several);
-std::string time_text(double nanoseconds);
+
+std::string size_text(double bytes);
 
 }  // namespace spillcast::replay

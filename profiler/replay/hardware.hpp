@@ -17,6 +17,7 @@ enum class Outlook : std::uint8_t { likely, best, worst };
 // Each edits `timing`, and adds to `report` what it changed and what it could not.
 
 void change_speeds(const Subject& subject, const Speeds& speeds, Timing& timing, Replay& report);
+void scale_link(const Subject& subject, double speed, Timing& timing, Replay& report);
 void change_link(const Subject& subject, const WhatIf& what_if, Timing& timing, Replay& report);
 /// Returns whether any kernel was scaled.
 bool change_gpu(const Subject& subject, const Gpu& gpu, Outlook outlook, Timing& timing, Replay& report);

@@ -11,6 +11,7 @@ namespace {
 constexpr std::ptrdiff_t queue_depth = 1024;
 /// Only so many launches apart are tied to the queue's depth, which saves an edge on each of the others.
 constexpr std::ptrdiff_t queue_stride = 32;
+constexpr std::size_t least_polls = 3;
 /// A launch that does not wait takes the host no longer than this.
 constexpr Nanoseconds longest_usual_launch = 10 * microsecond;
 
@@ -29,6 +30,11 @@ class ThreadWalk {
     Nanoseconds busy_until = -max_trace_time;
     for (const SpanId call : calls) {
       const CallKind kind = recording_.call_kind(call);
+      if (kind == CallKind::poll && graph_.node_of[call] == no_node) {
+        polls_.push_back(call);
+        continue;
+      }
+      end_polling();
       if (const NodeId work = graph_.node_of[call]; work != no_node) {
         add_launch(call, work);
       } else if (trace_.start(call) < busy_until || !follow(call, kind)) {
@@ -64,6 +70,24 @@ class ThreadWalk {
     const NodeId wake = add_point(NodeKind::wake, call, waiting.end);
     for (const Edge& edge : edges) draft_.add_edge(wake, edge);
     return wake;
+  }
+
+  /// Polls in a row are a wait, if they stopped as soon as the thread's own work had ended.
+  void end_polling() {
+    const NodeId polled = marked_ != no_node ? marked_ : launched_;
+    if (polls_.size() >= least_polls && polled != no_node) {
+      const Interval loop{trace_.start(polls_.front()), trace_.end(polls_.back())};
+      for (const NodeId work : {polled, launched_}) {
+        const Nanoseconds end = graph_.end_of(work);
+        if (end < trace_.start(polls_.end()[-2]) - rounding || end > loop.end ||
+            loop.length() <= longest_latency)
+          continue;
+        const Edge edge{graph_.last_part(work), EdgeKind::wait, true};
+        add_wait(polls_.back(), loop, {&edge, 1});
+        break;
+      }
+    }
+    polls_.clear();
   }
 
   /// Returns whether the call waited.
@@ -132,6 +156,7 @@ class ThreadWalk {
   HostWaits& waits_;
   Thread thread_;
   Nanoseconds usual_launch_ = 0;
+  std::vector<SpanId> polls_;
   NodeId last_ = no_node;
   /// The work that the thread queued last, had queued last when it recorded an event, and waits for next.
   NodeId launched_ = no_node;

@@ -108,7 +108,7 @@ bool change_gpu(const Subject& subject, const Gpu& gpu, Outlook outlook, Timing&
     report.notes.push_back(
         fmt::format("The names of some kernels ({}) do not say what limits them, so they took the "
                     "smaller change of the two.",
-                    format_duration(unclassified / 1e9)));
+                    time_text(unclassified)));
   }
   const auto approximate = std::ranges::find_if(subject.cards, &Card::approximate);
   if (approximate != subject.cards.end() && approximate->gpu) {
@@ -121,7 +121,7 @@ bool change_gpu(const Subject& subject, const Gpu& gpu, Outlook outlook, Timing&
     report.not_scaled.push_back(
         fmt::format("Kernels ({}): the trace names no GPU of the catalogue. Name it with --recorded-on, "
                     "or use --speed kernel=.",
-                    format_duration(unknown_card / 1e9)));
+                    time_text(unknown_card)));
   }
   return scaled > 0;
 }

@@ -46,6 +46,7 @@ CallKind call_kind_of(std::string_view name) {
   if (has("Synchronize")) return CallKind::device_wait;
   if (has("StreamWaitEvent")) return CallKind::order_stream;
   if (has("EventRecord")) return CallKind::record_event;
+  if (has("EventQuery") || has("StreamQuery")) return CallKind::poll;
   if (has("GraphLaunch")) return CallKind::graph_launch;
   if (has("Async")) return CallKind::other;
   if (has("Memcpy")) return CallKind::blocking_copy;

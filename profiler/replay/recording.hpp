@@ -41,7 +41,8 @@ enum class CallKind : std::uint8_t {
   event_wait,
   free,
   record_event,
-  order_stream
+  order_stream,
+  poll
 };
 
 /// Takes the names of CUDA's runtime and driver, and of HIP.

@@ -13,11 +13,15 @@ Card find_card(const std::string& name) {
     return {.gpu = find_gpu(name, "")};
   } catch (const Error&) {
     const std::string model = parse_gpu_name(name.substr(0, name.find('-'))).model;
+    Card card;
     for (const Gpu& gpu : gpu_catalogue()) {
-      if (parse_gpu_name(gpu.name).model == model) return {.gpu = gpu, .approximate = true};
+      const GpuName listed = parse_gpu_name(gpu.name);
+      if (listed.model != model) continue;
+      if (listed.memory_gib == parse_gpu_name(name).memory_gib) return {.gpu = gpu, .approximate = true};
+      if (!card.gpu) card = {.gpu = gpu, .approximate = true};
     }
+    return card;
   }
-  return {};
 }
 
 Card with_link(Card card) {

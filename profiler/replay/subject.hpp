@@ -21,7 +21,7 @@ constexpr std::size_t way_of(WorkKind kind) {
 /// unknown.
 struct Card {
   std::optional<Gpu> gpu;
-  /// The catalogue has only variants of the recorded name, and `gpu` is the first of them.
+  /// The catalogue has only variants of the recorded name, and `gpu` is the likeliest of them.
   bool approximate = false;
   std::string link;
   std::array<double, 2> rated{};

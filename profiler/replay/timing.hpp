@@ -20,6 +20,10 @@ struct Timing {
   double duplex_share = 1;
 };
 
+inline std::string time_text(double nanoseconds) {
+  return format_duration(nanoseconds / 1e9);
+}
+
 /// The timing that gives the recording back.
 Timing recorded_timing(const Recording& recording, const Dependencies& graph);
 

@@ -87,7 +87,7 @@ TEST_P(SharedTrace, GivesTheExpectedFiguresAndReplaysAsRecorded) {
   // With everything twice as fast, only latencies and fixed delays are left to hold it above half.
   const Replay faster = replay_trace(trace, {.speeds = {2, 2, 2, 2, 2}});
   EXPECT_GE(faster.replayed_s, 0.499 * same.measured_s);
-  EXPECT_LE(faster.replayed_s, same.measured_s);
+  EXPECT_LE(faster.replayed_s, (devices.empty() ? 1 : 0.6) * same.measured_s);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, SharedTrace,

@@ -76,6 +76,20 @@ TEST(Replay, AWaitRecordedOnTheWrongGpuStillFindsItsStream) {
   EXPECT_EQ(replay_trace(script.trace).inferred_share, 0);
 }
 
+TEST(Replay, PollingUntilWorkEndsIsAWait) {
+  const auto halved = [](int polls) {
+    Script script;
+    script.kernel({0, 10}, {10, 1010});
+    for (int poll = 0; poll < polls; ++poll)
+      script.call("cudaEventQuery", {15 + 100.0 * poll, 20 + 100.0 * poll});
+    script.kernel({1020, 1030}, {1030, 1130});
+    return script.replayed(double_kernel);
+  };
+  EXPECT_NEAR(halved(11), 500 + 20 + 50, exact);
+  // This one gave up early, so the rest is the host's own time.
+  EXPECT_NEAR(halved(5), 1020 + 50, exact);
+}
+
 TEST(Replay, APageableCopyHoldsItsCallerUntilItIsStaged) {
   Script script("NVIDIA A100-SXM4-40GB");
   // The call returns with a tenth of the copy to go. Then the host takes 1000 to launch.
