@@ -27,14 +27,25 @@ WorkKind kind_of_label(const Label& label) {
   return exchange ? WorkKind::peer : WorkKind::none;
 }
 
-/// A schedule's lanes tell their GPU only by their group: "GPU", or "GPU 1".
-std::int32_t device_number(const Lane& lane) {
-  if (lane.device >= 0) return lane.device;
-  const std::string_view digits =
-      std::string_view(lane.group).substr(lane.group.find_last_not_of("0123456789") + 1);
+/// The first number after `word`, or 0.
+std::int32_t number_after(std::string_view text, std::string_view word) {
+  text.remove_prefix(std::min(text.size(), text.find_first_of("0123456789", text.find(word))));
   std::int32_t number = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  std::from_chars(text.data(), text.data() + text.size(), number);
   return number;
+}
+
+// A schedule's lanes tell their place only by their group: "Host", "GPU", "Machine 1" or "Machine 1 GPU 2".
+
+bool is_on_host(const Lane& lane) {
+  return lane.device < 0 && !contains(lane.group, "GPU") &&
+         (lane.group.starts_with("Host") || lane.group.starts_with("Machine"));
+}
+
+/// The rank, or the machine, and the GPU's number in it.
+std::pair<std::int32_t, std::int32_t> place_of(const Lane& lane) {
+  if (lane.device >= 0) return {lane.rank, lane.device};
+  return {lane.rank != 0 ? lane.rank : number_after(lane.group, "Machine"), number_after(lane.group, "GPU")};
 }
 
 }  // namespace
@@ -131,13 +142,13 @@ void Recording::find_devices() {
   Interval active{max_trace_time, -max_trace_time};
   for (LaneId id = 0; id < std::ssize(work); ++id) {
     const Lane& lane = trace.lane(id);
-    if (lane.device < 0 && lane.group.starts_with("Host")) continue;
+    if (is_on_host(lane)) continue;
     for (const SpanId span : work[id]) {
       if (!is_gpu_activity(kind(span))) continue;
       is_active[id] = true;
       active = {std::min(active.start, trace.start(span)), std::max(active.end, trace.end(span))};
     }
-    if (is_active[id]) indices.try_emplace({lane.rank, device_number(lane)});
+    if (is_active[id]) indices.try_emplace(place_of(lane));
   }
   if (!indices.empty()) window = active;
   for (auto& [key, index] : indices) {
@@ -150,7 +161,7 @@ void Recording::find_devices() {
   }
   for (LaneId id = 0; id < std::ssize(work); ++id) {
     const Lane& lane = trace.lane(id);
-    const auto found = indices.find({lane.rank, device_number(lane)});
+    const auto found = indices.find(place_of(lane));
     if (found != indices.end() && (is_active[id] || lane.device >= 0)) device_of_lane[id] = found->second;
   }
 }

@@ -108,6 +108,16 @@ TEST(OwnTraces, AFasterDiskShiftsTheLimitToCompute) {
   EXPECT_EQ(profile_trace(trace).critical_path[PathPart::disk], 36 * millisecond);
 }
 
+TEST(OwnTraces, TellsTheGpusOfSeveralMachinesApart) {
+  Trace trace;
+  for (const char* group : {"Machine 0 GPU 0", "Machine 0 GPU 1", "Machine 1 GPU 0", "Machine 1"}) {
+    trace.add_span({.duration = 10, .lane = trace.add_lane({"out", group, LaneKind::copy_to_host})});
+  }
+  std::vector<TracedGpu> gpus;
+  for (const DeviceProfile& device : profile_trace(trace).devices) gpus.push_back(device.gpu);
+  EXPECT_THAT(gpus, ::testing::ElementsAre(TracedGpu{0, 0}, TracedGpu{0, 1}, TracedGpu{1, 0}));
+}
+
 TEST(OwnTraces, ADoubledLinkIsWithinTwoPercentOfPredictingIt) {
   const std::vector<std::vector<Setting>> jobs = {
       {{"job.batch", "1"}},
