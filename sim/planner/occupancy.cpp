@@ -34,6 +34,10 @@ class Filler {
     const double more_hidden = held.hidden.beyond(room_.first) > 0 ? 2 * sizes_.hidden : 0;
     held.roomy = unclaimed_[room_.first] >= (scratch_gaps * sizes_.scratch + more_hidden) * slice_ &&
                  unclaimed_[Tier::ram] >= 0;
+    // Larger rings than these push more onto the disk.
+    const double pushed = 2 * (reserved[Tier::gpu] + reserved[Tier::ram]);
+    held.roomy &=
+        left_[Tier::disk] >= pushed || (left_[Tier::ram] >= pushed && !pages_to_disk(plan_.host_memory));
     return held;
   }
 
@@ -91,6 +95,11 @@ class Filler {
     if (!plan_.weights) held.dense = fill(sizes_.dense, room_.first, maps);
     if (!for_experts) held.experts = fill(sizes_.experts, room_.first, maps);
     if (!plan_.weights) held.tables = fill(sizes_.tables, room_.first, maps);
+    // Pages that find no room in RAM take some on the disk.
+    const double paged =
+        (maps ? held.dense[Tier::ram] + held.experts[Tier::ram] + held.tables[Tier::ram] : 0) +
+        (swaps ? held.caches[Tier::ram] : 0);
+    left_[Tier::disk] -= std::max(0.0, paged - std::max(0.0, left_[Tier::ram]));
     for (const Tier tier : tiers) {
       held.free[tier] = std::max(0.0, left_[tier]);
       held.weight_room[tier] = left_[tier];

@@ -85,23 +85,25 @@ class Placements {
     const double seconds =
         style.needed ? bound_.seconds(plan, batch) : bound_.seconds(plan, batch, style.sides);
     // `auto` simulates every pair of sides, so it is tried only where a mixed pair may be the fastest.
-    constexpr double chance = 1.02;
+    const double chance = is_long(batch) ? 0.98 : 1.02;
     if (plan.spilled_compute == ComputeSide::automatic && !style.needed && std::isfinite(seconds) &&
         seconds >
             chance * std::min(bound_.seconds(plan, batch, {true, true}), bound_.seconds(plan, batch, {}))) {
       return HUGE_VAL;
     }
     // A long schedule that fits only with luck seldom does, so it is tried only for a large gain.
-    constexpr std::int64_t long_schedule = 2000;
     constexpr double large_gain = 1.5;
-    const bool risky = std::isfinite(seconds) &&
-                       batch.slices() * std::ssize(base_.model->graph.operations) > long_schedule &&
-                       !bound_.occupancy(plan, batch, style.sides).roomy;
+    const bool risky =
+        std::isfinite(seconds) && is_long(batch) && !bound_.occupancy(plan, batch, style.sides).roomy;
     return (risky ? large_gain : 1) * seconds / static_cast<double>(batch.sequences);
   }
 
  private:
   const JobSizes& sizes() const { return bound_.sizes(); }
+  /// Whether a trial would be dear.
+  bool is_long(const Batch& batch) const {
+    return batch.slices() * std::ssize(base_.model->graph.operations) > 2000;
+  }
   bool has_link() const { return bound_.room().first == Tier::gpu; }
 
   /// Empty where another point gives the same plan, or a faster one for certain.

@@ -19,7 +19,8 @@ Outcome find_plans(const Situation& situation, const Aims& aims, ModelShelf& mod
 }
 
 Situation with_best_plan(const Situation& situation, const Aims& aims, ModelShelf& models, Effort effort) {
-  effort.alternatives = false;
+  // An alternative now and then turns out best, and a full search should choose as `plan` does.
+  effort.alternatives = effort.steps >= Effort{}.steps;
   Outcome outcome = find_plans(situation, aims, models, effort);
   if (outcome.plans.empty()) return situation;
   return std::move(outcome.plans.front().situation);

@@ -19,6 +19,10 @@ constexpr double tolerance = 0.003;
 constexpr double alternative_tolerance = 0.03;
 /// Of kinds whose promises are within this factor, the earlier goes first.
 constexpr double like_promise = 1.01;
+/// A kind whose bounds keep promising too much goes back in the queue: by this share for each trial in a row
+/// that is far behind the best.
+constexpr double distrust = 0.03;
+constexpr double far_behind = 1.2;
 /// How often a kind may fail to fit once the effort is spent.
 constexpr std::int64_t patience = 3;
 /// The most trials in a round. It is not the number of cores, or answers would depend on that.
@@ -50,6 +54,8 @@ class Search {
     std::unique_ptr<Walk> walk;
     std::optional<Found> best;
     std::int64_t trials = 0;
+    /// Its trials in a row that did not fit or came nowhere near the best.
+    int letdowns = 0;
 
     double cost() const { return best ? best->cost : HUGE_VAL; }
   };
@@ -63,8 +69,12 @@ class Search {
     for (std::size_t index = 0; index < count; ++index) work(index);
   }
 
+  /// The share of the effort. A full search of a small problem gets twice as much, since its plans are lumpy.
   double spent() const {
-    return static_cast<double>(steps_) / static_cast<double>(std::max<std::int64_t>(effort_.steps, 1));
+    constexpr std::int64_t small_trial = 3000;
+    const bool doubled = effort_.steps >= Effort{}.steps && steps_ < trials_ * small_trial;
+    return static_cast<double>(steps_) / static_cast<double>(std::max<std::int64_t>(effort_.steps, 1)) /
+           (doubled ? 2 : 1);
   }
 
   void report() const {
@@ -110,7 +120,9 @@ class Search {
     for (std::size_t index = 0; index < kinds_.size(); ++index) {
       if (space_.kinds[index].bound) open.push_back(index);
     }
-    const auto promise = [&](std::size_t index) { return kinds_[index].walk->promise(); };
+    const auto promise = [&](std::size_t index) {
+      return kinds_[index].walk->promise() * (1 + distrust * kinds_[index].letdowns);
+    };
     for (const std::size_t full = picks.size() + width(); picks.size() < full && !open.empty();) {
       const double least = promise(*std::ranges::min_element(open, {}, promise));
       if (least >= expected) return;
@@ -171,6 +183,7 @@ class Search {
       ++trials_;
       steps_ += trial.steps;
       best_cost_ = std::min(best_cost_, cost);
+      state.letdowns = cost < far_behind * best_cost_ ? 0 : state.letdowns + 1;
       if (cost * least_gain < state.cost()) state.best = std::move(trial.found);
     }
     report();

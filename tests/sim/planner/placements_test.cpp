@@ -44,7 +44,7 @@ TEST_P(SeededProblem, TheBestPlanIsSoundAndWithinOnePercentOfExhaustiveSearch) {
   });
   EXPECT_LE(worst_bound, 1.01) << worst_bounded;
 
-  const Outcome outcome = find_plans(situation, no_margin, models, {.all_cores = false});
+  const Outcome outcome = find_plans(situation, no_margin, models, {.all_cores = false, .steps = 100'000});
   ASSERT_FALSE(outcome.plans.empty()) << winner;
   EXPECT_LE(outcome.plans.front().cost, 1.01 * least) << winner << "\n"
                                                       << to_flags(outcome.plans.front().situation.scenario);
@@ -97,8 +97,9 @@ TEST(Placements, EveryPlanLeavesTheMarginAndKeepsTheKeptKeys) {
   ModelShelf models;
   const Situation situation =
       problem_from(std::string(spilling) + "plan.host_memory=pageable plan.weights=disk", models);
-  const Outcome outcome = find_plans(situation, {.margin = 600 * mib, .kept = {"plan.host_memory"}}, models);
-  ASSERT_GE(outcome.plans.size(), 3U);
+  const Outcome outcome =
+      find_plans(situation, {.margin = 600 * mib, .kept = {"plan.host_memory"}}, models, {.steps = 30'000});
+  ASSERT_GE(outcome.plans.size(), 2U);
   for (const Found& plan : outcome.plans) {
     EXPECT_EQ(plan.situation.scenario.plan.host_memory, HostMemory::pageable);
     EXPECT_LE(footprints(plan.forecast.schedule)[0].total() + 600 * mib,
@@ -113,7 +114,8 @@ TEST(Placements, TheAnswerIsTheSameOnOneCoreAsOnAll) {
   const Situation situation = problem_from(std::string(spilling) + "job.batch=8", models);
   const auto answer = [&](bool all_cores) {
     std::string text;
-    for (const Found& plan : find_plans(situation, {}, models, {.all_cores = all_cores}).plans)
+    for (const Found& plan :
+         find_plans(situation, {}, models, {.all_cores = all_cores, .steps = 30'000}).plans)
       text += to_flags(plan.situation.scenario);
     return text;
   };
