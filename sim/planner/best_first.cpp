@@ -9,6 +9,8 @@ namespace {
 
 /// How much of a simulated point's excess over its bound is expected of a point one knob away.
 constexpr double likeness = 0.75;
+/// A greater excess is mostly that point's own, as when a large tensor just fails to fit.
+constexpr double most_excess = 0.3;
 /// Beside a point that did not fit, others go back in the queue by this factor.
 constexpr double doubt = 1.02;
 /// Fine knobs are turned beside points that cost no more than this, over the best of the kind.
@@ -60,7 +62,8 @@ class BestFirst final : public Walk {
         if (apart < 2) entry.expected *= doubt;
       } else if (apart < entry.nearest) {
         entry.nearest = apart;
-        entry.expected = entry.bound * (1 + std::max(0.0, cost / bound - 1) * std::pow(likeness, apart));
+        entry.expected =
+            entry.bound * (1 + std::clamp(cost / bound - 1, 0.0, most_excess) * std::pow(likeness, apart));
       }
     }
     renew_promise();

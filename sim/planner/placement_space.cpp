@@ -85,7 +85,7 @@ class Placements {
     const double seconds =
         style.needed ? bound_.seconds(plan, batch) : bound_.seconds(plan, batch, style.sides);
     // `auto` simulates every pair of sides, so it is tried only where a mixed pair may be the fastest.
-    const double chance = is_long(batch) ? 0.98 : 1.02;
+    const double chance = is_long(batch) || throughput_ ? 0.98 : 1.02;
     if (plan.spilled_compute == ComputeSide::automatic && !style.needed && std::isfinite(seconds) &&
         seconds >
             chance * std::min(bound_.seconds(plan, batch, {true, true}), bound_.seconds(plan, batch, {}))) {
