@@ -175,7 +175,8 @@ Drawing draw(const Sweep& sweep, const SweepPlot& plot, const std::optional<Draw
                            "Predicted: " + sweep.subject);
   std::vector<ChartPoint> points = points_of(sweep, figure, priced);
   for (const ChartPoint& point : points) {
-    if (point.missing && sweep.points[point.id].prediction.fits) chart.missing_name = "No figure";
+    if (point.missing && sweep.points[point.id].prediction.fits)
+      chart.missing_name = priced ? "No fit, or no price" : "No fit, or no figure";
   }
   if (keys.size() == 1 && first.key == "machine") {
     chart.x.title = axis_title(figure);

@@ -81,6 +81,17 @@ std::vector<std::string> findings_of(const Sweep& sweep) {
   return findings;
 }
 
+std::vector<std::string> usual_assumptions(const std::vector<SweepPoint>& points) {
+  std::map<std::string_view, std::size_t> counts;
+  std::vector<std::string> usual;
+  for (const SweepPoint& point : points) {
+    for (const std::string& sentence : point.prediction.assumptions) {
+      if (++counts[sentence] == (points.size() + 1) / 2) usual.push_back(sentence);
+    }
+  }
+  return usual;
+}
+
 }  // namespace
 
 std::string short_value(const Variation& variation, const std::string& value) {
@@ -90,7 +101,9 @@ std::string short_value(const Variation& variation, const std::string& value) {
 }
 
 SweepReport report_of(const Sweep& sweep) {
-  SweepReport report{.rows = ordered_rows(sweep), .findings = findings_of(sweep)};
+  SweepReport report{.rows = ordered_rows(sweep),
+                     .findings = findings_of(sweep),
+                     .assumptions = usual_assumptions(sweep.points)};
   const auto add = [&](SweepReport::Column column,
                        const std::function<std::string(const SweepPoint&)>& cell_for) {
     if (std::ranges::all_of(sweep.points, [&](const SweepPoint& point) { return cell_for(point).empty(); }))

@@ -26,6 +26,8 @@ struct SweepReport {
   std::vector<Row> rows;
   /// The fastest point, the best for its price, and how many do not fit: a sentence each.
   std::vector<std::string> findings;
+  /// The defaults that mattered at half of the points or more.
+  std::vector<std::string> assumptions;
 };
 
 SweepReport report_of(const Sweep& sweep);

@@ -22,7 +22,7 @@ std::vector<Variation> variations_of(const Arguments& arguments) {
     if (name == "--vary") vary.push_back(parse_variation(value));
     if (name != "--machine" && name != "MACHINE") continue;
     const bool exists = access(value.c_str(), F_OK) == 0;
-    if (name == "MACHINE" && !exists && value.find_first_of("/=") != value.find('/')) {
+    if (name == "MACHINE" && !exists && value.find('=') != std::string::npos) {
       throw bad_input("sweep", "unexpected argument " + in_quotes(value), "Give each key its own --vary.");
     }
     if (name == "MACHINE" && !exists) {

@@ -30,6 +30,10 @@ std::string sweep_text(const Sweep& sweep, const Terminal& terminal) {
   std::string text = wrapped(printable("Predicted: " + sweep.subject), terminal.width) + "\n" +
                      table(header, std::move(rows), alignment, terminal) + "\n";
   for (const std::string& finding : report.findings) text += wrapped(printable(finding), terminal.width);
+  if (!report.assumptions.empty())
+    text += "\n" + terminal.paint(Ink::bold, "Assumed:") + " change a key with --set KEY=VALUE\n";
+  for (const std::string& sentence : report.assumptions)
+    text += wrapped(printable(sentence), terminal.width, "  • ");
   return text;
 }
 

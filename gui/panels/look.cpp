@@ -38,6 +38,7 @@ QToolButton[style="main"]:disabled { background: @heading; color: @faint; border
 QPushButton[style="card"] { border-radius: 8px; padding: 0; }
 QPushButton[style="link"] { background: none; border: none; color: @accent; text-align: left; padding: 3px 0; }
 QPushButton[style="link"]:hover, QPushButton[style="link"]:focus { text-decoration: underline; }
+QCheckBox::indicator:unchecked { background: @page; border: 1px solid @handle; border-radius: 2px; }
 QMenuBar { background: @panel; border-bottom: 1px solid @line; }
 QSplitter::handle { background: @line; }
 QTabWidget::pane { border: none; border-top: 1px solid @line; }

@@ -58,8 +58,10 @@ void MainWindow::ask_to_run() {
 }
 
 void MainWindow::ask_to_export(const QString& suffix) {
-  const QString path = ask_where_to_save(this, "Export the timeline", last_folder() + "/timeline." + suffix,
-                                         suffix.toUpper() + " pictures (*." + suffix + ")");
+  const QString name = study() == nullptr ? "timeline" : suffix == "csv" ? "sweep" : "plot";
+  const QString path =
+      ask_where_to_save(this, "Export the " + name, last_folder() + "/" + name + "." + suffix,
+                        suffix.toUpper() + " files (*." + suffix + ")");
   if (!path.isEmpty()) export_picture_to(path);
 }
 

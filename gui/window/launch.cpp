@@ -6,6 +6,7 @@
 
 #include "gui/panels/causes_list.hpp"
 #include "gui/panels/explorer.hpp"
+#include "gui/panels/sweep_page.hpp"
 #include "gui/panels/timeline_view.hpp"
 #include "gui/window/main_window.hpp"
 
@@ -27,6 +28,8 @@ Usage: spillcast-gui [SCENARIO] [TRACE [TRACE]] [OPTIONS]
   --find TEXT           Search, and select the first match
   --cause N             Go to the Nth cause of a difference
   --critical-path       Light the critical path
+  --plan                Open the Plan page
+  --vary KEY=VALUES     Open the Sweep page with this key; up to three times
 )";
 
 QSize parse_window_size(const QString& text) {
@@ -61,6 +64,11 @@ void arrange_view(MainWindow& window, const Launch& launch) {
   if (launch.critical_path) window.action("Critical path")->trigger();
   if (!launch.find.isEmpty()) explorer.search(launch.find, true);
   if (launch.cause) explorer.findChild<CausesList*>()->setCurrentRow(*launch.cause - 1);
+  if (launch.plan) window.action("Plan")->trigger();
+  if (!launch.vary.empty()) {
+    window.findChild<SweepPage*>()->set_variations(launch.vary);
+    window.action("Sweep")->trigger();
+  }
   if (!launch.range) return;
   explorer.timeline()->change([&](ViewState& state) {
     state.set_viewport({launch.range->start, launch.range->end, state.viewport().width});
@@ -71,11 +79,11 @@ void arrange_view(MainWindow& window, const Launch& launch) {
 
 Launch parse_launch(const QStringList& words, const QString& version) {
   QCommandLineParser parser;
-  for (const char* name : {"set", "screenshot", "size", "theme", "range", "find", "cause"}) {
+  for (const char* name : {"set", "screenshot", "size", "theme", "range", "find", "cause", "vary"}) {
     parser.addOption({QString(name), {}, "VALUE"});
   }
-  parser.addOptions({QCommandLineOption("critical-path"), QCommandLineOption(QStringList{"h", "help"}),
-                     QCommandLineOption("version")});
+  parser.addOptions({QCommandLineOption("critical-path"), QCommandLineOption("plan"),
+                     QCommandLineOption(QStringList{"h", "help"}), QCommandLineOption("version")});
   if (!parser.parse(words)) {
     throw bad_input("", printable(parser.errorText().toStdString()),
                     "spillcast-gui --help lists the options.");
@@ -83,7 +91,13 @@ Launch parse_launch(const QStringList& words, const QString& version) {
   Launch launch{.paths = parser.positionalArguments(),
                 .screenshot = parser.value("screenshot"),
                 .find = parser.value("find"),
-                .critical_path = parser.isSet("critical-path")};
+                .critical_path = parser.isSet("critical-path"),
+                .plan = parser.isSet("plan"),
+                .vary = parser.values("vary")};
+  for (const QString& text : launch.vary) parse_variation(text.toStdString());
+  if (std::cmp_greater(launch.vary.size(), SweepPage::most_keys)) {
+    throw bad_input("--vary", "the window has room for three keys", "Use `spillcast sweep` for more.");
+  }
   for (const QString& setting : parser.values("set"))
     launch.settings.push_back(parse_setting(setting.toStdString()));
   if (parser.isSet("screenshot") && launch.screenshot.isEmpty()) {
@@ -110,9 +124,11 @@ void start_window(MainWindow& window, const Launch& launch) {
 }
 
 void settle(MainWindow& window) {
-  while (has_pending_jobs(window)) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
-  // A new size can lead to a new layout, which is posted in its turn.
-  for (int round = 0; round < 3; ++round) QApplication::processEvents();
+  do {
+    while (has_pending_jobs(window)) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    // A new size can lead to a new layout, which is posted in its turn, and that to a new plot.
+    for (int round = 0; round < 3; ++round) QApplication::processEvents();
+  } while (has_pending_jobs(window));
 }
 
 }  // namespace spillcast::gui

@@ -24,6 +24,9 @@ struct Launch {
   /// Counted from one.
   std::optional<int> cause;
   bool critical_path = false;
+  bool plan = false;
+  /// KEY=VALUES, for the Sweep page.
+  QStringList vary;
   /// Text to print instead of starting: the help or the version.
   QString reply;
 };

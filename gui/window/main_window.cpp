@@ -12,12 +12,15 @@
 #include <QSplitter>
 #include <QStackedWidget>
 #include <QSvgRenderer>
+#include <QTabWidget>
 
 #include "api/list_gpus.hpp"
 #include "api/model.hpp"
 #include "gui/paint/picture.hpp"
 #include "gui/panels/explorer.hpp"
 #include "gui/panels/notice_bar.hpp"
+#include "gui/panels/plan_page.hpp"
+#include "gui/panels/sweep_page.hpp"
 #include "gui/panels/timeline_view.hpp"
 #include "gui/panels/welcome_page.hpp"
 #include "gui/panels/what_if_form.hpp"
@@ -78,6 +81,9 @@ MainWindow::MainWindow(QString preferences_path)
       progress_(new ProgressBanner),
       form_(new WhatIfForm),
       explorer_(new Explorer),
+      plan_(new PlanPage),
+      sweep_(new SweepPage),
+      views_(new QTabWidget),
       pages_(new QStackedWidget) {
   apply_look(preferences_.look);
   QApplication::setWindowIcon(program_icon());
@@ -108,7 +114,7 @@ void MainWindow::lay_out() {
     grid->setColumnStretch(place++ % 2, 1);
   }
   what_if_ = column_of({scrolled(form_), buttons});
-  QSplitter* workspace = thin_splitter(Qt::Horizontal, what_if_, explorer_);
+  QSplitter* workspace = thin_splitter(Qt::Horizontal, what_if_, lay_out_views());
   workspace->setStretchFactor(1, 1);
   workspace->setSizes({what_if_width, 1});
   pages_->addWidget(scrolled(welcome_));
@@ -136,9 +142,7 @@ void MainWindow::connect_parts() {
   connect(exporting_, &Job::failed, notice_, &NoticeBar::show_message);
   connect(progress_, &ProgressBanner::cancelled, session_, &Session::cancel);
   connect(form_, &WhatIfForm::edited, session_, &Session::edit);
-  connect(explorer_, &Explorer::settings_chosen, this, [this](const std::vector<Setting>& settings) {
-    for (const Setting& setting : settings) session_->edit(setting);
-  });
+  connect(explorer_, &Explorer::settings_chosen, session_, &Session::edit_all);
   connect(welcome_, &WelcomePage::open_chosen, this, &MainWindow::ask_to_open);
   connect(welcome_, &WelcomePage::example_chosen, this,
           [this](int index) { open({}, examples_[index].settings); });
@@ -164,6 +168,7 @@ void MainWindow::open(const QStringList& paths, const std::vector<Setting>& over
 }
 
 void MainWindow::export_picture_to(const QString& path) {
+  if (study() != nullptr) return export_study_to(path.toStdString());
   if (explorer_->timeline()->state() == nullptr) return;
   exporting_->start([view = *explorer_->timeline()->state(), headline = explorer_->headline(),
                      theme = current_theme(), name = path.toStdString()](const Job::Report& /*report*/) {
@@ -173,7 +178,7 @@ void MainWindow::export_picture_to(const QString& path) {
 }
 
 QString MainWindow::notice() const {
-  return notice_->message();
+  return notice_->message().isEmpty() && study() != nullptr ? study()->notice() : notice_->message();
 }
 
 QAction* MainWindow::action(const QString& name) const {
@@ -191,6 +196,7 @@ void MainWindow::show_session() {
   if (scenario) name = scenario->path.empty() ? "Untitled" : QFileInfo(qt_text(scenario->path)).fileName();
   setWindowTitle(name.isEmpty() ? "spillcast[*]" : name.replace("[*]", "[*][*]") + "[*] – spillcast");
   setWindowModified(scenario && scenario->modified);
+  show_studies();
   update_actions();
 }
 
@@ -200,7 +206,7 @@ void MainWindow::show_answer(bool is_fresh) {
   pages_->setCurrentIndex(answer ? 1 : 0);
   explorer_->show_answer(answer.value_or(Answer{}), !is_fresh);
   if (answer && answer->prediction) form_->show_prediction(*answer->prediction);
-  if (answer && is_fresh) explorer_->timeline()->setFocus();
+  if (answer && is_fresh && study() == nullptr) explorer_->timeline()->setFocus();
 }
 
 void MainWindow::remember_files(const std::vector<std::string>& paths) {

@@ -6,12 +6,16 @@
 #include "gui/window/session.hpp"
 
 class QStackedWidget;
+class QTabWidget;
 
 namespace spillcast::gui {
 
 class Explorer;
 class NoticeBar;
+class PlanPage;
 class ProgressBanner;
+class StudyPage;
+class SweepPage;
 class WelcomePage;
 class WhatIfForm;
 
@@ -30,6 +34,8 @@ class MainWindow : public QMainWindow {
 
   Session& session() const { return *session_; }
   Explorer& explorer() const { return *explorer_; }
+  /// The Plan or Sweep page, while one is on show.
+  StudyPage* study() const;
   /// The error on show, if any.
   QString notice() const;
   QAction* action(const QString& name) const;
@@ -41,7 +47,17 @@ class MainWindow : public QMainWindow {
 
  private:
   /// What must be open for an action to be enabled.
-  enum class Needs : std::uint8_t { nothing, answer, scene, comparison, scenario, scenario_at_rest };
+  enum class Needs : std::uint8_t {
+    nothing,
+    answer,
+    picture,
+    scene,
+    comparison,
+    scenario,
+    scenario_at_rest,
+    visit,
+    sweep
+  };
 
   // In menus.cpp.
   QAction* add_action(QMenu* menu, const QString& text, const QList<QKeySequence>& keys, Needs needs,
@@ -67,6 +83,15 @@ class MainWindow : public QMainWindow {
   bool may_discard_edits();
   QString last_folder() const;
 
+  // In studies.cpp.
+  QWidget* lay_out_views();
+  void add_study_actions(QMenu* menu);
+  void show_view(QWidget* view);
+  void show_studies();
+  void copy_text(const std::string& text);
+  /// The plot, or for a name that ends in .csv the sweep's table.
+  void export_study_to(const std::string& path);
+
   void lay_out();
   void connect_parts();
   void offer_catalogue();
@@ -86,7 +111,11 @@ class MainWindow : public QMainWindow {
   WelcomePage* welcome_;
   WhatIfForm* form_;
   Explorer* explorer_;
+  PlanPage* plan_;
+  SweepPage* sweep_;
+  QTabWidget* views_;
   QStackedWidget* pages_;
+  QWidget* visited_from_ = nullptr;
   QWidget* what_if_ = nullptr;
   QMenu* recent_menu_ = nullptr;
   QList<QByteArray> default_splitters_;

@@ -1,11 +1,9 @@
 #include <QActionGroup>
-#include <QApplication>
-#include <QClipboard>
 #include <QMenuBar>
 #include <QSplitter>
-#include <QToolTip>
 
 #include "gui/panels/explorer.hpp"
+#include "gui/panels/sweep_page.hpp"
 #include "gui/panels/timeline_view.hpp"
 #include "gui/panels/what_if_form.hpp"
 #include "gui/window/help.hpp"
@@ -81,8 +79,9 @@ void MainWindow::add_file_menu() {
     examples->addAction(qt_text(example.title), this, [this, &example] { open({}, example.settings); });
   }
   menu->addSeparator();
-  add_action(menu, "Export as &PNG…", {{"Ctrl+E"}}, Needs::scene, [this] { ask_to_export("png"); });
-  add_action(menu, "Export as &SVG…", {{"Ctrl+Shift+E"}}, Needs::scene, [this] { ask_to_export("svg"); });
+  add_action(menu, "Export as &PNG…", {{"Ctrl+E"}}, Needs::picture, [this] { ask_to_export("png"); });
+  add_action(menu, "Export as &SVG…", {{"Ctrl+Shift+E"}}, Needs::picture, [this] { ask_to_export("svg"); });
+  add_action(menu, "Export the sweep as CS&V…", {}, Needs::sweep, [this] { ask_to_export("csv"); });
   menu->addSeparator();
   add_action(menu, "&Close", {{"Ctrl+W"}}, Needs::answer, [this] {
     if (may_discard_edits()) session_->close();
@@ -93,15 +92,17 @@ void MainWindow::add_file_menu() {
 void MainWindow::add_scenario_menu() {
   QMenu* menu = menuBar()->addMenu("&Scenario");
   const auto copy_command = [this] {
-    const QString command = QString::fromStdString(session_->command_line());
-    if (command.isEmpty()) return;
-    QApplication::clipboard()->setText(command);
-    QToolTip::showText(QCursor::pos(), "<p>Copied: " + command.toHtmlEscaped() + "</p>", this);
+    copy_text(study() != nullptr ? study()->command_line() : session_->command_line());
   };
+  add_study_actions(menu);
   for_button(add_switch(menu, "&Pin this result", {"Ctrl+P"}, Needs::scenario_at_rest,
                         [this](bool pinned) { session_->set_pinned(pinned); }),
              "Pin", "Keep this result, and set later changes against it");
-  for_button(add_action(menu, "&Run here", {{"Ctrl+R"}}, Needs::scenario_at_rest, [this] { ask_to_run(); }),
+  for_button(add_action(menu, "&Run here", {{"Ctrl+R"}}, Needs::scenario_at_rest,
+                        [this] {
+                          show_view(explorer_);
+                          ask_to_run();
+                        }),
              "Run", "Execute the scenario on this machine, and compare that with the prediction");
   menu->addSeparator();
   for_button(
@@ -110,7 +111,7 @@ void MainWindow::add_scenario_menu() {
   add_action(menu, "Save scenario &as…", {{"Ctrl+Shift+S"}}, Needs::scenario,
              [this] { save_scenario(true); });
   for_button(add_action(menu, "&Copy command line", {{"Ctrl+Shift+C"}}, Needs::scenario, copy_command),
-             "Copy command", "Copy the command that predicts this scenario");
+             "Copy command", "Copy the command that gives what is on show");
 }
 
 void MainWindow::add_navigate_menu() {
@@ -193,8 +194,11 @@ void MainWindow::update_actions() {
     switch (needs) {
       case Needs::nothing: return true;
       case Needs::answer: return session_->answer().has_value();
-      case Needs::scene: return scene != nullptr;
-      case Needs::comparison: return compares;
+      case Needs::picture: return scene != nullptr || study() != nullptr;
+      case Needs::scene: return scene != nullptr && study() == nullptr;
+      case Needs::comparison: return compares && study() == nullptr;
+      case Needs::visit: return session_->visiting();
+      case Needs::sweep: return study() == sweep_;
       case Needs::scenario: return has_scenario;
       case Needs::scenario_at_rest: return has_scenario && !session_->working();
     }

@@ -39,6 +39,7 @@ void Session::open(const std::vector<std::string>& paths, const std::vector<Sett
     const Answer answer = scenario && sides.size() < 2 ? predict_answer(question, pin) : answer_of(sides);
     return [this, paths, scenario, pin, answer] {
       scenario_ = scenario;
+      home_.reset();
       pin_ = pin;
       show(answer, true);
       Q_EMIT opened(paths);
@@ -64,14 +65,37 @@ void Session::compare_with(const std::string& path) {
 void Session::close() {
   task_->cancel();
   scenario_.reset();
+  home_.reset();
   pin_.reset();
   show(std::nullopt, true);
 }
 
-void Session::edit(const Setting& setting) {
-  if (!scenario_ || !apply_setting(scenario_->settings, setting)) return;
+void Session::edit_all(const std::vector<Setting>& settings) {
+  if (!scenario_) return;
+  bool differs = false;
+  for (const Setting& setting : settings) differs |= apply_setting(scenario_->settings, setting);
+  if (!differs) return;
   scenario_->modified = true;
+  home_.reset();
   predict();
+}
+
+void Session::visit(const std::vector<Setting>& settings) {
+  if (!home_) home_ = scenario_->settings;
+  scenario_->settings = settings;
+  predict(true);
+}
+
+void Session::go_back() {
+  if (!home_) return;
+  scenario_->settings = *std::exchange(home_, {});
+  predict(true);
+}
+
+void Session::stay() {
+  if (!std::exchange(home_, {})) return;
+  scenario_->modified = true;
+  Q_EMIT changed();
 }
 
 void Session::set_pinned(bool pinned) {
@@ -80,9 +104,10 @@ void Session::set_pinned(bool pinned) {
   predict();
 }
 
-void Session::predict() {
-  prediction_->start([this, settings = scenario_->settings, pin = pin_](const Job::Report& /*report*/) {
-    return [this, answer = predict_answer({.settings = settings}, pin)] { show(answer, false); };
+void Session::predict(bool is_fresh) {
+  prediction_->start([this, is_fresh, settings = scenario_->settings,
+                      pin = pin_](const Job::Report& /*report*/) {
+    return [this, is_fresh, answer = predict_answer({.settings = settings}, pin)] { show(answer, is_fresh); };
   });
   Q_EMIT changed();
 }
@@ -107,6 +132,7 @@ bool Session::save(const std::string& path) {
   }
   scenario_->path = path;
   scenario_->modified = false;
+  home_.reset();
   Q_EMIT changed();
   Q_EMIT opened({path});
   return true;

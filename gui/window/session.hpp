@@ -27,7 +27,13 @@ class Session : public QObject {
   void compare_with(const std::string& path);
   void close();
 
-  void edit(const Setting& setting);
+  /// Ends a visit, and keeps what was visited.
+  void edit(const Setting& setting) { edit_all({setting}); }
+  void edit_all(const std::vector<Setting>& settings);
+  /// Shows another scenario, such as a point of a sweep, until `go_back` or `stay`.
+  void visit(const std::vector<Setting>& settings);
+  void go_back();
+  void stay();
   void set_pinned(bool pinned);
   void run();
   /// Stops an open or a run.
@@ -39,6 +45,7 @@ class Session : public QObject {
 
   const std::optional<Scenario>& scenario() const { return scenario_; }
   const std::optional<Answer>& answer() const { return answer_; }
+  bool visiting() const { return home_.has_value(); }
   bool pinned() const { return pin_.has_value(); }
   bool working() const { return task_->pending(); }
 
@@ -53,10 +60,12 @@ class Session : public QObject {
 
  private:
   void start_task(const std::string& activity, Job::Work work);
-  void predict();
+  void predict(bool is_fresh = false);
   void show(std::optional<Answer> answer, bool is_fresh);
 
   std::optional<Scenario> scenario_;
+  /// The scenario from before a visit.
+  std::optional<std::vector<Setting>> home_;
   std::optional<Answer> answer_;
   std::optional<Pin> pin_;
   Job* task_;

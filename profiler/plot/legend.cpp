@@ -55,11 +55,19 @@ std::vector<Entry> entries_of(Pen& pen, const Chart& chart) {
   }
   std::set<int> marks;
   bool has_missing = false;
+  bool has_ranges = false;
   for (const Series& series : chart.series) {
     for (const ChartPoint& point : series.points) {
       has_missing |= point.missing;
+      has_ranges |= point.high > point.low;
       if (!point.missing && point.mark >= 0) marks.insert(point.mark);
     }
+  }
+  if (has_ranges && chart.kind != Chart::Kind::cells) {
+    entries.push_back({"Likely range", [&pen, bars = chart.kind == Chart::Kind::bars](Point at) {
+                         if (bars) return pen.line({at, {at.x + 14, at.y}}, pen.style().text);
+                         pen.box({at.x, at.y - 5, at.x + 14, at.y + 5}, with_opacity(pen.style().faint, 0.2));
+                       }});
   }
   if (!marks.empty()) entries.push_back({chart.marks_title});
   for (const int mark : marks) {

@@ -78,8 +78,7 @@ void label_cell(Pen& pen, const Chart& chart, const Area& cell, const ChartPoint
     pen.text({x + 6, y}, point.label, {.colour = ink, .anchor = 0.5});
     symbol.x = x - text_width(point.label) / 2 - 1;
   } else if (has_value) {
-    pen.text({x, y - 7}, point.label,
-             {.size = has_name ? 13.0 : 12.0, .colour = ink, .anchor = 0.5, .bold = has_name});
+    pen.text({x, y - 7}, point.label, {.colour = ink, .anchor = 0.5, .bold = cell.width() > 80});
     symbol.y = y + 9;
   }
   if (has_name) {

@@ -1,0 +1,138 @@
+#include "gui/layout/studies.hpp"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <utility>
+
+#include "api/remedy_settings.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "gui/layout/inputs.hpp"
+
+namespace spillcast::gui {
+namespace {
+
+double parse_target(std::string_view text) {
+  double target = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, target).ptr == end && target > 0 && std::isfinite(target))
+    return target;
+  throw bad_input("Target", in_quotes(text) + " is not a speed",
+                  "Give the tokens a second as a number, such as 10.");
+}
+
+std::string flag(const char* name, const std::string& value) {
+  return value.empty() ? "" : std::string(" ") + name + " " + shell_quoted(value);
+}
+
+PlanPassage passage_of(const PlanChoice& choice, std::size_t rank) {
+  std::vector<std::string> chosen;
+  chosen.reserve(choice.chosen.size());
+  for (const Setting& setting : choice.chosen)
+    chosen.push_back("--set " + shell_quoted(setting.key + "=" + setting.value));
+  const bool has_engine = !choice.command.empty();
+  return {.heading = rank == 0   ? "Best plan"
+                     : rank == 1 ? "Other kinds of plan"
+                                 : "",
+          .title = std::to_string(rank + 1) + ". " + choice.kind,
+          .text = rank == 0 ? choice.prediction.verdict + " " + choice.reason : choice.reason,
+          .code = has_engine ? choice.command : join(chosen, " "),
+          .command = has_engine ? choice.command : "spillcast predict " + to_flags(choice.scenario),
+          .scenario = choice.scenario.settings};
+}
+
+}  // namespace
+
+PlanOptions options_of(const PlanForm& form) {
+  PlanOptions options{.goal = form.goal, .engine = form.engine};
+  if (!form.margin.empty()) options.margin = parse_size(form.margin, "Margin");
+  if (!form.target.empty()) options.target = parse_target(form.target);
+  return options;
+}
+
+SweepOptions options_of(const SweepForm& form) {
+  SweepOptions options;
+  for (const std::string& text : form.vary) options.vary.push_back(parse_variation(text));
+  if (form.best) options.best.emplace();
+  return options;
+}
+
+std::string command_of(const std::vector<Setting>& settings, const PlanForm& form) {
+  // The command would hold a key of the plan that is set by a flag, and the page searches them all.
+  Question question{.settings = settings};
+  std::erase_if(question.settings, [](const Setting& setting) { return setting.key.starts_with("plan."); });
+  return "spillcast plan " + to_flags(question) +
+         flag("--goal", form.goal == Goal::throughput ? "throughput" : "") + flag("--for", form.engine) +
+         flag("--margin", form.margin) + flag("--target", form.target);
+}
+
+std::string command_of(const std::vector<Setting>& settings, const SweepForm& form) {
+  Question question{.settings = settings};
+  std::erase_if(question.settings,
+                [&](const Setting& setting) { return form.best && setting.key.starts_with("plan."); });
+  std::string command = "spillcast sweep " + to_flags(question);
+  for (const std::string& text : form.vary) command += flag("--vary", text);
+  return command + (form.best ? " --best" : "");
+}
+
+std::vector<Suggestion> suggestions_for(const std::vector<Setting>& settings) {
+  const bool generates =
+      value_of(settings, "job.kind").empty() || value_of(settings, "job.kind") == "generate";
+  const bool on_gpu =
+      value_of(settings, "machine.gpu") != "none" && value_of(settings, "machine.device") != "cpu";
+  const bool planned = value_of(settings, "engine.name").empty();
+  const std::array<std::pair<bool, Suggestion>, 18> all{{
+      {true, {"job.batch", "1..128:x2"}},
+      {generates, {"job.prompt", "128..8192:x2"}},
+      {generates, {"job.depth", "0,512..32768:x2"}},
+      {!value_of(settings, "job.sequence").empty(), {"job.sequence", "128..8192:x2"}},
+      {true, {"machine.ram", "16GiB..1024GiB:x2"}},
+      {true, {"machine.ram_kind", "DDR4-2400,DDR4-3200,DDR5-4800..6400:800"}},
+      {true, {"machine.ram_channels", "2,4,8,12"}},
+      {true, {"machine.disk_read", "0.5GB/s,2GB/s,3.5..28GB/s:x2"}},
+      {on_gpu, {"machine.gpu", "t4,rtx-3060,rtx-3090,rtx-4090,rtx-5090"}},
+      {on_gpu, {"machine.gpu_memory", "8GiB..96GiB:8GiB"}},
+      {on_gpu, {"machine.pcie", "3.0 x4,3.0 x8,3.0 x16,4.0 x16,5.0 x16"}},
+      {!value_of(settings, "machine.budget").empty(), {"machine.budget", "64MiB..4GiB:x2"}},
+      {true, {"machine", ""}},
+      {true, {"model.weights", "fp16,int8,int4"}},
+      {value_of(settings, "engine.name").ends_with("llama.cpp"), {"engine.args", "-ngl 0..80:8"}},
+      {planned && on_gpu, {"plan.weights.gpu", "0..1:0.1"}},
+      {planned && on_gpu, {"plan.host_memory", "pinned,pageable,mmap,managed"}},
+      {planned, {"plan.prefetch", "0..4"}},
+  }};
+  std::vector<Suggestion> suggestions;
+  for (const auto& [applies, suggestion] : all) {
+    if (applies) suggestions.push_back(suggestion);
+  }
+  return suggestions;
+}
+
+std::vector<PlanPassage> passages_of(const PlanResult& result) {
+  std::vector<PlanPassage> passages;
+  const Prediction& best = result.best.prediction;
+  passages.push_back(best.fits ? passage_of(result.best, 0)
+                               : PlanPassage{.heading = "No plan fits",
+                                             .text = best.verdict,
+                                             .scenario = result.best.scenario.settings});
+  for (const PlanChoice& choice : result.alternatives)
+    passages.push_back(passage_of(choice, passages.size()));
+  const char* heading = "What would fit";
+  for (const Remedy& remedy : best.remedies) {
+    passages.push_back(
+        {.heading = std::exchange(heading, ""), .text = remedy.description, .edits = settings_of(remedy)});
+  }
+  heading = "Advice";
+  for (const Advice& advice : result.advice) {
+    passages.push_back(
+        {.heading = std::exchange(heading, ""), .text = advice.sentence, .edits = advice.settings});
+  }
+  heading = "Warnings";
+  for (const std::string& warning : result.warnings)
+    passages.push_back({.heading = std::exchange(heading, ""), .text = warning});
+  return passages;
+}
+
+}  // namespace spillcast::gui
