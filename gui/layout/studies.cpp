@@ -27,6 +27,14 @@ std::string flag(const char* name, const std::string& value) {
   return value.empty() ? "" : std::string(" ") + name + " " + shell_quoted(value);
 }
 
+/// A command's search would hold any key of the plan that a flag sets, and a page's search holds none.
+std::string flags_for_search(std::vector<Setting> settings) {
+  std::erase_if(settings, [](const Setting& setting) {
+    return setting.key.starts_with("plan.") && setting.key != "plan.margin";
+  });
+  return to_flags({.settings = std::move(settings)});
+}
+
 PlanPassage passage_of(const PlanChoice& choice, std::size_t rank) {
   std::vector<std::string> chosen;
   chosen.reserve(choice.chosen.size());
@@ -60,19 +68,14 @@ SweepOptions options_of(const SweepForm& form) {
 }
 
 std::string command_of(const std::vector<Setting>& settings, const PlanForm& form) {
-  // The command would hold a key of the plan that is set by a flag, and the page searches them all.
-  Question question{.settings = settings};
-  std::erase_if(question.settings, [](const Setting& setting) { return setting.key.starts_with("plan."); });
-  return "spillcast plan " + to_flags(question) +
+  return "spillcast plan " + flags_for_search(settings) +
          flag("--goal", form.goal == Goal::throughput ? "throughput" : "") + flag("--for", form.engine) +
          flag("--margin", form.margin) + flag("--target", form.target);
 }
 
 std::string command_of(const std::vector<Setting>& settings, const SweepForm& form) {
-  Question question{.settings = settings};
-  std::erase_if(question.settings,
-                [&](const Setting& setting) { return form.best && setting.key.starts_with("plan."); });
-  std::string command = "spillcast sweep " + to_flags(question);
+  std::string command =
+      "spillcast sweep " + (form.best ? flags_for_search(settings) : to_flags({.settings = settings}));
   for (const std::string& text : form.vary) command += flag("--vary", text);
   return command + (form.best ? " --best" : "");
 }
