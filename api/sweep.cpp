@@ -117,6 +117,8 @@ class Sweeper {
     point.settings = std::move(best.scenario.settings);
     if (!point.prediction.fits) return;
     point.plan = std::move(best.kind);
+    const auto batch = std::ranges::find(best.chosen, "job.batch", &Setting::key);
+    if (batch != best.chosen.end()) point.plan += ", with a batch of " + batch->value;
     point.command = std::move(best.command);
   }
 

@@ -157,6 +157,16 @@ bool is_quoted(std::string_view text) {
          text.find(text.front(), 1) == text.size() - 1;
 }
 
+/// In "16,32,64GiB" the last unit is that of every bare number.
+void share_last_unit(Variation& variation) {
+  const std::optional<Quantity> last = quantity_of(variation.values.back());
+  if (!last || !last->prefix.empty() || !last->amount(variation.key)) return;
+  for (std::string& value : variation.values) {
+    const std::optional<Quantity> quantity = quantity_of(value);
+    if (quantity && quantity->prefix.empty() && quantity->unit.empty()) value += last->unit;
+  }
+}
+
 }  // namespace
 
 Variation parse_variation(const std::string& text) {
@@ -184,6 +194,7 @@ Variation parse_variation(const std::string& text) {
   if (variation.values.empty())
     throw bad_input(where, "there are no values",
                     "List them, as in 1,8,64, or give a range, as in 1..64:x2.");
+  share_last_unit(variation);
   return variation;
 }
 

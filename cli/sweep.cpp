@@ -20,11 +20,12 @@ std::vector<Variation> variations_of(const Arguments& arguments) {
   std::vector<Variation> vary;
   for (const auto& [name, value] : arguments.given) {
     if (name == "--vary") vary.push_back(parse_variation(value));
-    if (name != "--machine" && name != "MACHINE") continue;
+    if (name != "--machine" && name != "MACHINE" && name != "SCENARIO") continue;
     const bool exists = access(value.c_str(), F_OK) == 0;
-    if (name == "MACHINE" && !exists && value.find('=') != std::string::npos) {
+    if (name != "--machine" && !exists && value.find('=') != std::string::npos) {
       throw bad_input("sweep", "unexpected argument " + in_quotes(value), "Give each key its own --vary.");
     }
+    if (name == "SCENARIO") continue;
     if (name == "MACHINE" && !exists) {
       throw bad_input("sweep", in_quotes(value) + " is not a machine's file",
                       "Check its name. A value with spaces needs quotes.");

@@ -40,20 +40,22 @@ std::string common_value(const std::vector<SweepPoint>& points, std::string_view
   return common.value_or("");
 }
 
-std::string common_subject(const std::vector<SweepPoint>& points) {
-  constexpr std::array<std::pair<const char*, const char*>, 10> phrases{{{"model.name", "{}"},
+std::string common_subject(const Sweep& sweep) {
+  constexpr std::array<std::pair<const char*, const char*>, 11> phrases{{{"model.name", "{}"},
                                                                          {"model.weights", "{}"},
                                                                          {"engine.name", "{}"},
                                                                          {"machine.gpu", "GPU {}"},
                                                                          {"machine.ram", "{} of RAM"},
                                                                          {"machine.budget", "a budget of {}"},
+                                                                         {"job.kind", "{}"},
                                                                          {"job.batch", "batch {}"},
                                                                          {"job.prompt", "prompt {}"},
                                                                          {"job.output", "output {}"},
                                                                          {"job.sequence", "sequence {}"}}};
   std::vector<std::string> parts;
   for (const auto& [key, phrase] : phrases) {
-    const std::string value = common_value(points, key);
+    if (key == std::string_view("job.sequence") && usual_speed(sweep.points) == "samples_per_s") continue;
+    const std::string value = common_value(sweep.points, key);
     // A model's folder is of little interest.
     if (!value.empty())
       parts.push_back(
@@ -112,7 +114,7 @@ void gather_warnings(Sweep& sweep) {
 }  // namespace
 
 void summarise(Sweep& sweep) {
-  sweep.subject = common_subject(sweep.points);
+  sweep.subject = common_subject(sweep);
   const auto has_speed = [&](const SweepPoint& point) { return speed_of(point, sweep.speed) > 0; };
   if (std::ranges::none_of(sweep.points, has_speed)) sweep.speed = usual_speed(sweep.points);
   for (SweepPoint& point : sweep.points) {

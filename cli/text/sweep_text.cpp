@@ -30,6 +30,9 @@ std::string sweep_text(const Sweep& sweep, const Terminal& terminal) {
   std::string text = wrapped(printable("Predicted: " + sweep.subject), terminal.width) + "\n" +
                      table(header, std::move(rows), alignment, terminal) + "\n";
   for (const std::string& finding : report.findings) text += wrapped(printable(finding), terminal.width);
+  if (std::ranges::any_of(sweep.points, [](const SweepPoint& point) { return !point.command.empty(); })) {
+    text += "--csv and --json give each point's command.\n";
+  }
   if (!report.assumptions.empty())
     text += "\n" + terminal.paint(Ink::bold, "Assumed:") + " change a key with --set KEY=VALUE\n";
   for (const std::string& sentence : report.assumptions)

@@ -50,6 +50,7 @@ std::string setting(const SweepPoint& point, const std::string& key) {
 }
 
 TEST(Variation, RangesTakeStepsFactorsAndUnits) {
+  EXPECT_THAT(values("machine.ram=512MiB,1,2GiB"), ElementsAre("512MiB", "1GiB", "2GiB"));
   EXPECT_THAT(values("job.batch=1..4"), ElementsAre("1", "2", "3", "4"));
   EXPECT_THAT(values("job.batch=1..100:x4"), ElementsAre("1", "4", "16", "64"));
   EXPECT_THAT(values("job.batch=1..6:x1.5"), ElementsAre("1", "2", "3", "5"));
