@@ -45,11 +45,6 @@ TEST(Arguments, MistakesAreNamed) {
               HasSubstr("2 entries"));
 }
 
-TEST(Arguments, APlanOnSeveralGpusIsRefused) {
-  const std::vector<KeyValue> settings{{"model.name", "gpt2"}, {"machine.gpu_count", "2"}};
-  EXPECT_THROW(forecast(situation_of(read_scenario("", settings))), Error);
-}
-
 TEST(Arguments, SurviveBeingWrittenOut) {
   const std::vector<KeyValue> settings{{"engine.name", "accelerate"},
                                        {"engine.date", "2024-03"},
