@@ -38,6 +38,14 @@ double weighted(const ResourceSeconds& figures, const Account& account) {
   return account.seconds > 0 ? sum / account.seconds : 0;
 }
 
+/// The network's time is its rate's as far as it is busy, and otherwise its latency's.
+double doubt_in(const MachineDefault& taken, const Account& account) {
+  const double doubt = weighted(doubt_of(taken.aspect), account);
+  if (taken.aspect != Aspect::network || doubt == 0) return doubt;
+  const double busy = std::min(1.0, account.busy[Resource::network] / account.critical[Resource::network]);
+  return doubt * (taken.key == "machine.network" ? busy : 1 - busy);
+}
+
 /// No run of several machines was scored, nor any inference that a plan or vLLM splits.
 bool is_unscored_split(const Scenario& scenario) {
   const bool splits = engine_name(scenario).empty() || engine_name(scenario) == "vllm";
@@ -106,7 +114,7 @@ double spread_of(const Account& account, const Situation& situation, const Scatt
   double error = std::max(weighted(scatter.time, account), least_scatter(situation.scenario, scatter));
   // The model's error and each default's are independent.
   for (const MachineDefault& taken : situation.built.defaults) {
-    error = std::hypot(error, weighted(doubt_of(taken.aspect), account));
+    error = std::hypot(error, doubt_in(taken, account));
   }
   return std::exp(error);
 }
@@ -135,7 +143,7 @@ std::string range_basis(const Situation& situation) {
 MissingFact most_useful_fact(const Situation& situation, const Account& total) {
   constexpr double notable_doubt = 0.03;
   const std::vector<MachineDefault>& defaults = situation.built.defaults;
-  const auto doubt = [&](const MachineDefault& taken) { return weighted(doubt_of(taken.aspect), total); };
+  const auto doubt = [&](const MachineDefault& taken) { return doubt_in(taken, total); };
   const auto worst = std::ranges::max_element(defaults, {}, doubt);
   if (worst == defaults.end() || doubt(*worst) < notable_doubt) return measurement_for(situation, total);
   return {worst->key, fmt::format("{} ({}).", fact_for(*worst), worst->key)};

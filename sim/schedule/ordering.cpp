@@ -1,23 +1,28 @@
 #include "sim/schedule/ordering.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace spillcast {
 
 Turn HappensBefore::begin(StreamId stream) {
-  const auto turn = static_cast<Turn>(stream_of_.size());
-  stream_of_.push_back(stream);
-  clocks_.resize(clocks_.size() + streams_, -1);
-  if (last_[stream] >= 0) wait_for(last_[stream]);
-  clocks_[turn * streams_ + stream] = last_[stream] = turn;
-  return turn;
+  turns_.push_back({stream, last_[stream] >= 0 ? turns_[last_[stream]].clock : 0});
+  owns_clock_ = false;
+  return last_[stream] = static_cast<Turn>(turns_.size() - 1);
 }
 
 void HappensBefore::wait_for(Turn earlier) {
-  Turn* clock = clocks_.data() + clocks_.size() - streams_;
-  for (std::size_t stream = 0; stream < streams_; ++stream) {
-    clock[stream] = std::max(clock[stream], clocks_[earlier * streams_ + stream]);
+  Known& current = turns_.back();
+  const std::size_t mine = current.clock * streams_;
+  const std::size_t theirs = turns_[earlier].clock * streams_;
+  if (!std::exchange(owns_clock_, true)) {
+    current.clock = static_cast<std::uint32_t>(clocks_.size() / streams_);
+    clocks_.resize(clocks_.size() + streams_);
   }
+  Turn* clock = clocks_.data() + current.clock * streams_;
+  for (std::size_t stream = 0; stream < streams_; ++stream)
+    clock[stream] = std::max(clocks_[mine + stream], clocks_[theirs + stream]);
+  clock[turns_[earlier].stream] = std::max(clock[turns_[earlier].stream], earlier);
 }
 
 std::span<AccessHistory::Stretch> AccessHistory::cover(Bytes start, Bytes end) {

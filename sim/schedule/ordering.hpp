@@ -12,21 +12,30 @@ using Turn = std::int32_t;
 /// Which turns are certain to have ended before another starts, whatever the timing.
 class HappensBefore {
  public:
-  explicit HappensBefore(std::size_t streams) : streams_(streams), last_(streams, -1) {}
+  explicit HappensBefore(std::size_t streams) : streams_(streams), clocks_(streams, -1), last_(streams, -1) {}
 
   /// Starts the next turn, which follows the last one on its stream.
   Turn begin(StreamId stream);
   /// The current turn waits for `earlier`.
   void wait_for(Turn earlier);
-  bool precedes_current(Turn earlier) const { return current_clock()[stream_of_[earlier]] >= earlier; }
+  bool precedes_current(Turn earlier) const {
+    const Known& current = turns_.back();
+    const StreamId stream = turns_[earlier].stream;
+    return stream == current.stream || clocks_[current.clock * streams_ + stream] >= earlier;
+  }
 
  private:
-  const Turn* current_clock() const { return clocks_.data() + clocks_.size() - streams_; }
+  struct Known {
+    StreamId stream;
+    std::uint32_t clock;
+  };
 
   std::size_t streams_;
-  /// For each turn and stream, the latest turn of that stream that it is, or follows.
+  /// For each clock and other stream, the latest turn of that stream that has ended. A turn that waits for
+  /// nothing shares the clock of the one before it, which keeps a long pipeline's many streams affordable.
   std::vector<Turn> clocks_;
-  std::vector<StreamId> stream_of_;
+  std::vector<Known> turns_;
+  bool owns_clock_ = false;
   std::vector<Turn> last_;
 };
 

@@ -14,6 +14,8 @@ namespace {
 
 /// The share of the fastest memory that weights and caches are taken to get, beside activations.
 constexpr double home_share = 0.95;
+/// A pipeline of more stages is slow to simulate, and is not tried where a tensor split could shorten it.
+constexpr std::int32_t deepest_unasked = 32;
 
 std::int32_t at_most(std::int32_t count, std::int64_t limit) {
   return static_cast<std::int32_t>(std::clamp<std::int64_t>(limit, 1, count));
@@ -121,7 +123,8 @@ class SplitChooser {
     if (split.machines == 1 || gpus_ == 1) return true;
     const bool inverted = split.across == GpuSplit::tensor && within != GpuSplit::tensor;
     if (plan_.split) return !inverted || across_is_named;
-    return !inverted && within != GpuSplit::data;
+    const bool too_deep = split.ways(GpuSplit::layers) > deepest_unasked && within == GpuSplit::layers && has_heads(graph_);
+    return !inverted && !too_deep && within != GpuSplit::data;
   }
 
   const PlanRequest& whole_;
