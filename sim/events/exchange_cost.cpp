@@ -51,7 +51,8 @@ class Exchange {
   void network(double bytes, double hops, bool both_ways) {
     if (hops == 0) return;
     work_.meters[Meter::network] += bytes;
-    work_.latency += hops * machine_.network_latency_s;
+    network_latency_ = hops * machine_.network_latency_s;
+    work_.latency += network_latency_;
     take(ranks_ * bytes / machine_.network_bytes_per_s, Resource::network);
     if (card_ == nullptr || card_->link.unified) {
       work_.meters[Meter::ram] += (both_ways ? 2 : 1) * bytes;
@@ -60,7 +61,13 @@ class Exchange {
     }
   }
 
-  Work work() const { return work_; }
+  /// A small message costs only its latency, so it counts as the network's where most of that is.
+  Work work() const {
+    Work result = work_;
+    if (result.latency > result.seconds && network_latency_ > result.latency / 2)
+      result.limit = Resource::network;
+    return result;
+  }
 
  private:
   bool is_direct() const { return card_->peer_bytes_per_s > 0; }
@@ -85,6 +92,7 @@ class Exchange {
   const Machine& machine_;
   const Accelerator* card_;
   double ranks_;
+  double network_latency_ = 0;
   Work work_{.limit = Resource::link};
 };
 
@@ -98,8 +106,6 @@ Work collective(Exchange exchange, const Execution& execution, const Step& step,
   exchange.network(passes * bytes / ranks * (nodes - 1) / nodes, passes * std::ceil(std::log2(nodes)), true);
   Work work = exchange.work();
   if (ranks * nodes > 1) work.latency += collective_start_s;
-  // A small message costs its latency, which is the network's wherever that is crossed.
-  if (nodes > 1 && work.latency > work.seconds) work.limit = Resource::network;
   return work;
 }
 
@@ -133,9 +139,7 @@ Work exchange_work(const Schedule& schedule, const Machine& machine, const Phase
   const double sharing = schedule.partials.empty() ? 1 : execution.ranks;
   exchange.network(bytes / sharing, 1, false);
   exchange.ring(bytes * (sharing - 1) / sharing, sharing - 1);
-  Work work = exchange.work();
-  if (work.latency > work.seconds) work.limit = Resource::network;
-  return work;
+  return exchange.work();
 }
 
 }  // namespace spillcast

@@ -123,7 +123,8 @@ class SplitChooser {
     if (split.machines == 1 || gpus_ == 1) return true;
     const bool inverted = split.across == GpuSplit::tensor && within != GpuSplit::tensor;
     if (plan_.split) return !inverted || across_is_named;
-    const bool too_deep = split.ways(GpuSplit::layers) > deepest_unasked && within == GpuSplit::layers && has_heads(graph_);
+    const bool too_deep =
+        split.ways(GpuSplit::layers) > deepest_unasked && within == GpuSplit::layers && has_heads(graph_);
     return !inverted && !too_deep && within != GpuSplit::data;
   }
 
