@@ -6,9 +6,9 @@ namespace spillcast {
 
 const Scatter& fitted_scatter() {
   static constexpr Scatter scatter{
-      .time = {{0.156, 0.122, 0.147, 0.126, 0.287, 0.136, 0.134}},
-      .memory = 0.1,
-      .one_machine = 0.201,
+      .time = {{0.168, 0.168, 0.147, 0.126, 0.275, 0.152, 0.152, 0.168}},
+      .memory = 0.122,
+      .one_machine = 0.224,
       .unvalidated = 0.287,
   };
   return scatter;

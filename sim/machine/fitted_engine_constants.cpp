@@ -6,8 +6,8 @@ namespace spillcast {
 
 EngineConstants fitted_engine_constants() {
   EngineConstants fitted;
-  fitted.ggml_kernel_clocks = 3075;
-  fitted.ggml_sm_bytes_per_clock = 7.627;
+  fitted.ggml_kernel_clocks = 3076;
+  fitted.ggml_sm_bytes_per_clock = 7.626;
   fitted.ggml_row_clocks = 72.73;
   fitted.ggml_gpu_codebook_factor = 1.419;
   fitted.ggml_tile_operations_per_clock = 861.8;
@@ -30,17 +30,23 @@ EngineConstants fitted_engine_constants() {
   fitted.ggml_avx512_gain = 1.445;
   fitted.routing_evenness = 1.584;
   fitted.gpt_oss_routing_evenness = 0.1915;
-  fitted.python_operator_s = 1.409e-05;
+  fitted.python_operator_s = 1.404e-05;
   fitted.next_token_s = 0.0011;
   fitted.module_hook_s = 0.0001001;
   fitted.reallocate_s = 0.0003;
   fitted.gpu_idle_watts = 30;
   fitted.mapped_weight_share = 0.8589;
-  fitted.swap_in_s = 0.0004037;
+  fitted.swap_in_s = 0.0004047;
   fitted.strided_kernel_share = 0.6099;
   fitted.cpu_operator_share = 0.5146;
   fitted.parallel_copy_gain = 1.796;
-  fitted.partition_s = 0.0005166;
+  fitted.partition_s = 0.0005043;
+  fitted.attention_gradient_factor = 2.475;
+  fitted.training_product_share = 0.956;
+  fitted.training_pass_share = 0.8415;
+  fitted.training_convolution_share = 1.317;
+  fitted.batch_norm_share = 0.6419;
+  fitted.cpu_update_share = 0.5;
   return fitted;
 }
 
