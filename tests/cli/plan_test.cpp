@@ -52,7 +52,7 @@ TEST(PlanCommand, WhereNothingFitsItsFirstRemedyDoes) {
   for (const std::string limits :
        {"--budget 1MiB", "--gpu none --ram 1700MiB --set machine.disk_size=1MiB"}) {
     const std::string command =
-        "spillcast plan --json --no-advice --model opt-1.3b --layers 8 --prompt 8 --output 2 " + limits + " ";
+        "spillcast plan --json --no-advice --model opt-1.3b --prompt 8 --output 2 " + limits + " ";
     const Outcome refused = run_shell(command);
     ASSERT_EQ(refused.status, 3) << limits << refused.err;
     const Value answer = refused.json();
