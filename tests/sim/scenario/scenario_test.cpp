@@ -134,7 +134,7 @@ TEST(Scenario, TrainingKeysAreKeptAndWarnedOfInOtherJobs) {
                                {"job.optimizer", "adam-8bit"},
                                {"job.learning_rate", "3e-4"},
                                {"plan.recompute", "auto"}});
-  const Scenario again = read_scenario("", to_settings(given));
+  const Scenario again = read_scenario("", to_settings(given), ModelIs::optional);
   EXPECT_EQ(again.job.sequence, 64);
   EXPECT_EQ(again.job.lora_rank, 8);
   EXPECT_EQ(again.job.optimizer, Optimizer::adam_8bit);
