@@ -4,8 +4,10 @@ file(GLOB headers CONFIGURE_DEPENDS api/*.hpp base/*.hpp traces/*.hpp)
 add_custom_command(OUTPUT ${public_header} DEPENDS ${headers} ${CMAKE_CURRENT_LIST_DIR}/single_header.cmake
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=${public_header}
           -P ${CMAKE_CURRENT_LIST_DIR}/single_header.cmake VERBATIM)
+add_custom_target(spillcast_header DEPENDS ${public_header})
 
-add_library(spillcast_shared SHARED $<TARGET_OBJECTS:spillcast_api> $<TARGET_OBJECTS:spillcast_traces> ${public_header})
+add_library(spillcast_shared SHARED $<TARGET_OBJECTS:spillcast_api> $<TARGET_OBJECTS:spillcast_traces>)
+add_dependencies(spillcast_shared spillcast_header)
 add_library(spillcast::spillcast ALIAS spillcast_shared)
 target_link_libraries(spillcast_shared PRIVATE spillcast_api)
 target_link_options(spillcast_shared PRIVATE $<$<NOT:$<BOOL:${SPILLCAST_SANITIZE}>>:LINKER:--no-undefined>

@@ -3,8 +3,10 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "api/plots.hpp"
 #include "api/short_keys.hpp"
 #include "api/spillcast.hpp"
+#include "base/files.hpp"
 #include "python/interruptible.hpp"
 
 namespace spillcast::python {
@@ -64,8 +66,9 @@ py::bytes run_sweep(const QuestionParts& parts, const Variations& vary,
       options.vary.push_back(range != nullptr ? parse_variation(key + "=" + *range)
                                               : Variation{key, std::get<Texts>(values)});
     }
+    if (!plot.empty()) check_plot(options.vary, {});
     const Sweep result = sweep(question_of(parts), options);
-    if (!plot.empty()) write_plot(result, plot);
+    if (!plot.empty()) write_file(plot, to_svg(draw(result)));
     return to_json(result);
   });
 }

@@ -74,6 +74,15 @@ targets_among() {
   done
 }
 
+# python_tools PURPOSE: installs scripts/PURPOSE-requirements.txt into .venv, unless that was done.
+python_tools() {
+  local list=$1-requirements.txt
+  cmp -s "$root/scripts/$list" "$root/.venv/$list" && return
+  python3 -m venv "$root/.venv"
+  "$root/.venv/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$root/scripts/$list" >&2
+  cp "$root/scripts/$list" "$root/.venv/"
+}
+
 # run_tests FOLDER [CTEST_ARGUMENT...]
 run_tests() {
   ctest --test-dir "$root/$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"

@@ -1,0 +1,11 @@
+# A folder for each release holds what its users stored and wrote. Nothing in one ever changes.
+file(GLOB programs CONFIGURE_DEPENDS */program.cpp)
+foreach(program ${programs})
+  get_filename_component(folder ${program} DIRECTORY)
+  get_filename_component(release ${folder} NAME)
+  add_executable(program_of_${release} ${program})
+  target_link_libraries(program_of_${release} PRIVATE spillcast::spillcast)
+  set_target_properties(program_of_${release} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME Compatibility.ProgramOf${release} COMMAND program_of_${release} ${folder} ${CMAKE_CURRENT_BINARY_DIR})
+  set_tests_properties(Compatibility.ProgramOf${release} PROPERTIES LABELS compatibility)
+endforeach()
