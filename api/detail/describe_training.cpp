@@ -96,7 +96,7 @@ void add_training_assumptions(const Situation& situation, const Forecast& foreca
   const Machine& machine = situation.machine();
   if (!scenario.given("job.optimizer"))
     sentences.emplace_back("The optimizer is Adam, with fp32 states (job.optimizer).");
-  if (!scenario.given("job.kernels") && !machine.device && !scenario.engine.name) {
+  if (!scenario.given("job.kernels") && !machine.device) {
     sentences.emplace_back(
         schedule.training->kernels == JobKernels::eager
             ? "The kernels are eager PyTorch's, with all that autograd saves (job.kernels)."

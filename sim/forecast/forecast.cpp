@@ -28,9 +28,9 @@ void check_host_memory(const Situation& situation) {
 void prepare_engine(Scenario& scenario, GraphOptions& options) {
   const NamedEngine& named = find_engine(*scenario.engine.name);
   scenario.engine.name->text = named.name;
-  if (scenario.job.kind == JobKind::train) {
+  if (scenario.job.kind == JobKind::train && !named.make().trains) {
     throw bad_input(scenario.engine.name->where, fmt::format("{} is modelled for inference only", named.name),
-                    "Leave the engine out, and say where the data lives under [plan].");
+                    "Use deepspeed, or leave the engine out and say where the data lives under [plan].");
   }
   named.make().prepare(scenario, options);
   if (!scenario.model.name.text.empty()) return;

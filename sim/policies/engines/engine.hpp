@@ -52,6 +52,7 @@ struct Engine {
   std::vector<std::vector<EngineChange>> (*changes)(const EngineRequest& request) = nullptr;
   /// What the planner may choose from.
   const EnginePlanning* planning = nullptr;
+  bool trains = false;
 };
 
 struct NamedEngine {

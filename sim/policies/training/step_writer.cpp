@@ -61,7 +61,8 @@ class PhaseWriter {
       if (schedule_.buffers[id].use == BufferUse::window) draft_.set_ring(id, ring_);
     }
     const bool eager = schedule_.training->kernels == JobKernels::eager;
-    draft_.finish(rules_.on_demand, eager ? Launch::python : Launch::plain);
+    const bool updates = graph_.operations[begin].duty == Duty::update;
+    draft_.finish(rules_.on_demand || (updates && rules_.serial_update), eager ? Launch::python : Launch::plain);
   }
 
  private:
@@ -213,7 +214,7 @@ Schedule write_training_step(const TrainingStep& step, const Machine& machine, c
   const Bytes wanted = checked_product(pieces_in_flight, update.peak());
   const Bytes room =
       working == first ? std::min(rules.overlap.room, std::max(passes.peak(), wanted)) : wanted;
-  if (!rules.on_demand) update.overlap_copies(machine, {room});
+  if (!rules.on_demand && !rules.serial_update) update.overlap_copies(machine, {room});
   PhaseWriter(schedule, layout, step, rules, update, {"update", 1, step.tokens}, on_cpu)
       .write(updates, count, false);
   if (rules.finish) rules.finish(layout);

@@ -14,6 +14,8 @@ struct StepRules {
   /// has the fastest tier.
   std::vector<Tier> tiers;
   bool update_on_cpu = false;
+  /// The update's copies and its arithmetic take turns.
+  bool serial_update = false;
   Overlap overlap;
   /// Nothing is fetched ahead, and nothing overlaps.
   bool on_demand = false;

@@ -2,35 +2,21 @@
 
 #include <algorithm>
 
-#include "sim/policies/engines/deepspeed/settings.hpp"
+#include "sim/policies/engines/deepspeed/training.hpp"
 
 namespace spillcast::pytorch {
 namespace {
 
-constexpr std::int64_t default_buffer_size = 100'000'000;
-
-/// Small tensors stay on the GPU, in the model's order. With a disk, the first of the others stay in RAM.
 Placement place(const Graph& graph, const Batch& batch, const ZeroSettings& settings) {
-  std::int64_t persistent = 0;
-  std::int64_t in_ram = 0;
   const auto in_host = [](bool pinned) {
     return Home{{Tier::ram}, pinned ? HostMemory::pinned : HostMemory::pageable};
   };
-  const auto claim = [](std::int64_t& used, std::int64_t values, std::int64_t limit) {
-    const bool room = used + values <= limit;
-    if (room) used += values;
-    return room;
-  };
+  WeightTiers weights(settings);
   return place_each(graph, batch, [&](TensorId id, std::int32_t /*slice*/) -> Home {
     const Tensor& tensor = graph.tensors[id];
     if (!tensor.is_weight()) return settings.cache_in_ram ? in_host(settings.pin_cache) : Home{};
-    const std::int64_t values = tensor.values();
-    if (settings.offload == Tier::gpu) return {};
-    if (values <= settings.tensor_persistence && claim(persistent, values, settings.model_persistence))
-      return {};
-    if (settings.offload == Tier::ram || claim(in_ram, values / settings.ranks, settings.most_in_ram))
-      return in_host(settings.pin_memory);
-    return {{Tier::disk}};
+    const Tier tier = weights.next(tensor.values());
+    return tier == Tier::ram ? in_host(settings.pin_memory) : Home{{tier}};
   });
 }
 
@@ -148,22 +134,6 @@ const Tensor* largest_in(const Graph& graph, const Placement& placement, Tier sl
   return largest;
 }
 
-/// Returns the bytes of the buffers that the disk is read into, each of which must hold a rank's part of any
-/// tensor.
-Bytes size_swap_buffers(const Tensor& largest, const ZeroSettings& settings, EngineRun& run) {
-  const std::int64_t needed = ceil_div(largest.values(), settings.ranks);
-  const std::int64_t size = settings.buffer_size.value_or(std::max(needed, default_buffer_size));
-  if (size < needed) {
-    run.refusal =
-        fmt::format("offload_param.buffer_size is {}, but {} needs {}", size, largest.stored_as, needed);
-  } else if (!settings.buffer_size && needed > default_buffer_size) {
-    run.warnings.push_back(
-        fmt::format("offload_param.buffer_size is taken to be {}: DeepSpeed stops with its default of {}",
-                    needed, default_buffer_size));
-  }
-  return checked_product(settings.buffer_count, largest.type.bytes_of(size));
-}
-
 void note_ranks(const EngineRequest& request, const ZeroSettings& settings, EngineRun& run) {
   if (settings.ranks == 1) return;
   run.assumptions.push_back(
@@ -180,6 +150,7 @@ void note_ranks(const EngineRequest& request, const ZeroSettings& settings, Engi
 }
 
 EngineRun run_deepspeed(const EngineRequest& request) {
+  if (request.scenario.job.kind == JobKind::train) return run_zero_training(request);
   require_gpu(request);
   const ZeroSettings settings = zero_settings(request);
   Job job = request.scenario.job;
@@ -221,7 +192,7 @@ EngineRun run_deepspeed(const EngineRequest& request) {
 }  // namespace
 
 Engine deepspeed() {
-  return {prepare_deepspeed, run_deepspeed, deepspeed_changes, &deepspeed_planning};
+  return {prepare_deepspeed, run_deepspeed, deepspeed_changes, &deepspeed_planning, true};
 }
 
 }  // namespace spillcast::pytorch

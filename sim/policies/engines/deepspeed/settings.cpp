@@ -5,32 +5,40 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "sim/policies/engines/deepspeed/training.hpp"
 
 namespace spillcast::pytorch {
 namespace {
 
 using Values = FlagGroup::Values;
 
-constexpr std::array<FlagGroup, 4> flags{{
-    {"--num-gpus=--nproc-per-node --model --batch-size --prompt-len --gen-len --pin-memory --quant-bits "
+constexpr std::array<FlagGroup, 6> flags{{
+    {"--num-gpus=--nproc-per-node --model=--model-name-or-path --batch-size --prompt-len --gen-len --pin-memory --quant-bits "
      "--deepspeed-config=--deepspeed --offload-dir --loops --log-file --verbose --output-file --local-rank "
      "--master-port --master-addr"},
     {"--cpu-offload --disk-offload --kv-offload --pin-kv-cache --use-gds --dummy --half-precision",
      Values::none},
+    // Those of transformers' Trainer, and of the scripts around it.
+    {"--per-device-train-batch-size --gradient-accumulation-steps --max-seq-length=--cutoff-len "
+     "--lora-rank=--lora-r --output-dir --learning-rate --num-train-epochs --max-steps --logging-steps "
+     "--save-steps --warmup-steps --warmup-ratio --weight-decay --lr-scheduler-type --dataset-name --seed"},
+    {"--gradient-checkpointing --bf16 --fp16 --do-train --bind-cores-to-rank", Values::optional},
     {"--num-nodes --hostfile --include --exclude --quant-group-size", Values::one,
      FlagGroup::Effect::not_modelled},
     {"--async-kv-offload", Values::none, FlagGroup::Effect::not_modelled},
 }};
 
-// The keys that are read, and those that bear only on training or logging.
+// The keys that are read, and those that bear on neither speed nor memory.
 constexpr std::string_view top_keys =
     "zero_optimization aio fp16 bf16 bfloat16 weight_quantization train_batch_size "
     "train_micro_batch_size_per_gpu "
-    "gradient_accumulation_steps gradient_clipping optimizer scheduler steps_per_print wall_clock_breakdown";
+    "gradient_accumulation_steps gradient_clipping optimizer scheduler steps_per_print wall_clock_breakdown "
+    "zero_allow_untested_optimizer";
 constexpr std::string_view zero_keys =
     "stage offload_param stage3_prefetch_bucket_size stage3_max_live_parameters stage3_max_reuse_distance "
     "stage3_param_persistence_threshold stage3_model_persistence_threshold offload_optimizer overlap_comm "
     "contiguous_gradients reduce_bucket_size reduce_scatter sub_group_size "
+    "allgather_bucket_size allgather_partitions round_robin_gradients cpu_offload "
     "stage3_gather_16bit_weights_on_model_save";
 
 enum class Device : std::uint8_t { none, cpu, nvme };
@@ -46,29 +54,10 @@ EngineConfig config_of(const EngineSpec& engine, const ArgParse& args) {
   return {parse_json(read_text_file(file->text, mib), printable(file->text)), file->text};
 }
 
-/// "auto" is left for transformers to fill in.
-bool is_auto(const Field& field) {
-  return field.value().text() == "auto";
-}
-
-bool is_on(const Field& table, std::string_view key, bool otherwise = false) {
-  const std::optional<Field> field = table.find(key);
-  return field && !is_auto(*field) ? field->flag() : otherwise;
-}
-
-/// DeepSpeed's files say "no limit" with numbers up to 2^63.
-void read_count(const Field& table, std::string_view key, std::int64_t& count, std::int64_t if_auto) {
-  const std::optional<Field> field = table.find(key);
-  if (field) count = is_auto(*field) ? if_auto : field->number() > max_bytes ? max_bytes : field->integer();
-}
-
 void read_offload(const Field& table, ZeroSettings& settings) {
   warn_of_other_keys(table, "device pin_memory nvme_path buffer_count buffer_size max_in_cpu",
                      settings.warnings);
-  if (const std::optional<Field> device = table.find("device")) {
-    settings.offload =
-        std::array{Tier::gpu, Tier::ram, Tier::disk}[static_cast<std::size_t>(device->choice<Device>())];
-  }
+  settings.offload = offload_tier(table);
   settings.pin_memory = is_on(table, "pin_memory", settings.pin_memory);
   if (const std::optional<Field> count = table.find("buffer_count"))
     settings.buffer_count = count->integer(1, 1 << 20);
@@ -124,6 +113,35 @@ std::int32_t ranks_of(const Scenario& scenario, const ArgParse& args) {
 
 }  // namespace
 
+bool is_auto(const Field& field) {
+  return field.value().text() == "auto";
+}
+
+bool is_on(const Field& table, std::string_view key, bool otherwise = false) {
+  const std::optional<Field> field = table.find(key);
+  return field && !is_auto(*field) ? field->flag() : otherwise;
+}
+
+void read_count(const Field& table, std::string_view key, std::int64_t& count, std::int64_t if_auto) {
+  const std::optional<Field> field = table.find(key);
+  if (field) count = is_auto(*field) ? if_auto : field->number() > max_bytes ? max_bytes : field->integer();
+}
+
+Tier offload_tier(const Field& table) {
+  const std::optional<Field> device = table.find("device");
+  return std::array{Tier::gpu, Tier::ram, Tier::disk}[device ? static_cast<std::size_t>(device->choice<Device>()) : 0];
+}
+
+Value table_in(const Value& parent, std::string_view key) {
+  const Value* table = parent.find(key);
+  return table != nullptr ? *table : Value::object();
+}
+
+Value with_deep_queue(Value aio) {
+  if (aio.find("block_size") != nullptr || aio.find("queue_depth") != nullptr) return aio;
+  return aio.set("block_size", 4 * mib).set("queue_depth", 32);
+}
+
 ArgParse deepspeed_args(const EngineSpec& engine) {
   return {command_line_of(engine), flags};
 }
@@ -167,6 +185,7 @@ void prepare_deepspeed(Scenario& scenario, GraphOptions& /*options*/) {
     const std::optional<Field> table = config.find(type);
     if (table && is_on(*table, "enabled")) take_dtype(scenario, {type, table->where()});
   }
+  if (job.kind == JobKind::train) return prepare_zero_training(scenario, args, config, ranks_of(scenario, args) * std::int64_t{scenario.machine.nodes.value_or(1)});
   std::int64_t bits = args.integer("--quant-bits", 4, 16).value_or(16);
   if (const std::optional<Field> table = config.find("weight_quantization")) {
     const std::optional<Field> initial = table->find("quantized_initialization");
@@ -180,6 +199,7 @@ void prepare_deepspeed(Scenario& scenario, GraphOptions& /*options*/) {
 }
 
 std::vector<std::vector<EngineChange>> deepspeed_changes(const EngineRequest& request) {
+  if (request.scenario.job.kind == JobKind::train) return zero_training_changes(request);
   const ArgParse args(command_line_of(request.scenario.engine), flags);
   std::vector<EngineChange> offloads;
   for (const char* device : {"cpu", "nvme"}) {

@@ -31,6 +31,35 @@ struct ZeroSettings {
   std::vector<std::string> warnings;
 };
 
+/// Says where each weight lives, in the model's order. Small tensors stay on the GPU. With a disk, the first of
+/// the others stay in RAM.
+class WeightTiers {
+ public:
+  explicit WeightTiers(const ZeroSettings& settings) : settings_(settings) {}
+  Tier next(std::int64_t values);
+
+ private:
+  const ZeroSettings& settings_;
+  std::int64_t persistent_ = 0;
+  std::int64_t in_ram_ = 0;
+};
+
+/// Returns the bytes of the buffers that the disk is read into, each of which must hold a rank's part of any
+/// tensor.
+Bytes size_swap_buffers(const Tensor& largest, const ZeroSettings& settings, EngineRun& run);
+
+/// "auto" is left for transformers to fill in.
+bool is_auto(const Field& field);
+bool is_on(const Field& table, std::string_view key, bool otherwise = false);
+/// DeepSpeed's files say "no limit" with numbers up to 2^63.
+void read_count(const Field& table, std::string_view key, std::int64_t& count, std::int64_t if_auto);
+/// Of a table's `device`.
+Tier offload_tier(const Field& table);
+/// An empty one where it is absent.
+Value table_in(const Value& parent, std::string_view key);
+/// `aio` with enough requests at once to keep a fast array busy, unless the user has tuned them.
+Value with_deep_queue(Value aio);
+
 ArgParse deepspeed_args(const EngineSpec& engine);
 /// `engine.config`, or the file that the flags name, or an empty object.
 EngineConfig deepspeed_config(const EngineSpec& engine);

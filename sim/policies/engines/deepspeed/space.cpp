@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "sim/planner/engine_space.hpp"
-#include "sim/policies/engines/deepspeed/settings.hpp"
+#include "sim/policies/engines/deepspeed/training.hpp"
 
 namespace spillcast::pytorch {
 namespace {
@@ -18,11 +18,6 @@ constexpr std::int64_t fill_steps = 128;
 bool is_scripted(const EngineSpec& engine) {
   const ArgParse args = deepspeed_args(engine);
   return !engine.config && (args.has("--cpu-offload") || args.has("--disk-offload"));
-}
-
-Value table_in(const Value& parent, std::string_view key) {
-  const Value* table = parent.find(key);
-  return table != nullptr ? *table : Value::object();
 }
 
 Kind scripted_kind(std::string name, const Situation& base, const planner::Aims& aims, const char* flag) {
@@ -68,7 +63,7 @@ class Configs {
     const std::int64_t each = ceil_div(batch_(point), given_.ranks);
     Value config = without_keys(base_.scenario.engine.config.value().value, "train_batch_size");
     config.set("train_micro_batch_size_per_gpu", each).set("zero_optimization", zero(config, point));
-    if (tier_ == Tier::disk) config.set("aio", aio(table_in(config, "aio")));
+    if (tier_ == Tier::disk) config.set("aio", with_deep_queue(table_in(config, "aio")));
     Situation trial = planner::with_config(base_, std::move(config), batch_(point));
     if (!trial.scenario.engine.args) return trial;
     const ArgParse args = deepspeed_args(trial.scenario.engine);
@@ -108,12 +103,6 @@ class Configs {
         .set("max_in_cpu", share(point[in_ram_]) / given_.ranks);
   }
 
-  /// Enough requests at once to keep a fast array busy, unless the user has tuned them.
-  Value aio(Value given) const {
-    if (given.find("block_size") != nullptr || given.find("queue_depth") != nullptr) return given;
-    return given.set("block_size", 4 * mib).set("queue_depth", 32);
-  }
-
   Situation base_;
   Tier tier_;
   ZeroSettings given_;
@@ -129,7 +118,7 @@ class Configs {
 std::vector<Kind> kinds(const Situation& base, const planner::Aims& aims, Bytes margin) {
   constexpr const char* to_ram = "Offload weights to RAM";
   constexpr const char* to_disk = "Offload weights to the disk";
-  if (base.scenario.job.kind == JobKind::train) return {};
+  if (base.scenario.job.kind == JobKind::train) return zero_training_kinds(base, aims, margin);
   if (is_scripted(base.scenario.engine)) {
     return {scripted_kind(to_ram, base, aims, "--cpu-offload"),
             scripted_kind(to_disk, base, aims, "--disk-offload")};
