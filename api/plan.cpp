@@ -4,6 +4,7 @@
 
 #include "api/detail/describe.hpp"
 #include "api/detail/plan_advice.hpp"
+#include "api/detail/plan_batches.hpp"
 #include "api/detail/plan_miss.hpp"
 #include "api/detail/plan_reasons.hpp"
 #include "api/detail/plan_request.hpp"
@@ -13,6 +14,7 @@
 #include "sim/model/model_shelf.hpp"
 #include "sim/planner/engine_space.hpp"
 #include "sim/planner/planner.hpp"
+#include "sim/planner/training_space.hpp"
 #include "sim/scenario/keys.hpp"
 
 namespace spillcast {
@@ -51,7 +53,8 @@ std::vector<const planner::Found*> alternatives_in(const planner::Outcome& outco
       return found.cost < same_speed * faster->cost &&
              (found.kind.starts_with(faster->kind + ",") || faster->kind.starts_with(found.kind + ","));
     };
-    if (shown.size() <= most_alternatives && std::ranges::none_of(shown, is_like)) shown.push_back(&found);
+    const bool has_room = shown.size() <= most_alternatives || found.kind == planner::cpu_alone;
+    if (has_room && std::ranges::none_of(shown, is_like)) shown.push_back(&found);
   }
   shown.erase(shown.begin());
   return shown;
@@ -61,8 +64,12 @@ PlanChoice choice_of(const planner::Found& found, const Situation& asked, const 
   PlanChoice choice{.kind = found.kind,
                     .prediction = describe(found.situation, found.forecast),
                     .scenario = whole_question(found.situation.scenario)};
+  const std::vector<Setting> before = whole_question(asked.scenario).settings;
   for (const Setting& setting : choice.scenario.settings) {
-    if (setting.key.starts_with("plan.") || setting.key == "engine.args" || setting.key == "engine.config" ||
+    const auto is_same = [&](const Setting& old) { return old.key == setting.key && old.value == setting.value; };
+    // A way to train may change the micro-batch, or leave the GPU out.
+    const bool changed = asked.scenario.job.kind == JobKind::train && std::ranges::none_of(before, is_same);
+    if (changed || setting.key.starts_with("plan.") || setting.key == "engine.args" || setting.key == "engine.config" ||
         (aims.throughput && setting.key == "job.batch")) {
       choice.chosen.push_back(setting);
     }
@@ -128,13 +135,17 @@ PlanResult plan(const Question& question, const PlanOptions& options) {
     result.best.reason = why_best(best, others.empty() ? nullptr : others.front());
     for (const planner::Found* other : others) {
       result.alternatives.push_back(choice_of(*other, situation, aims));
-      result.alternatives.back().reason = why_slower(*other, best);
+      result.alternatives.back().reason = why_slower(*other, best) + training_caveat(*other, best);
     }
   }
   result.advice = machine_advice(situation, aims, models, outcome, options);
   if (options.advise && !outcome.plans.empty()) {
     const std::vector<Advice> types = type_advice(outcome.plans.front(), aims, models);
     result.advice.insert(result.advice.end(), types.begin(), types.end());
+  }
+  if (options.advise) {
+    const std::vector<Advice> batches = batch_advice(situation, aims);
+    result.advice.insert(result.advice.begin(), batches.begin(), batches.end());
   }
   result.warnings = result.best.prediction.warnings;
   if (situation.scenario.engine.name)

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "sim/planner/training_space.hpp"
 #include "sim/policies/layout.hpp"
 
@@ -21,6 +23,15 @@ std::vector<Advice> batch_advice(const Situation& situation, const planner::Aims
                                    count(largest.resident), count(largest.recomputing), count(largest.offloading),
                                    first_tier(situation.machine()) == Tier::gpu ? "RAM" : "the disk"),
            .settings = {{"job.batch", std::to_string(most)}}}};
+}
+
+std::string training_caveat(const planner::Found& plan, const planner::Found& best) {
+  const Schedule& schedule = plan.forecast.schedule;
+  const std::vector<Operation>& operations = schedule.graph->operations;
+  const bool normalises = std::ranges::count(operations, OperationKind::batch_norm, &Operation::kind) > 0;
+  const bool accumulates = schedule.training && schedule.batch.sequences < best.forecast.schedule.batch.sequences &&
+                           plan.situation.scenario.job.micro_batch;
+  return normalises && accumulates ? " Accumulation changes batch normalisation." : "";
 }
 
 }  // namespace spillcast

@@ -3,12 +3,13 @@
 #include "sim/planner/engine_space.hpp"
 #include "sim/planner/placement_space.hpp"
 #include "sim/planner/split_space.hpp"
+#include "sim/planner/training_space.hpp"
 
 namespace spillcast::planner {
 
 Space space_for(const Situation& situation, const Aims& aims, ModelShelf& models) {
   if (situation.scenario.engine.name) return engine_space(situation, aims, models);
-  if (situation.scenario.job.kind == JobKind::train) return {{single_plan("Your own plan", situation)}};
+  if (situation.scenario.job.kind == JobKind::train) return training_space(situation, aims, models);
   if (situation.machine().gpus.size() > 1 || situation.machine().nodes > 1)
     return split_space(situation, aims);
   return placement_space(situation, aims);

@@ -117,7 +117,7 @@ bool is_auto(const Field& field) {
   return field.value().text() == "auto";
 }
 
-bool is_on(const Field& table, std::string_view key, bool otherwise = false) {
+bool is_on(const Field& table, std::string_view key, bool otherwise) {
   const std::optional<Field> field = table.find(key);
   return field && !is_auto(*field) ? field->flag() : otherwise;
 }
