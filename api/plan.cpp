@@ -66,11 +66,13 @@ PlanChoice choice_of(const planner::Found& found, const Situation& asked, const 
                     .scenario = whole_question(found.situation.scenario)};
   const std::vector<Setting> before = whole_question(asked.scenario).settings;
   for (const Setting& setting : choice.scenario.settings) {
-    const auto is_same = [&](const Setting& old) { return old.key == setting.key && old.value == setting.value; };
+    const auto is_same = [&](const Setting& old) {
+      return old.key == setting.key && old.value == setting.value;
+    };
     // A way to train may change the micro-batch, or leave the GPU out.
     const bool changed = asked.scenario.job.kind == JobKind::train && std::ranges::none_of(before, is_same);
-    if (changed || setting.key.starts_with("plan.") || setting.key == "engine.args" || setting.key == "engine.config" ||
-        (aims.throughput && setting.key == "job.batch")) {
+    if (changed || setting.key.starts_with("plan.") || setting.key == "engine.args" ||
+        setting.key == "engine.config" || (aims.throughput && setting.key == "job.batch")) {
       choice.chosen.push_back(setting);
     }
   }

@@ -44,7 +44,8 @@ std::string title_of(const Situation& situation, const Forecast& forecast) {
   };
   const bool on_cpu = situation.scenario.plan.optimizer_compute == ComputeSide::cpu;
   const std::pair<bool, const char*> parts[] = {
-      {schedule.batch.sequences * ranks_of(situation.machine()) < situation.scenario.job.batch, "accumulate gradients"},
+      {schedule.batch.sequences * ranks_of(situation.machine()) < situation.scenario.job.batch,
+       "accumulate gradients"},
       {saved.recomputed > 0, "recompute activations"},
       {saved.offloaded > 0, "offload activations"},
       {spills(Role::weight) || spills(Role::expert), "stream weights"},
@@ -73,7 +74,8 @@ class Ways {
     Plan& plan = trial.scenario.plan;
     if (!aims_.keeps("plan.recompute")) plan.recompute = recompute;
     if (!aims_.keeps("plan.optimizer_compute")) plan.optimizer_compute = update;
-    if (!aims_.keeps("plan.activations") && !way.offloads) plan.activations = all_in(first_tier(base_.machine()));
+    if (!aims_.keeps("plan.activations") && !way.offloads)
+      plan.activations = all_in(first_tier(base_.machine()));
     trial.scenario.mark_given("plan.recompute");
     trial.scenario.job.batch = batch;
     if (micro_batch) trial.scenario.job.micro_batch = micro_batch;
@@ -92,14 +94,18 @@ class Ways {
     Kind kind{way.name};
     const Job& job = base_.scenario.job;
     const auto recompute = add_dial(kind, way.recompute);
-    const bool has_sides = first_tier(base_.machine()) == Tier::gpu && !base_.machine().device && !fits_resident(Recompute::layer, 1);
-    const auto update = add_dial(kind, has_sides ? std::vector{ComputeSide::gpu, ComputeSide::cpu} : std::vector{ComputeSide::gpu});
+    const bool has_sides = first_tier(base_.machine()) == Tier::gpu && !base_.machine().device &&
+                           !fits_resident(Recompute::layer, 1);
+    const auto update = add_dial(
+        kind, has_sides ? std::vector{ComputeSide::gpu, ComputeSide::cpu} : std::vector{ComputeSide::gpu});
     const bool any_batch = chooses_batch(aims_) && !way.accumulates && !job.micro_batch;
-    const auto batch = add_counts(kind, any_batch ? rising_counts(4096 * ranks_, ranks_) : std::vector{job.batch}, job.batch);
+    const auto batch = add_counts(
+        kind, any_batch ? rising_counts(4096 * ranks_, ranks_) : std::vector{job.batch}, job.batch);
     std::optional<Dial<std::int64_t>> micro_batch;
     if (way.accumulates) {
       const std::vector<std::int64_t> sizes = micro_batches(job.batch / ranks_);
-      const auto too_large = std::ranges::partition_point(sizes, [&](std::int64_t size) { return fits_resident(way.recompute.front(), size); });
+      const auto too_large = std::ranges::partition_point(
+          sizes, [&](std::int64_t size) { return fits_resident(way.recompute.front(), size); });
       micro_batch = add_counts(kind, sizes, too_large == sizes.begin() ? 4 : *std::prev(too_large));
     }
     kind.situation = [=, ways = *this](const Point& point) {
@@ -167,14 +173,17 @@ Space training_space(const Situation& situation, const Aims& aims, ModelShelf& m
   const Ways ways(situation, aims);
   const Job& job = situation.scenario.job;
   const Machine& machine = situation.machine();
-  const bool resident = !chooses_batch(aims) && ways.fits_resident(Recompute::none, job.micro_batch.value_or(job.batch / ranks_of(machine)));
+  const bool resident =
+      !chooses_batch(aims) &&
+      ways.fits_resident(Recompute::none, job.micro_batch.value_or(job.batch / ranks_of(machine)));
   Space space{{ways.kind_of({"Keep activations", {Recompute::none}})}};
   if (!resident) {
     space.kinds.push_back(ways.kind_of({"Recompute", {Recompute::layer, Recompute::sqrt}}));
     space.kinds.push_back(ways.kind_of({"Offload", {Recompute::none}, true}));
     if (!chooses_batch(aims)) space.kinds.push_back(ways.kind_of({"Mix", {Recompute::automatic}, true}));
     // A micro-batch that the user named is part of the job.
-    if (!job.micro_batch) space.kinds.push_back(ways.kind_of({"Accumulate", {Recompute::none, Recompute::layer}, false, true}));
+    if (!job.micro_batch)
+      space.kinds.push_back(ways.kind_of({"Accumulate", {Recompute::none, Recompute::layer}, false, true}));
     if (!job.micro_batch && !ways.fits_resident(Recompute::layer, 1))
       space.kinds.push_back(ways.kind_of({"Accumulate and offload", {Recompute::layer}, true, true}));
   }
@@ -194,10 +203,14 @@ LargestBatches largest_batches(const Situation& situation, const Aims& aims) {
   };
   const std::function<bool(std::int64_t)> tests[] = {
       [&](std::int64_t each) { return ways.fits_resident(Recompute::none, each); },
-      [&](std::int64_t each) { return ways.fits_resident(Recompute::layer, each) || ways.fits_resident(Recompute::sqrt, each); },
+      [&](std::int64_t each) {
+        return ways.fits_resident(Recompute::layer, each) || ways.fits_resident(Recompute::sqrt, each);
+      },
       offloaded};
   std::array<std::int64_t, 3> found{};
-  for_each_index(found.size(), [&](std::size_t index) { found[index] = ranks * largest_that(tests[index], most_samples_of_a_rank); });
+  for_each_index(found.size(), [&](std::size_t index) {
+    found[index] = ranks * largest_that(tests[index], most_samples_of_a_rank);
+  });
   return {found[0], found[1], found[2], ranks * most_samples_of_a_rank};
 }
 

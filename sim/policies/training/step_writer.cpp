@@ -62,7 +62,8 @@ class PhaseWriter {
     }
     const bool eager = schedule_.training->kernels == JobKernels::eager;
     const bool updates = graph_.operations[begin].duty == Duty::update;
-    draft_.finish(rules_.on_demand || (updates && rules_.serial_update), eager ? Launch::python : Launch::plain);
+    draft_.finish(rules_.on_demand || (updates && rules_.serial_update),
+                  eager ? Launch::python : Launch::plain);
   }
 
  private:

@@ -24,8 +24,11 @@ void ask(const std::string& stored) {
   expect(spillcast::to_json(prediction).starts_with('{'), "to_json");
   expect(spillcast::describe_model(question).layers == 32, "describe_model");
 
-  const spillcast::PlanResult plans = spillcast::plan(question, {.goal = spillcast::Goal::latency, .advise = false});
-  expect(spillcast::predict(plans.best.scenario).figure("total_s")->value < prediction.figure("total_s")->value, "plan");
+  const spillcast::PlanResult plans =
+      spillcast::plan(question, {.goal = spillcast::Goal::latency, .advise = false});
+  expect(
+      spillcast::predict(plans.best.scenario).figure("total_s")->value < prediction.figure("total_s")->value,
+      "plan");
 
   const spillcast::Sweep grid = spillcast::sweep(question, {.vary = {{"job.batch", {"1", "2"}}}});
   expect(grid.points.size() == 2 && grid.points[1].prediction.fits, "sweep");
@@ -48,7 +51,8 @@ void study(const std::string& stored, const std::string& scratch) {
   const spillcast::Replay replay = spillcast::replay_trace(trace, {.speeds = {.link = 2}}, &faster);
   expect(near(replay.measured_s, 0.005) && near(replay.replayed_s, 0.003), "replay");
   spillcast::write_trace(faster, scratch + "/faster.json");
-  expect(spillcast::compare_files(scratch + "/faster.json", stored + "/recording.json").steps_matched == 5, "compare");
+  expect(spillcast::compare_files(scratch + "/faster.json", stored + "/recording.json").steps_matched == 5,
+         "compare");
 }
 
 }  // namespace

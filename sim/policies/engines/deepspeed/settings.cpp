@@ -13,7 +13,8 @@ namespace {
 using Values = FlagGroup::Values;
 
 constexpr std::array<FlagGroup, 6> flags{{
-    {"--num-gpus=--nproc-per-node --model=--model-name-or-path --batch-size --prompt-len --gen-len --pin-memory --quant-bits "
+    {"--num-gpus=--nproc-per-node --model=--model-name-or-path --batch-size --prompt-len --gen-len "
+     "--pin-memory --quant-bits "
      "--deepspeed-config=--deepspeed --offload-dir --loops --log-file --verbose --output-file --local-rank "
      "--master-port --master-addr"},
     {"--cpu-offload --disk-offload --kv-offload --pin-kv-cache --use-gds --dummy --half-precision",
@@ -129,7 +130,8 @@ void read_count(const Field& table, std::string_view key, std::int64_t& count, s
 
 Tier offload_tier(const Field& table) {
   const std::optional<Field> device = table.find("device");
-  return std::array{Tier::gpu, Tier::ram, Tier::disk}[device ? static_cast<std::size_t>(device->choice<Device>()) : 0];
+  return std::array{Tier::gpu, Tier::ram,
+                    Tier::disk}[device ? static_cast<std::size_t>(device->choice<Device>()) : 0];
 }
 
 Value table_in(const Value& parent, std::string_view key) {
@@ -185,7 +187,9 @@ void prepare_deepspeed(Scenario& scenario, GraphOptions& /*options*/) {
     const std::optional<Field> table = config.find(type);
     if (table && is_on(*table, "enabled")) take_dtype(scenario, {type, table->where()});
   }
-  if (job.kind == JobKind::train) return prepare_zero_training(scenario, args, config, ranks_of(scenario, args) * std::int64_t{scenario.machine.nodes.value_or(1)});
+  if (job.kind == JobKind::train)
+    return prepare_zero_training(scenario, args, config,
+                                 ranks_of(scenario, args) * std::int64_t{scenario.machine.nodes.value_or(1)});
   std::int64_t bits = args.integer("--quant-bits", 4, 16).value_or(16);
   if (const std::optional<Field> table = config.find("weight_quantization")) {
     const std::optional<Field> initial = table->find("quantized_initialization");

@@ -31,8 +31,8 @@ struct ZeroSettings {
   std::vector<std::string> warnings;
 };
 
-/// Says where each weight lives, in the model's order. Small tensors stay on the GPU. With a disk, the first of
-/// the others stay in RAM.
+/// Says where each weight lives, in the model's order. Small tensors stay on the GPU. With a disk, the first
+/// of the others stay in RAM.
 class WeightTiers {
  public:
   explicit WeightTiers(const ZeroSettings& settings) : settings_(settings) {}

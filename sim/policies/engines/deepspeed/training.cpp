@@ -61,7 +61,10 @@ std::vector<Tier> tiers_of(const Graph& graph, const ZeroSettings& settings, con
 void hold_host(StepRules& rules, const Graph& graph, const ZeroTraining& training) {
   rules.before = [&](PhaseDraft& draft, Layout& layout, std::int32_t index) {
     const auto host = [&](HostTask task, Await awaited) {
-      Step step{.kind = StepKind::host, .task = task, .stream = layout.stream(StreamKind::host), .operation = index};
+      Step step{.kind = StepKind::host,
+                .task = task,
+                .stream = layout.stream(StreamKind::host),
+                .operation = index};
       draft.await(step, awaited);
       if (task != HostTask::synchronize || !step.waits.empty()) draft.add(std::move(step), {}, {});
     };
@@ -93,7 +96,8 @@ Counts counts_of(const Graph& graph, const std::vector<Tier>& tiers) {
     }
     if (!is_model_weight(tensor)) continue;
     counts.weights += tensor.values();
-    if (tiers[id] == Tier::disk && (counts.largest_on_disk == nullptr || tensor.bytes > counts.largest_on_disk->bytes))
+    if (tiers[id] == Tier::disk &&
+        (counts.largest_on_disk == nullptr || tensor.bytes > counts.largest_on_disk->bytes))
       counts.largest_on_disk = &tensor;
   }
   return counts;
@@ -102,15 +106,20 @@ Counts counts_of(const Graph& graph, const std::vector<Tier>& tiers) {
 void add_notes(const EngineRequest& request, const ZeroSettings& settings, const ZeroTraining& training,
                EngineRun& run) {
   if (!training.checkpoints)
-    run.assumptions.emplace_back("No activation is computed again: add --gradient_checkpointing (engine.args).");
+    run.assumptions.emplace_back(
+        "No activation is computed again: add --gradient_checkpointing (engine.args).");
   if (settings.ranks * request.machine.nodes == 1) return;
   const bool weights_stay = training.stage == 3 && settings.offload == Tier::gpu;
   const bool gradients_stay = training.stage >= 2 && training.optimizer == Tier::gpu;
   if (!weights_stay && !gradients_stay) return;
-  run.warnings.push_back(fmt::format(
-      "stage {} divides the {} that it does not offload among the GPUs, which is not modelled: each is given all "
-      "of them, so a job may fit that is said not to",
-      training.stage, !gradients_stay ? "weights" : weights_stay ? "weights and gradients" : "gradients"));
+  run.warnings.push_back(
+      fmt::format("stage {} divides the {} that it does not offload among the GPUs, which is not modelled: "
+                  "each is given all "
+                  "of them, so a job may fit that is said not to",
+                  training.stage,
+                  !gradients_stay ? "weights"
+                  : weights_stay  ? "weights and gradients"
+                                  : "gradients"));
 }
 
 }  // namespace
@@ -135,16 +144,20 @@ EngineRun run_zero_training(const EngineRequest& request) {
                   .backing = pinned ? HostMemory::pinned : HostMemory::pageable};
   const Counts counts = counts_of(graph, rules.tiers);
   const std::int64_t buckets = training.stage == 0 ? 0 : training.stage < 3 && training.overlaps ? 2 : 1;
-  const Bytes bucket_bytes = counts.gradient_type.bytes_of(checked_product(buckets, training.gradient_bucket));
+  const Bytes bucket_bytes =
+      counts.gradient_type.bytes_of(checked_product(buckets, training.gradient_bucket));
   const std::int64_t ahead = std::min(settings.prefetch_bucket, settings.most_live);
-  const std::int64_t layers_ahead = settings.offload == Tier::gpu ? 1 : ceil_div(ahead, ceil_div(counts.weights, graph.blocks + 2));
+  const std::int64_t layers_ahead =
+      settings.offload == Tier::gpu ? 1 : ceil_div(ahead, ceil_div(counts.weights, graph.blocks + 2));
   rules.overlap = {usable_bytes(machine)[Tier::gpu] - bucket_bytes, layers_ahead};
   for (std::size_t id = 0; id < rules.tiers.size(); ++id) {
-    if (graph.tensors[id].is_weight() && rules.tiers[id] == Tier::gpu) rules.overlap.room -= home_bytes(graph.tensors[id].bytes);
+    if (graph.tensors[id].is_weight() && rules.tiers[id] == Tier::gpu)
+      rules.overlap.room -= home_bytes(graph.tensors[id].bytes);
   }
   hold_host(rules, graph, training);
 
-  Bytes swap_bytes = counts.largest_on_disk != nullptr ? size_swap_buffers(*counts.largest_on_disk, settings, run) : 0;
+  Bytes swap_bytes =
+      counts.largest_on_disk != nullptr ? size_swap_buffers(*counts.largest_on_disk, settings, run) : 0;
   if (training.optimizer == Tier::disk) {
     const std::int64_t group = std::min(training.group, ceil_div(counts.trained, step.ranks()));
     swap_bytes += checked_product(training.swap_buffers, types::fp32.bytes_of(group));

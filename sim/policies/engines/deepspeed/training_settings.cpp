@@ -52,16 +52,20 @@ void take_optimizer(Scenario& scenario, const Field& table) {
 }
 
 void read_optimizer_offload(const Field& table, ZeroTraining& training, std::vector<std::string>& warnings) {
-  warn_of_other_keys(table, "device pin_memory nvme_path buffer_count pipeline_read pipeline_write fast_init ratio",
+  warn_of_other_keys(table,
+                     "device pin_memory nvme_path buffer_count pipeline_read pipeline_write fast_init ratio",
                      warnings);
   training.optimizer = offload_tier(table);
   training.pin_optimizer = is_on(table, "pin_memory", training.pin_optimizer);
   training.pipelined = is_on(table, "pipeline_read") || is_on(table, "pipeline_write");
-  if (const std::optional<Field> count = table.find("buffer_count")) training.swap_buffers = count->integer(1, 1 << 20);
+  if (const std::optional<Field> count = table.find("buffer_count"))
+    training.swap_buffers = count->integer(1, 1 << 20);
   if (const std::optional<Field> ratio = table.find("ratio"); ratio && ratio->number() < 1)
-    warnings.push_back(ratio->where() + ": a part of the update on the GPU is not modelled, so all is offloaded");
+    warnings.push_back(ratio->where() +
+                       ": a part of the update on the GPU is not modelled, so all is offloaded");
   if (training.optimizer == Tier::disk && training.stage < 3) {
-    throw table.error("only stage 3 can keep the optimizer on a disk", "Set stage to 3, or the device to cpu.");
+    throw table.error("only stage 3 can keep the optimizer on a disk",
+                      "Set stage to 3, or the device to cpu.");
   }
   if (training.stage == 0) {
     warnings.push_back(table.where() + ": stage 0 offloads nothing, so this has no effect");
@@ -75,8 +79,9 @@ ZeroTraining zero_training(const EngineRequest& request, std::vector<std::string
   const EngineSpec& engine = request.scenario.engine;
   const EngineConfig document = deepspeed_config(engine);
   const Field config(document.value, document.where);
-  ZeroTraining training{.pin_optimizer = engine.since(2026, 8),
-                        .checkpoints = deepspeed_args(engine).boolean("--gradient-checkpointing").value_or(false)};
+  ZeroTraining training{
+      .pin_optimizer = engine.since(2026, 8),
+      .checkpoints = deepspeed_args(engine).boolean("--gradient-checkpointing").value_or(false)};
   if (const std::optional<Field> bf16 = config.find("bf16"))
     training.narrow_masters = is_on(*bf16, "bf16_master_weights_and_grads");
   const std::optional<Field> zero = config.find("zero_optimization");
@@ -94,14 +99,16 @@ ZeroTraining zero_training(const EngineRequest& request, std::vector<std::string
   return training;
 }
 
-void prepare_zero_training(Scenario& scenario, const ArgParse& args, const Field& config, std::int64_t ranks) {
+void prepare_zero_training(Scenario& scenario, const ArgParse& args, const Field& config,
+                           std::int64_t ranks) {
   Job& job = scenario.job;
   take_batch(scenario, args, config, ranks);
   take_count(scenario, "job.sequence", job.sequence, args.integer("--max-seq-length", 1));
   take_count(scenario, "job.trainable", job.lora_rank, args.integer("--lora-rank", 1, 4096));
   if (const std::optional<Field> optimizer = config.find("optimizer")) take_optimizer(scenario, *optimizer);
   for (const std::string_view flag : {"--bf16", "--fp16"}) {
-    if (args.boolean(flag).value_or(false)) take_dtype(scenario, {std::string(flag.substr(2)), args.line().where});
+    if (args.boolean(flag).value_or(false))
+      take_dtype(scenario, {std::string(flag.substr(2)), args.line().where});
   }
 }
 

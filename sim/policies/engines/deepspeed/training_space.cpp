@@ -37,13 +37,15 @@ Value at_level(Value config, const ZeroLevel& level, const EngineRequest& reques
   if (level.optimizer != Tier::gpu) {
     Value table = offload_to(level.optimizer, table_in(given, "offload_optimizer"));
     // A pipeline holds three groups of four tensors each.
-    if (level.optimizer == Tier::disk) table.set("pipeline_read", true).set("pipeline_write", true).set("buffer_count", 12);
+    if (level.optimizer == Tier::disk)
+      table.set("pipeline_read", true).set("pipeline_write", true).set("buffer_count", 12);
     zero.set("offload_optimizer", std::move(table));
   }
   if (level.weights != Tier::gpu) {
     Value table = offload_to(level.weights, table_in(given, "offload_param"));
     std::int64_t largest = 0;
-    for (const Tensor& tensor : request.model->graph.tensors) largest = std::max(largest, tensor.is_weight() ? tensor.values() : 0);
+    for (const Tensor& tensor : request.model->graph.tensors)
+      largest = std::max(largest, tensor.is_weight() ? tensor.values() : 0);
     if (level.weights == Tier::disk) table.set("buffer_size", round_up(largest, mib));
     zero.set("offload_param", std::move(table));
   }
@@ -60,25 +62,30 @@ std::vector<std::vector<EngineChange>> zero_training_changes(const EngineRequest
   std::vector<EngineChange> offloads;
   std::vector<EngineChange> with_checkpoints{{"Compute activations again", {checkpointing}}};
   for (const ZeroLevel& level : zero_levels().subspan(1)) {
-    const KeyValue config{"engine.config", to_json(at_level(deepspeed_config(engine).value, level, request), 0)};
+    const KeyValue config{"engine.config",
+                          to_json(at_level(deepspeed_config(engine).value, level, request), 0)};
     offloads.push_back({level.name, {config}});
-    with_checkpoints.push_back({std::string(level.name) + ", and compute activations again", {config, checkpointing}});
+    with_checkpoints.push_back(
+        {std::string(level.name) + ", and compute activations again", {config, checkpointing}});
   }
   return {offloads, with_checkpoints};
 }
 
-std::vector<planner::Kind> zero_training_kinds(const Situation& base, const planner::Aims& /*aims*/, Bytes margin) {
+std::vector<planner::Kind> zero_training_kinds(const Situation& base, const planner::Aims& /*aims*/,
+                                               Bytes margin) {
   const std::int64_t ranks = std::int64_t{zero_settings(base.engine_request()).ranks} * base.machine().nodes;
   const std::int64_t batch = base.scenario.job.batch;
   const std::vector<std::int64_t> sizes = planner::micro_batches(batch / ranks);
-  const std::string flags = to_text(deepspeed_args(base.scenario.engine).without(
-      "--gradient-checkpointing --per-device-train-batch-size --gradient-accumulation-steps"));
+  const std::string flags = to_text(
+      deepspeed_args(base.scenario.engine)
+          .without("--gradient-checkpointing --per-device-train-batch-size --gradient-accumulation-steps"));
   std::vector<planner::Kind> kinds;
   for (const ZeroLevel& level : levels) {
     planner::Kind& kind = kinds.emplace_back(planner::Kind{level.name});
     const auto checkpoints = planner::add_dial<std::string>(kind, {"--gradient_checkpointing", ""});
     const std::size_t size = planner::add_fill(kind, std::ssize(sizes) - 1);
-    const Value leveled = at_level(deepspeed_config(base.scenario.engine).value, level, base.engine_request());
+    const Value leveled =
+        at_level(deepspeed_config(base.scenario.engine).value, level, base.engine_request());
     const auto situation = [=](const planner::Point& point) {
       const std::int64_t each = sizes[point[size]];
       Value config = leveled;

@@ -19,8 +19,10 @@ bool claim(std::int64_t& used, std::int64_t values, std::int64_t limit) {
 
 Tier WeightTiers::next(std::int64_t values) {
   if (settings_.offload == Tier::gpu) return Tier::gpu;
-  if (values <= settings_.tensor_persistence && claim(persistent_, values, settings_.model_persistence)) return Tier::gpu;
-  const bool stays_near = settings_.offload == Tier::ram || claim(in_ram_, values / settings_.ranks, settings_.most_in_ram);
+  if (values <= settings_.tensor_persistence && claim(persistent_, values, settings_.model_persistence))
+    return Tier::gpu;
+  const bool stays_near =
+      settings_.offload == Tier::ram || claim(in_ram_, values / settings_.ranks, settings_.most_in_ram);
   return stays_near ? Tier::ram : Tier::disk;
 }
 
