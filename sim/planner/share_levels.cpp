@@ -68,6 +68,11 @@ bool share_weights(Plan& plan, const PlanBound& bound, const Occupancy& held, co
     }
     left -= given[tier];
   }
+  // A plain share of the GPU serves the experts too: where they are few and large, it may round luckily.
+  if (levels[Tier::gpu] > ring_levels) {
+    plan.weights = shares_within(sizes.weights(), given[Tier::gpu], left > 0 ? given[Tier::ram] : HUGE_VAL);
+    return true;
+  }
   // What every pass reads comes before the experts.
   const double dense = sizes.dense + sizes.tables;
   const double in_ram = left > 0 ? given[Tier::ram] : HUGE_VAL;

@@ -69,8 +69,12 @@ std::string seeded_problem(std::uint32_t seed, ModelShelf& models) {
   return settings;
 }
 
+bool uses_wide_grid() {
+  return std::getenv("SPILLCAST_WIDE_GRID") != nullptr;
+}
+
 void for_each_plan(const Situation& situation, const std::function<void(const Situation&)>& visit) {
-  const bool wide = std::getenv("SPILLCAST_WIDE_GRID") != nullptr;
+  const bool wide = uses_wide_grid();
   const bool has_gpu = !situation.machine().gpus.empty();
   const std::int64_t batch = situation.scenario.job.batch;
   const MaybeShares spilled = has_gpu ? Shares{0, 1, 0} : Shares{0, 0, 1};
