@@ -109,8 +109,10 @@ Upgrade cards_of(const Gpu& gpu, int count, const Situation& situation) {
   std::vector<KeyValue>& settings = upgrade.settings;
   if (count > 1 || spec.gpus() > 1) settings.push_back({"machine.gpu_count", std::to_string(count)});
   if (spec.gpu_memory) settings.push_back({"machine.gpu_memory", size_text(gpu.memory_bytes)});
-  if (has_link(machine) && (!spec.pcie || !spec.more_pcie.empty()))
-    settings.push_back({"machine.pcie", machine.gpus.front().link.name});
+  if (has_link(machine) && (!spec.pcie || !spec.more_pcie.empty())) {
+    const std::string& slot = machine.gpus.front().link.name;
+    settings.push_back({"machine.pcie", slot.substr(slot.find(' ') + 1)});
+  }
   return upgrade;
 }
 

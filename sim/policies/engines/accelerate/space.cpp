@@ -112,6 +112,9 @@ std::vector<Kind> kinds(const Situation& base, const planner::Aims& aims, Bytes 
   if (gpus > 0) all.push_back(mapped_kind("Fill the GPU with whole blocks", base, aims, margin, gpus, false));
   if (gpus > 0 && std::ranges::find(tensors, Role::expert, &Tensor::role) != tensors.end())
     all.push_back(mapped_kind("Offload the routed experts first", base, aims, margin, gpus, true));
+  // Most builds of PyTorch have no fast CPU kernels for fp16, nor any for quantised weights.
+  const std::string& weights = base.model->weights;
+  if (gpus == 0 || weights == "fp32" || weights == "bf16")
   all.push_back(mapped_kind("Run on the CPU", base, aims, margin, 0, false));
   return all;
 }

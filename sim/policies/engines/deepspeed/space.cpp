@@ -131,7 +131,7 @@ std::vector<Kind> kinds(const Situation& base, const planner::Aims& aims, Bytes 
     const auto configs = std::make_shared<const Configs>(base, aims, tier, kind);
     kind.situation = [configs](const Point& point) { return configs->at(point); };
     kind.fits = [=](const Point& point) { return planner::fits_memories(configs->at(point), margin); };
-    if (tier == Tier::gpu && !planner::chooses_batch(aims) && kind.fits(planner::start_of(kind))) break;
+    if (!planner::chooses_batch(aims) && kind.fits(planner::start_of(kind))) break;
   }
   return all;
 }

@@ -73,12 +73,14 @@ class Commands {
     size_ = add_dial(kind, std::move(sizes));
     if (any_batch) count_ = add_dial(kind, planner::rising_counts(most_gpu_batches));
     const bool spills = tier != Tier::gpu;
-    const bool divides = spills && base.model->kv_type.is_plain();
-    faster_cache_ = planner::add_dial<std::int64_t>(kind, divides ? Counts{0, 25, 50, 75} : Counts{0});
+    const bool plain_cache = base.model->kv_type.is_plain();
+    if (spills) add_switch(kind, "--cpu-cache-compute", plain_cache);
+    add_switch(kind, "--pin-weight 0", false);
+    pinning_ = switches_.back().knob;
     hidden_ = planner::add_dial<std::string>(kind, {"100 0", "0 100"}, spills ? 1 : 0);
-    if (spills) switches_.push_back(planner::add_dial<std::string>(kind, {"--cpu-cache-compute", ""}));
-    for (const char* flag : {"--pin-weight 0", "--overlap False", "--sep-layer False"})
-      switches_.push_back(planner::add_dial<std::string>(kind, {"", flag}));
+    faster_cache_ = add_dial(kind, spills && plain_cache ? Counts{0, 25, 50, 75} : Counts{0});
+    add_switch(kind, "--overlap False", false);
+    add_switch(kind, "--sep-layer False", false);
     on_gpu_ = add_fill(kind, last_cut);
     off_disk_ = add_fill(kind, last_cut);
   }
@@ -112,10 +114,25 @@ class Commands {
     };
     raise(size_, max_bytes);
     if (count_ && tier_ != Tier::gpu) raise(*count_, usual_count);
+    // Pinned tensors are rounded up, which costs more than it gains once it sends others to the disk.
+    point[off_disk_] = last_cut;
+    if (!kind.fits(point)) kind.knobs[pinning_].start = 1;
+  }
+
+  /// Whether the first plan has room for all the weights in the cache's own tier.
+  /// A slower place for the cache then gains nothing.
+  bool has_room(const Kind& kind) const {
+    Point point = planner::start_of(kind);
+    point[tier_ == Tier::gpu ? on_gpu_ : off_disk_] = last_cut;
+    return !count_ && kind.fits(point);
   }
 
  private:
   using Counts = std::vector<std::int64_t>;
+
+  void add_switch(Kind& kind, const char* flag, bool starts_on) {
+    switches_.push_back(planner::add_dial<std::string>(kind, {"", flag}, starts_on ? 1 : 0));
+  }
 
   /// The sizes that divide a batch evenly, the smallest first.
   static Counts slices_of(std::int64_t batch) {
@@ -134,6 +151,7 @@ class Commands {
   Dial<std::int64_t> faster_cache_;
   Dial<std::string> hidden_;
   std::vector<Dial<std::string>> switches_;
+  std::size_t pinning_ = 0;
   std::size_t on_gpu_ = 0;
   std::size_t off_disk_ = 0;
 };
@@ -149,6 +167,7 @@ std::vector<Kind> kinds(const Situation& base, const planner::Aims& aims, Bytes 
     kind.situation = [commands](const Point& point) { return commands->at(point); };
     kind.fits = [=](const Point& point) { return short_models->fits(commands->at(point), margin); };
     commands->choose_start(kind);
+    if (commands->has_room(kind)) break;
   }
   return all;
 }
