@@ -60,7 +60,7 @@ class Adviser {
     const double cost = yield_.for_each_sequence() / speed;
     const std::string wanted = yield_.text(speed);
     if (best_ != nullptr && best_->cost <= cost) {
-      add("target", *best_).sentence = fmt::format("This machine reaches {} as it is.", wanted);
+      add("target", best_pace()).sentence = fmt::format("This machine reaches {} as it is.", wanted);
       return;
     }
     std::string sentence = best_ == nullptr
@@ -74,7 +74,7 @@ class Adviser {
       return;
     }
     const std::string parts = listed(found->upgrades);
-    const std::string speed_there = yield_.text_at(found->plan.cost);
+    const std::string speed_there = yield_.text_at(found->pace.cost);
     sentence +=
         found->reaches
             ? fmt::format("The smallest found that reaches {} has {}, and gives {}.", wanted, parts,
@@ -82,7 +82,7 @@ class Adviser {
             : fmt::format(
                   "None of the larger machines that were tried reaches {}. The fastest has {}, and gives {}.",
                   wanted, parts, speed_there);
-    add("target", found->plan, found->upgrades).sentence = std::move(sentence);
+    add("target", found->pace, found->upgrades).sentence = std::move(sentence);
   }
 
   /// Nobody waits for an answer that is written more slowly than a token a second.
@@ -91,7 +91,7 @@ class Adviser {
     const Job& job = best_->situation.scenario.job;
     const std::int64_t steps = job.output - (job.prompt > 0 ? 1 : 0);
     if (decode == nullptr || decode->total.seconds <= static_cast<double>(steps)) return;
-    add("practical", *best_).sentence = fmt::format(
+    add("practical", best_pace()).sentence = fmt::format(
         "No plan is practical for someone who waits: even the best takes {} for each token. --target finds a "
         "machine for the speed that you need.",
         format_duration(decode->total.seconds / static_cast<double>(steps)));
@@ -100,32 +100,32 @@ class Adviser {
   void upgrades() {
     report("Trying upgrades");
     std::vector<planner::Gain> gains = planner::gains_of_upgrades(replanner_);
-    std::ranges::stable_sort(gains, {}, [](const planner::Gain& gain) { return gain.plan.cost; });
-    for (const auto& [upgrade, plan] : gains) {
-      Advice& line = add(upgrade.subject, plan, {&upgrade, 1});
+    std::ranges::stable_sort(gains, {}, [](const planner::Gain& gain) { return gain.pace.cost; });
+    for (const auto& [upgrade, pace] : gains) {
+      Advice& line = add(upgrade.subject, pace, {&upgrade, 1});
       line.change = upgrade.description;
-      const double speedup = best_->cost / plan.cost;
+      const double speedup = best_->cost / pace.cost;
       line.sentence =
           speedup < least_speedup
               ? fmt::format("Nothing would be gained from {}.", upgrade.description)
               : fmt::format("With {}, it would be {} times as fast ({}), and limited by {}.",
-                            upgrade.description, format_number(speedup), yield_.text_at(plan.cost),
-                            part_name(bottleneck_of(plan.forecast.total())));
+                            upgrade.description, format_number(speedup), yield_.text_at(pace.cost),
+                            part_name(bottleneck_of(pace.account)));
     }
   }
 
   void bottleneck() {
     const std::optional<planner::Turn> turn = planner::turn_of_bottleneck(*best_);
     if (!turn) return;
-    const double cost = turn->account.seconds / static_cast<double>(best_->situation.scenario.job.batch);
+    const double cost = turn->pace.cost;
     const std::optional<double> rate = rate_of(turn->machine, turn->from);
     const std::string faster = fmt::format("{:.{}f} times as fast{}", turn->factor, turn->factor < 10 ? 1 : 0,
                                            rate ? " (" + format_rate(*rate) + ")" : "");
-    const Resource next = bottleneck_of(turn->account);
+    const Resource next = bottleneck_of(turn->pace.account);
     const std::string outcome = next == turn->from
                                     ? fmt::format("It still would be if it were {}", faster)
                                     : fmt::format("Once that is {}, {} takes over", faster, part_name(next));
-    add("bottleneck", cost, next).sentence = fmt::format(
+    add("bottleneck", turn->pace).sentence = fmt::format(
         "This plan's limit is {}. {}, at {}.", part_name(turn->from), outcome, yield_.text_at(cost));
   }
 
@@ -137,17 +137,14 @@ class Adviser {
       throw Error(ErrorKind::cancelled, "", "the search was stopped", "");
   }
 
-  Advice& add(std::string subject, double cost, Resource limit) {
-    Advice& line = lines_.emplace_back(Advice{std::move(subject)});
-    if (best_ != nullptr) line.speedup = best_->cost / cost;
-    if (yield_.tokens > 0) line.tokens_per_s = yield_.for_each_sequence() / cost;
-    line.samples_per_s = 1 / cost;
-    line.bottleneck = name_of(limit);
-    return line;
-  }
+  planner::Pace best_pace() const { return {best_->cost, best_->forecast.total()}; }
 
-  Advice& add(std::string subject, const Found& plan, std::span<const planner::Upgrade> upgrades = {}) {
-    Advice& line = add(std::move(subject), plan.cost, bottleneck_of(plan.forecast.total()));
+  Advice& add(std::string subject, const planner::Pace& pace, std::span<const planner::Upgrade> upgrades = {}) {
+    Advice& line = lines_.emplace_back(Advice{std::move(subject)});
+    if (best_ != nullptr) line.speedup = best_->cost / pace.cost;
+    if (yield_.tokens > 0) line.tokens_per_s = yield_.for_each_sequence() / pace.cost;
+    line.samples_per_s = 1 / pace.cost;
+    line.bottleneck = name_of(bottleneck_of(pace.account));
     for (const planner::Upgrade& upgrade : upgrades) {
       for (const KeyValue& setting : upgrade.settings) {
         std::erase_if(line.settings, [&](const Setting& earlier) { return earlier.key == setting.key; });

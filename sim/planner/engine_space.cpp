@@ -25,7 +25,7 @@ Space engine_space(const Situation& situation, const Aims& aims, ModelShelf& mod
   forecast_fits(situation);
   std::vector<std::string> notes;
   const Situation base = completed(situation, models, notes);
-  const Bytes margin = aims.margin.value_or(default_margin(base.machine()));
+  const Bytes margin = margin_of(base, aims);
   Space space{planning_of(base).kinds(base, aims, margin), margin};
   const EngineSpec& given = situation.scenario.engine;
   space.kinds.push_back(

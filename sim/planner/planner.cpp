@@ -16,7 +16,10 @@ Space space_for(const Situation& situation, const Aims& aims, ModelShelf& models
 }
 
 Outcome find_plans(const Situation& situation, const Aims& aims, ModelShelf& models, const Effort& effort) {
-  return search(space_for(situation, aims, models), effort);
+  // An engine's plans have no bounds, so many more must be simulated.
+  Effort scaled = effort;
+  if (situation.scenario.engine.name) scaled.steps *= 10;
+  return search(space_for(situation, aims, models), scaled);
 }
 
 Situation with_best_plan(const Situation& situation, const Aims& aims, ModelShelf& models, Effort effort) {

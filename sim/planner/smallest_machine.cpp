@@ -46,17 +46,15 @@ class Shopper {
 
   /// Keeps the last machine that reaches the target, or until one does, the fastest.
   bool reaches() {
-    constexpr std::int64_t steps = 200'000;
     report_();
     std::vector<Upgrade> upgrades = cards_;
     for (std::size_t part = 0; part < ladders_.size(); ++part) {
       if (rungs_[part] > 0) upgrades.push_back(ladders_[part][rungs_[part] - 1]);
     }
-    std::optional<Found> plan = replanner_.with(upgrades, steps, true);
-    if (!plan) return false;
-    const bool enough = plan->cost <= cost_;
-    if (enough || !best_ || plan->cost < best_->plan.cost)
-      best_ = {std::move(upgrades), std::move(*plan), enough};
+    const std::optional<Pace> pace = replanner_.with_all(upgrades);
+    if (!pace) return false;
+    const bool enough = pace->cost <= cost_;
+    if (enough || !best_ || pace->cost < best_->pace.cost) best_ = {std::move(upgrades), *pace, enough};
     return enough;
   }
 

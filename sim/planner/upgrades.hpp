@@ -11,6 +11,8 @@ struct Upgrade {
   /// "128 GiB of RAM"
   std::string description;
   std::vector<KeyValue> settings;
+  /// What it makes faster, as against larger.
+  std::vector<Resource> speeds = {};
 };
 
 /// The next step for each part that has one.

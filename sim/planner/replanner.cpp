@@ -1,0 +1,115 @@
+#include "sim/planner/replanner.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace spillcast::planner {
+namespace {
+
+constexpr std::int64_t short_search_steps = 30'000;
+constexpr std::int64_t long_search_steps = 200'000;
+
+bool is_dear(const Schedule& schedule) {
+  std::int64_t steps = 0;
+  for (const Phase& phase : schedule.phases) steps += std::ssize(phase.steps);
+  return steps > short_search_steps / 2;
+}
+
+std::optional<Pace> pace_of(const Outcome& outcome) {
+  if (outcome.plans.empty()) return {};
+  return Pace{outcome.plans.front().cost, outcome.plans.front().forecast.total()};
+}
+
+/// Empty for a machine that cannot be, or on which the job makes no sense.
+std::optional<Pace> if_possible(const std::function<std::optional<Pace>()>& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::bad_input) throw;
+    return {};
+  }
+}
+
+}  // namespace
+
+Pace pace_on(const Machine& machine, const Found& plan) {
+  Account account;
+  for (const PhaseTiming& timing : simulate(plan.forecast.schedule, machine)) account.add(timing.total);
+  return {plan.cost * account.seconds / plan.forecast.total().seconds, account};
+}
+
+Replanner::Replanner(const Situation& situation, const Aims& aims, ModelShelf& models, const Outcome& outcome)
+    : base_(outcome.plans.empty() ? situation : outcome.plans.front().situation),
+      aims_(aims),
+      models_(models),
+      outcome_(outcome) {
+  // The default would grow with the GPU.
+  aims_.margin = margin_of(situation, aims);
+  if (outcome.plans.empty() || situation.scenario.engine.name) return;
+  const Found& best = outcome.plans.front();
+  if (!is_dear(best.forecast.schedule)) return;
+  for (const Kind& kind : space_for(situation, aims, models).kinds) {
+    if (kind.name == best.source && kind.bound) tightness_ = std::min(1.0, kind.bound(best.point) / best.cost);
+  }
+}
+
+/// A kind with a bound finds its own way. The others climb on from their best point.
+Space Replanner::warm_space(const Situation& trial) const {
+  Space space = space_for(trial, aims_, models_);
+  for (Kind& kind : space.kinds) {
+    const auto known = std::ranges::find(outcome_.plans, kind.name, &Found::source);
+    if (kind.bound || known == outcome_.plans.end() || known->point.size() != kind.knobs.size()) continue;
+    for (std::size_t index = 0; index < kind.knobs.size(); ++index)
+      kind.knobs[index].start = std::min(known->point[index], kind.knobs[index].values - 1);
+  }
+  return space;
+}
+
+std::optional<Pace> Replanner::with_all(std::span<const Upgrade> upgrades) const {
+  return if_possible([&] {
+    const Space space = warm_space(upgraded(base_, upgrades));
+    return pace_of(search(space, {.alternatives = false, .steps = long_search_steps}));
+  });
+}
+
+/// More room does nothing for a schedule that is already written, and neither does a part that it leaves idle.
+Pace Replanner::unchanged_plan(const Upgrade& upgrade, const Situation& trial) const {
+  const Found& best = outcome_.plans.front();
+  const Account before = best.forecast.total();
+  const bool matters = std::ranges::any_of(upgrade.speeds, [&](Resource part) { return before.busy[part] > 0; });
+  return matters ? pace_on(trial.machine(), best) : Pace{best.cost, before};
+}
+
+/// Where simulations are dear, it keeps the kinds that did best, and their points that promise a real gain.
+void Replanner::narrow(Space& space, double to_beat) const {
+  constexpr std::size_t most_kinds = 2;
+  constexpr double real_gain = 1.03;
+  const std::span leaders = std::span(outcome_.plans).first(std::min(most_kinds, outcome_.plans.size()));
+  const auto trails = [&](const Kind& kind) {
+    return std::ranges::find(leaders, kind.name, &Found::source) == leaders.end();
+  };
+  if (tightness_ && !std::ranges::all_of(space.kinds, trails)) std::erase_if(space.kinds, trails);
+  const double ceiling = tightness_ ? to_beat * *tightness_ / real_gain : to_beat;
+  for (Kind& kind : space.kinds) {
+    if (!kind.bound) continue;
+    kind.bound = [bound = std::move(kind.bound), ceiling](const Point& point) {
+      const double least = bound(point);
+      return least < ceiling ? least : HUGE_VAL;
+    };
+  }
+}
+
+std::optional<Pace> Replanner::with_one(const Upgrade& upgrade) const {
+  return if_possible([&] {
+    const Situation trial = upgraded(base_, {&upgrade, 1});
+    const Pace kept = unchanged_plan(upgrade, trial);
+    Space space = warm_space(trial);
+    narrow(space, kept.cost);
+    const std::int64_t steps = tightness_ ? 1 : short_search_steps;
+    const std::optional<Pace> found =
+        pace_of(search(space, {.alternatives = false, .all_cores = false, .steps = steps}));
+    return found && found->cost < kept.cost ? *found : kept;
+  });
+}
+
+}  // namespace spillcast::planner
