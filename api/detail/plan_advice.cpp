@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "sim/forecast/figures.hpp"
 #include "sim/planner/advice.hpp"
@@ -83,6 +84,15 @@ class Adviser {
                   "None of the larger machines that were tried reaches {}. The fastest has {}, and gives {}.",
                   wanted, parts, speed_there);
     add("target", found->pace, found->upgrades).sentence = std::move(sentence);
+  }
+
+  /// The remedies of a prediction keep an engine's flags, so they miss a change that needs other flags too.
+  void fit() {
+    const std::optional<planner::Purchase> found =
+        planner::smallest_machine(replanner_, HUGE_VAL, [&] { report("Sizing a machine"); });
+    if (!found) return;
+    add("fit", found->pace, found->upgrades).sentence =
+        fmt::format("With {}, a plan would fit, and give {}.", listed(found->upgrades), yield_.text_at(found->pace.cost));
   }
 
   /// Nobody waits for an answer that is written more slowly than a token a second.
@@ -169,6 +179,7 @@ std::vector<Advice> machine_advice(const Situation& situation, const planner::Ai
   const Found* best = outcome.plans.empty() ? nullptr : &outcome.plans.front();
   Adviser adviser(replanner, best, options.progress);
   if (options.target) adviser.target(*options.target);
+  if (best == nullptr && situation.scenario.engine.name) adviser.fit();
   if (best == nullptr || !options.advise) return adviser.take();
   if (!options.target && options.goal == Goal::latency) adviser.practicality();
   adviser.upgrades();

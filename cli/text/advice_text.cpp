@@ -18,7 +18,7 @@ std::string bullet(const std::string& sentence, const Terminal& terminal) {
 
 std::string sentence_text(const Advice& line, const Terminal& terminal) {
   std::string text = bullet(line.sentence, terminal);
-  if (line.subject != "target" || line.settings.empty()) return text;
+  if (line.settings.empty()) return text;
   std::vector<std::string> flags;
   flags.reserve(line.settings.size());
   for (const Setting& setting : line.settings)

@@ -67,11 +67,13 @@ TEST(PlanFor, KeepsTheUsersOtherFlagsAndQuotesThem) {
       "--n-gpu-layers 0 -ot exps=CPU";
   const PlanResult result =
       plan_for("llama.cpp", small("qwen3-30b-a3b", "2GiB", {{"engine.args", args}, {"model.weights", "q8_0"}}));
-  // A block's experts take 128 x 3 x 2048 x 768 x 8.5 / 8 bytes = 612 MiB. Beside the context (375), the head
-  // (315) and the four attentions (80) there is room for two, and then for only 54 MiB of working memory.
-  EXPECT_THAT(result.best.command, AllOf(StartsWith("llama-server"), HasSubstr("-ngl 99 --n-cpu-moe "),
-                                         Not(HasSubstr("--n-cpu-moe 1")), Not(HasSubstr("exps"))));
-  const Outcome words = run_shell("printf '%s|' " + result.best.command);
+  // A block's experts take 128 x 3 x 2048 x 768 x 8.5 / 8 bytes = 612 MiB. Beside the runtime (375), the head
+  // (315) and four attentions (80), two would leave 54 MiB, and the logits of even 128 tokens take 74.
+  const std::vector<PlanChoice> choices = all_of(result);
+  const auto experts = std::ranges::find(choices, "Keep routed experts in RAM", &PlanChoice::kind);
+  ASSERT_NE(experts, choices.end());
+  EXPECT_THAT(experts->command, AllOf(HasSubstr("-ngl 99 --n-cpu-moe 3"), Not(HasSubstr("exps"))));
+  const Outcome words = run_shell("printf '%s|' " + experts->command);
   EXPECT_THAT(words.out, StartsWith("llama-server|-m|my $model's.gguf|-c|1024|-ctk|q8_0|-ctv|q8_0|--port|81|"));
 }
 
@@ -149,14 +151,14 @@ const Advice& line_on(const PlanResult& result, const std::string& subject) {
 
 /// vLLM can only bring spilled weights over the link, which here has one lane.
 Question behind_a_slow_link() {
-  return small("opt-6.7b", "2GiB", {{"engine.name", "vllm"}, {"machine.pcie", "3.0 x1"}});
+  return small("opt-6.7b", "2GiB", {{"engine.name", "vllm"}, {"machine.pcie", "2.0 x1"}});
 }
 
 TEST(Advice, NamesTheUpgradeThatHelpsAndThoseThatDoNot) {
   const PlanResult result = plan(behind_a_slow_link(), {.margin = 0});
-  // PCIe 4.0 x16 carries 26.5 GB/s against 0.75, which is 35 times as much.
+  // PCIe 4.0 x16 carries 26.5 GB/s against 0.38, which is 70 times as much.
   EXPECT_GT(line_on(result, "link").speedup, 15);
-  EXPECT_LT(line_on(result, "link").speedup, 35.5);
+  EXPECT_LT(line_on(result, "link").speedup, 70);
   EXPECT_EQ(line_on(result, "gpu_memory").bottleneck, "gpu_memory");
   for (const char* idle : {"disk", "ram_size", "ram_speed", "cpu"})
     EXPECT_THAT(line_on(result, idle).sentence, HasSubstr("Nothing")) << idle;
@@ -164,10 +166,18 @@ TEST(Advice, NamesTheUpgradeThatHelpsAndThoseThatDoNot) {
   EXPECT_THAT(line_on(result, "practical").sentence, HasSubstr("No plan is practical"));
 }
 
+TEST(Advice, WhereNoFlagsFitItNamesTheChangeThatWould) {
+  // vLLM has no use for a disk, and the model's 128 GiB pass the 24 and the 96 together.
+  const Outcome outcome = run_spillcast({"plan", "--for", "vllm", "--model", "llama-2-70b", "--gpu", "rtx-3090",
+                                         "--ram", "96GiB", "--prompt", "0", "--output", "1"});
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.out, HasSubstr("--set machine.ram=128GiB"));
+}
+
 TEST(Advice, TheMachineForATargetReachesIt) {
   Question question = behind_a_slow_link();
   const Advice line = line_on(plan(question, {.margin = 0, .target = 5, .advise = false}), "target");
-  // About 1.2 GB cross the link for each token: 3.0 x16 gives 10 a second, so the card may stay.
+  // At most three blocks of 0.4 GB cross the link for each token. 3.0 x16 gives 10 a second, so the card may stay.
   ASSERT_EQ(line.settings.size(), 1U) << line.sentence;
   EXPECT_EQ(line.settings[0].value, "3.0 x16");
   question.settings.push_back(line.settings[0]);
