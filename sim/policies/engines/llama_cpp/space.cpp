@@ -5,6 +5,7 @@
 #include "sim/planner/engine_space.hpp"
 #include "sim/policies/engines/llama_cpp/fit.hpp"
 #include "sim/policies/engines/llama_cpp/gpu_shares.hpp"
+#include "sim/policies/engines/llama_cpp/passes.hpp"
 #include "sim/policies/engines/llama_cpp/tuning.hpp"
 
 namespace spillcast::llama_cpp {
@@ -77,10 +78,21 @@ class Commands {
     const Situation trial = at(point);
     if (trial.machine().unified()) return true;
     Session session = open(trial);
-    const BuffersByDevice buffers = buffers_of(session, place_model(session));
-    return std::ranges::all_of(session.gpus, [&](int gpu) {
-      return buffers[gpu].total() + margin_ <= trial.machine().gpus[gpu].memory.usable();
-    });
+    const Devices devices = place_model(session);
+    const BuffersByDevice buffers = buffers_of(session, devices);
+    bool close = false;
+    for (const int gpu : session.gpus) {
+      const Bytes spare = trial.machine().gpus[gpu].memory.usable() - margin_ - buffers[gpu].total();
+      if (spare < 0) return false;
+      close = close || spare < buffers[gpu].compute / 2 + 4 * mib;
+    }
+    if (!close) return true;
+    // A schedule's working memory can pass the engine's compute buffer. RAM is left to the search.
+    Schedule schedule = write_schedule(session, devices, trial.scenario.job);
+    for (Memory& memory : schedule.memories) {
+      if (memory.tier != Tier::gpu) memory.capacity = max_bytes;
+    }
+    return planner::leaves_free(schedule, margin_);
   }
 
  private:
