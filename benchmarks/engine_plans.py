@@ -67,7 +67,9 @@ def main() -> None:
     parser.add_argument("--only", default="", help="only runs whose id holds this")
     parser.add_argument("--program", type=Path, default=PROGRAM)
     options = parser.parse_args()
-    runs = [json.loads(line) for file in options.files for line in file.read_text().splitlines() if line.strip()]
+    runs = [
+        json.loads(line) for file in options.files for line in file.read_text().splitlines() if line.strip()
+    ]
     results: dict[str, list[tuple[str, float, float]]] = defaultdict(list)
     for run in runs:
         scenario = run["scenario"]

@@ -23,7 +23,14 @@ BLOCKS, WIDTH, INNER, HEADS, VOCABULARY = 12, 256, 512, 4, 256
 CONTEXT_MIB = 375
 MACHINES = (
     ["--gpu", "rtx-3090", "--set", f"machine.gpu_memory={CONTEXT_MIB + 14}MiB"],
-    ["--gpu", "rtx-3090", "--set", f"machine.gpu_memory={CONTEXT_MIB + 9}MiB", "--set", "machine.gpu_count=2"],
+    [
+        "--gpu",
+        "rtx-3090",
+        "--set",
+        f"machine.gpu_memory={CONTEXT_MIB + 9}MiB",
+        "--set",
+        "machine.gpu_count=2",
+    ],
     ["--gpu", "none"],
 )
 COMMANDS = (
@@ -93,7 +100,15 @@ def main() -> None:
             model = folder / f"it's {experts} experts.gguf"
             write_model(model, experts)
             for machine, job in itertools.product(MACHINES, COMMANDS):
-                search = ["--for", "llama.cpp", "--margin", "0", "--no-advice", "--set", "machine.cpu_cores=2"]
+                search = [
+                    "--for",
+                    "llama.cpp",
+                    "--margin",
+                    "0",
+                    "--no-advice",
+                    "--set",
+                    "machine.cpu_cores=2",
+                ]
                 plan = spillcast("plan", "--model", model, *search, *machine, *job)
                 commands |= {choice["command"] for choice in [plan["best"], *plan["alternatives"]]}
         for command in sorted(commands):

@@ -91,8 +91,8 @@ class Adviser {
     const std::optional<planner::Purchase> found =
         planner::smallest_machine(replanner_, HUGE_VAL, [&] { report("Sizing a machine"); });
     if (!found) return;
-    add("fit", found->pace, found->upgrades).sentence =
-        fmt::format("With {}, a plan would fit, and give {}.", listed(found->upgrades), yield_.text_at(found->pace.cost));
+    add("fit", found->pace, found->upgrades).sentence = fmt::format(
+        "With {}, a plan would fit, and give {}.", listed(found->upgrades), yield_.text_at(found->pace.cost));
   }
 
   /// Nobody waits for an answer that is written more slowly than a token a second.
@@ -115,12 +115,11 @@ class Adviser {
       Advice& line = add(upgrade.subject, pace, {&upgrade, 1});
       line.change = upgrade.description;
       const double speedup = best_->cost / pace.cost;
-      line.sentence =
-          speedup < least_speedup
-              ? fmt::format("Nothing would be gained from {}.", upgrade.description)
-              : fmt::format("With {}, it would be {} times as fast ({}), and limited by {}.",
-                            upgrade.description, format_number(speedup), yield_.text_at(pace.cost),
-                            part_name(bottleneck_of(pace.account)));
+      line.sentence = speedup < least_speedup
+                          ? fmt::format("Nothing would be gained from {}.", upgrade.description)
+                          : fmt::format("With {}, it would be {} times as fast ({}), and limited by {}.",
+                                        upgrade.description, format_number(speedup),
+                                        yield_.text_at(pace.cost), part_name(bottleneck_of(pace.account)));
     }
   }
 
@@ -149,7 +148,8 @@ class Adviser {
 
   planner::Pace best_pace() const { return {best_->cost, best_->forecast.total()}; }
 
-  Advice& add(std::string subject, const planner::Pace& pace, std::span<const planner::Upgrade> upgrades = {}) {
+  Advice& add(std::string subject, const planner::Pace& pace,
+              std::span<const planner::Upgrade> upgrades = {}) {
     Advice& line = lines_.emplace_back(Advice{std::move(subject)});
     if (best_ != nullptr) line.speedup = best_->cost / pace.cost;
     if (yield_.tokens > 0) line.tokens_per_s = yield_.for_each_sequence() / pace.cost;

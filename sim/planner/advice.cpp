@@ -24,7 +24,8 @@ double lead_of(const Account& account, Resource bottleneck) {
 std::vector<Gain> gains_of_upgrades(const Replanner& replanner) {
   std::vector<Upgrade> upgrades = single_upgrades(replanner.situation());
   std::vector<std::optional<Pace>> paces(upgrades.size());
-  for_each_index(upgrades.size(), [&](std::size_t index) { paces[index] = replanner.with_one(upgrades[index]); });
+  for_each_index(upgrades.size(),
+                 [&](std::size_t index) { paces[index] = replanner.with_one(upgrades[index]); });
   std::vector<Gain> gains;
   for (std::size_t index = 0; index < paces.size(); ++index) {
     if (const std::optional<Pace>& pace = paces[index]) gains.push_back({std::move(upgrades[index]), *pace});

@@ -49,7 +49,8 @@ Replanner::Replanner(const Situation& situation, const Aims& aims, ModelShelf& m
   const Found& best = outcome.plans.front();
   if (!is_dear(best.forecast.schedule)) return;
   for (const Kind& kind : space_for(situation, aims, models).kinds) {
-    if (kind.name == best.source && kind.bound) tightness_ = std::min(1.0, kind.bound(best.point) / best.cost);
+    if (kind.name == best.source && kind.bound)
+      tightness_ = std::min(1.0, kind.bound(best.point) / best.cost);
   }
 }
 
@@ -72,11 +73,13 @@ std::optional<Pace> Replanner::with_all(std::span<const Upgrade> upgrades) const
   });
 }
 
-/// More room does nothing for a schedule that is already written, and neither does a part that it leaves idle.
+/// More room does nothing for a schedule that is already written, and neither does a part that it leaves
+/// idle.
 Pace Replanner::unchanged_plan(const Upgrade& upgrade, const Situation& trial) const {
   const Found& best = outcome_.plans.front();
   const Account before = best.forecast.total();
-  const bool matters = std::ranges::any_of(upgrade.speeds, [&](Resource part) { return before.busy[part] > 0; });
+  const bool matters =
+      std::ranges::any_of(upgrade.speeds, [&](Resource part) { return before.busy[part] > 0; });
   return matters ? pace_on(trial.machine(), best) : Pace{best.cost, before};
 }
 

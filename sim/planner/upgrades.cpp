@@ -27,7 +27,8 @@ Upgrade link_of(double factor, const Link& link, std::string_view remark) {
   return {"link",
           fmt::format("a link of {}{}", format_rate(factor * link.h2d_bytes_per_s), remark),
           {{"machine.link_h2d", rate_text(factor * link.h2d_bytes_per_s)},
-           {"machine.link_d2h", rate_text(factor * link.d2h_bytes_per_s)}}, {Resource::link}};
+           {"machine.link_d2h", rate_text(factor * link.d2h_bytes_per_s)}},
+          {Resource::link}};
 }
 
 /// Slots that the card, which may be a new one, could use better than its present link.
@@ -45,8 +46,9 @@ Ladder slots(const Situation& situation) {
     // A measured rate is always a little under the slot's.
     if (link.h2d_bytes_per_s < 1.25 * rate) continue;
     rate = link.h2d_bytes_per_s;
-    Upgrade& step =
-        ladder.emplace_back(situation.scenario.machine.link_h2d ? link_of(1, link, "") : Upgrade{.subject = "link", .speeds = {Resource::link}});
+    Upgrade& step = ladder.emplace_back(situation.scenario.machine.link_h2d
+                                            ? link_of(1, link, "")
+                                            : Upgrade{.subject = "link", .speeds = {Resource::link}});
     step.description = "a " + link.name + " slot";
     step.settings.push_back({"machine.pcie", fmt::format("{}.0 x{}", slot.generation, slot.lanes)});
   }
@@ -75,15 +77,22 @@ Upgrade faster_ram(const Situation& situation) {
   const Machine& machine = situation.machine();
   if (situation.scenario.machine.ram_bandwidth) {
     const double rate = 2 * machine.ram_bytes_per_s;
-    return {"ram_speed", "RAM that reads " + format_rate(rate), {{"machine.ram_bandwidth", rate_text(rate)}}, {Resource::ram}};
+    return {"ram_speed",
+            "RAM that reads " + format_rate(rate),
+            {{"machine.ram_bandwidth", rate_text(rate)}},
+            {Resource::ram}};
   }
   const std::string channels = std::to_string(2 * machine.ram_channels);
-  return {"ram_speed", "RAM on " + channels + " channels", {{"machine.ram_channels", channels}}, {Resource::ram}};
+  return {
+      "ram_speed", "RAM on " + channels + " channels", {{"machine.ram_channels", channels}}, {Resource::ram}};
 }
 
 Upgrade disk_of(double rate, const Situation& situation) {
   const Disk& disk = situation.machine().disk;
-  Upgrade upgrade{"disk", "a disk that reads " + format_rate(rate), {{"machine.disk_read", rate_text(rate)}}, {Resource::disk}};
+  Upgrade upgrade{"disk",
+                  "a disk that reads " + format_rate(rate),
+                  {{"machine.disk_read", rate_text(rate)}},
+                  {Resource::disk}};
   if (situation.scenario.machine.disk_write)
     upgrade.settings.push_back(
         {"machine.disk_write", rate_text(disk.write_bytes_per_s * rate / disk.read_bytes_per_s)});
@@ -103,8 +112,10 @@ Ladder disks(const Situation& situation) {
 Upgrade cards_of(const Gpu& gpu, int count, const Situation& situation) {
   const MachineSpec& spec = situation.scenario.machine;
   const Machine& machine = situation.machine();
-  Upgrade upgrade{
-      "gpu", count == 1 ? gpu.name : fmt::format("{} x {}", count, gpu.name), {{"machine.gpu", gpu.name}}, {Resource::gpu_compute, Resource::gpu_memory}};
+  Upgrade upgrade{"gpu",
+                  count == 1 ? gpu.name : fmt::format("{} x {}", count, gpu.name),
+                  {{"machine.gpu", gpu.name}},
+                  {Resource::gpu_compute, Resource::gpu_memory}};
   upgrade.description = fmt::format("{} ({})", upgrade.description, format_size(count * gpu.memory_bytes));
   std::vector<KeyValue>& settings = upgrade.settings;
   if (count > 1 || spec.gpus() > 1) settings.push_back({"machine.gpu_count", std::to_string(count)});
@@ -211,9 +222,8 @@ std::vector<Upgrade> gpu_ladder(const Situation& situation) {
     const int most = gpu.name == "h200" || gpu.name == "b200" ? 8 : 2;
     for (int count = 1; count <= most; count *= 2) sets.emplace_back(gpu, count);
   }
-  std::ranges::stable_sort(sets, {}, [](const auto& set) {
-    return std::pair(set.second * set.first.memory_bytes, set.second);
-  });
+  std::ranges::stable_sort(
+      sets, {}, [](const auto& set) { return std::pair(set.second * set.first.memory_bytes, set.second); });
   for (const auto& [gpu, count] : sets) {
     const Bytes total = count * gpu.memory_bytes;
     if (total > memory || (total == memory && gpu.memory_bytes_per_s > rate))

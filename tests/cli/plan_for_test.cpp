@@ -19,7 +19,8 @@ using ::testing::Not;
 using ::testing::StartsWith;
 
 /// A few blocks of a model, on a GPU that cannot hold them.
-Question small(const std::string& model, const std::string& gpu_memory, const std::vector<Setting>& more = {}) {
+Question small(const std::string& model, const std::string& gpu_memory,
+               const std::vector<Setting>& more = {}) {
   Question question{"",
                     {{"model.name", model},
                      {"model.layers", "4"},
@@ -57,7 +58,8 @@ TEST(PlanFor, EveryEnginesCommandsReadBackTheSame) {
     const PlanResult result = plan_for(engine, question);
     ASSERT_TRUE(result.best.prediction.fits) << engine;
     for (const PlanChoice& choice : all_of(result))
-      EXPECT_DOUBLE_EQ(read_back(question, engine, choice.command), seconds(choice.prediction)) << choice.command;
+      EXPECT_DOUBLE_EQ(read_back(question, engine, choice.command), seconds(choice.prediction))
+          << choice.command;
   }
 }
 
@@ -65,8 +67,8 @@ TEST(PlanFor, KeepsTheUsersOtherFlagsAndQuotesThem) {
   const std::string args =
       "LLAMA_ARG_N_GPU_LAYERS=1 llama-server -m \"my $model's.gguf\" -c 1024 -ctk q8_0 -ctv q8_0 --port 81 "
       "--n-gpu-layers 0 -ot exps=CPU";
-  const PlanResult result =
-      plan_for("llama.cpp", small("qwen3-30b-a3b", "2GiB", {{"engine.args", args}, {"model.weights", "q8_0"}}));
+  const PlanResult result = plan_for(
+      "llama.cpp", small("qwen3-30b-a3b", "2GiB", {{"engine.args", args}, {"model.weights", "q8_0"}}));
   // A block's experts take 128 x 3 x 2048 x 768 x 8.5 / 8 bytes = 612 MiB. Beside the runtime (375), the head
   // (315) and four attentions (80), two would leave 54 MiB, and the logits of even 128 tokens take 74.
   const std::vector<PlanChoice> choices = all_of(result);
@@ -74,7 +76,8 @@ TEST(PlanFor, KeepsTheUsersOtherFlagsAndQuotesThem) {
   ASSERT_NE(experts, choices.end());
   EXPECT_THAT(experts->command, AllOf(HasSubstr("-ngl 99 --n-cpu-moe 3"), Not(HasSubstr("exps"))));
   const Outcome words = run_shell("printf '%s|' " + experts->command);
-  EXPECT_THAT(words.out, StartsWith("llama-server|-m|my $model's.gguf|-c|1024|-ctk|q8_0|-ctv|q8_0|--port|81|"));
+  EXPECT_THAT(words.out,
+              StartsWith("llama-server|-m|my $model's.gguf|-c|1024|-ctk|q8_0|-ctv|q8_0|--port|81|"));
 }
 
 TEST(PlanFor, SpellsFlagsAsTheProgramAndItsBuildDo) {
@@ -88,20 +91,23 @@ TEST(PlanFor, SpellsFlagsAsTheProgramAndItsBuildDo) {
   EXPECT_THAT(commands({{"engine.date", "2025-05"}}),
               AllOf(HasSubstr("_exps=CPU'"), Not(HasSubstr("cpu-moe")), Not(HasSubstr("-fa o"))));
   EXPECT_THAT(commands({{"engine.date", "2024-09"}}), Not(HasSubstr("-ot")));
-  EXPECT_THAT(commands({{"engine.args", "llama-bench"}}),
-              AllOf(HasSubstr("-pg 16,2"), HasSubstr("-fa 1"), Not(HasSubstr("-c ")), Not(HasSubstr("--no-mmap"))));
+  EXPECT_THAT(
+      commands({{"engine.args", "llama-bench"}}),
+      AllOf(HasSubstr("-pg 16,2"), HasSubstr("-fa 1"), Not(HasSubstr("-c ")), Not(HasSubstr("--no-mmap"))));
 }
 
 TEST(PlanFor, SplitsLayersByWhatTheyWeigh) {
   // Each GPU has room for the experts of one block, and not of two beside the head.
-  const Question question = small("qwen3-30b-a3b", "1600MiB", {{"model.weights", "q8_0"}, {"machine.gpu_count", "2"}});
+  const Question question =
+      small("qwen3-30b-a3b", "1600MiB", {{"model.weights", "q8_0"}, {"machine.gpu_count", "2"}});
   const PlanResult result = plan_for("llama.cpp", question);
   EXPECT_THAT(result.best.command, AllOf(HasSubstr("--n-cpu-moe 2"), HasSubstr("-ts 3,2")));
 }
 
 TEST(PlanFor, ThroughputKeepsEachSequencesContext) {
   const Question question = small("opt-1.3b", "2GiB", {{"engine.args", "-c 512"}});
-  const PlanResult result = plan(question, {.goal = Goal::throughput, .engine = "llama.cpp", .advise = false});
+  const PlanResult result =
+      plan(question, {.goal = Goal::throughput, .engine = "llama.cpp", .advise = false});
   const auto batch = std::ranges::find(result.best.chosen, "job.batch", &Setting::key);
   ASSERT_NE(batch, result.best.chosen.end());
   EXPECT_GT(std::stoi(batch->value), 1);
@@ -113,7 +119,9 @@ TEST(PlanFor, MistakesAreBadInput) {
   const Question question = small("llama-3-8b", "2GiB");
   EXPECT_THAT(error_of([&] { plan_for("ollama", question); }), AllOf(HasSubstr("--for"), HasSubstr("vllm")));
   EXPECT_THAT(error_of([&] { plan_for("flexgen", question); }), HasSubstr("only OPT"));
-  EXPECT_THAT(error_of([&] { plan_for("llama.cpp", small("llama-3-8b", "2GiB", {{"engine.args", "-ngl x"}})); }),
+  EXPECT_THAT(error_of([&] {
+                plan_for("llama.cpp", small("llama-3-8b", "2GiB", {{"engine.args", "-ngl x"}}));
+              }),
               HasSubstr("-ngl"));
   for (const char* target : {"fast", "0", "nan"})
     EXPECT_EQ(run_spillcast({"plan", "--model", "gpt2", "--target", target}).status, 2) << target;
@@ -168,8 +176,8 @@ TEST(Advice, NamesTheUpgradeThatHelpsAndThoseThatDoNot) {
 
 TEST(Advice, WhereNoFlagsFitItNamesTheChangeThatWould) {
   // vLLM has no use for a disk, and the model's 128 GiB pass the 24 and the 96 together.
-  const Outcome outcome = run_spillcast({"plan", "--for", "vllm", "--model", "llama-2-70b", "--gpu", "rtx-3090",
-                                         "--ram", "96GiB", "--prompt", "0", "--output", "1"});
+  const Outcome outcome = run_spillcast({"plan", "--for", "vllm", "--model", "llama-2-70b", "--gpu",
+                                         "rtx-3090", "--ram", "96GiB", "--prompt", "0", "--output", "1"});
   EXPECT_EQ(outcome.status, 3);
   EXPECT_THAT(outcome.out, HasSubstr("--set machine.ram=128GiB"));
 }
@@ -177,7 +185,8 @@ TEST(Advice, WhereNoFlagsFitItNamesTheChangeThatWould) {
 TEST(Advice, TheMachineForATargetReachesIt) {
   Question question = behind_a_slow_link();
   const Advice line = line_on(plan(question, {.margin = 0, .target = 5, .advise = false}), "target");
-  // At most three blocks of 0.4 GB cross the link for each token. 3.0 x16 gives 10 a second, so the card may stay.
+  // At most three blocks of 0.4 GB cross the link for each token. 3.0 x16 gives 10 a second, so the card may
+  // stay.
   ASSERT_EQ(line.settings.size(), 1U) << line.sentence;
   EXPECT_EQ(line.settings[0].value, "3.0 x16");
   question.settings.push_back(line.settings[0]);

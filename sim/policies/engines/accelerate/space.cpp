@@ -115,7 +115,7 @@ std::vector<Kind> kinds(const Situation& base, const planner::Aims& aims, Bytes 
   // Most builds of PyTorch have no fast CPU kernels for fp16, nor any for quantised weights.
   const std::string& weights = base.model->weights;
   if (gpus == 0 || weights == "fp32" || weights == "bf16")
-  all.push_back(mapped_kind("Run on the CPU", base, aims, margin, 0, false));
+    all.push_back(mapped_kind("Run on the CPU", base, aims, margin, 0, false));
   return all;
 }
 
