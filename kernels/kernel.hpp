@@ -3,36 +3,13 @@
 #include <cstdint>
 #include <variant>
 
+#include "kernels/image_kernels.hpp"
+#include "kernels/training_kernels.hpp"
+
 /// The arguments of every operation, shared by `kernels/cpu` and `kernels/cuda`. All pointers address the
-/// memory of the processor that runs the kernel. Outputs never overlap inputs. Activations are fp32.
+/// memory of the processor that runs the kernel. An output overlaps no input, unless the kernel treats each value
+/// on its own and the two are the same. Activations are fp32.
 namespace spillcast::kernels {
-
-enum class Precision : std::uint8_t { fp32, fp16, bf16 };
-
-constexpr std::int64_t bytes_of(Precision precision) {
-  return precision == Precision::fp32 ? 4 : 2;
-}
-
-/// Row-major. `stride` counts elements, and is larger than `columns` in a view of some columns.
-template <class Element>
-struct Matrix {
-  Element* data = nullptr;
-  std::int64_t rows = 0;
-  std::int64_t columns = 0;
-  std::int64_t stride = 0;
-
-  constexpr Element* row(std::int64_t index) const { return data + index * stride; }
-};
-
-using Input = Matrix<const float>;
-using Output = Matrix<float>;
-
-/// Densely packed weights, at any address for the CPU and aligned to their element size for a GPU.
-/// Null where a bias is absent.
-struct Weights {
-  const void* data = nullptr;
-  Precision precision = Precision::fp32;
-};
 
 /// y[r] = scale * table[ids[r]]. With no ids, the table holds the gathered rows: y[r] = scale * table[r].
 struct Embed {
@@ -163,7 +140,14 @@ struct Argmax {
   std::int32_t* ids = nullptr;
 };
 
+/// y = x, which joins or parts columns.
+struct Assign {
+  Input x;
+  Output y;
+};
+
 using Kernel = std::variant<Embed, AddPositions, Norm, Matmul, Rotary, Attention, Activate, Add, Route,
-                            ExpertMatmul, MixExperts, LastToken, Argmax>;
+                            ExpertMatmul, MixExperts, LastToken, Argmax, Assign, Convolve, BatchNorm, Pool,
+ ConvolveInputGradient, ConvolveWeightGradient, MatmulWeightGradient, BiasGradient, BatchNormGradient, PoolGradient, ReluGradient, CrossEntropy, Update>;
 
 }  // namespace spillcast::kernels

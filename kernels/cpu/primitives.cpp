@@ -25,6 +25,8 @@ namespace {
 #include "kernels/cpu/simd/elementwise.hpp"
 #include "kernels/cpu/simd/packed_product.hpp"
 #include "kernels/cpu/simd/streamed_product.hpp"
+#include "kernels/cpu/simd/training.hpp"
+#include "kernels/cpu/simd/unfold.hpp"
 
 constexpr std::string_view target_name = HWY_TARGET == HWY_AVX3   ? "AVX-512"
                                          : HWY_TARGET == HWY_AVX2 ? "AVX2"
@@ -46,7 +48,9 @@ const Primitives* primitives() {
                                     .turn = turn,
                                     .largest = largest,
                                     .find = find,
-                                    .exponentiate = exponentiate};
+                                    .exponentiate = exponentiate,
+ .multiply_panels = multiply_panels, .pack_rows = pack_rows, .unfold = unfold, .sum = sum, .sum_of_products = sum_of_products,
+ .blend = blend, .pass_positive = pass_positive, .keep_larger = keep_larger, .update = update};
   return &table;
 }
 

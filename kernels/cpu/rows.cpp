@@ -129,6 +129,13 @@ void compute(const LastToken& kernel, Workshop& shop) {
   });
 }
 
+void compute(const Assign& kernel, Workshop& shop) {
+  const Output y = kernel.y;
+  if (y.data == kernel.x.data) return;
+  shop.for_rows(y.rows, y.columns,
+                [&](std::int64_t row) { std::copy_n(kernel.x.row(row), y.columns, y.row(row)); });
+}
+
 void compute(const Argmax& kernel, Workshop& shop) {
   const Input x = kernel.x;
   shop.for_rows(x.rows, x.columns, [&](std::int64_t row) {

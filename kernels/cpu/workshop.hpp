@@ -74,5 +74,18 @@ void compute(const ExpertMatmul& kernel, Workshop& shop);
 void compute(const MixExperts& kernel, Workshop& shop);
 void compute(const LastToken& kernel, Workshop& shop);
 void compute(const Argmax& kernel, Workshop& shop);
+void compute(const Assign& kernel, Workshop& shop);
+void compute(const Convolve& kernel, Workshop& shop);
+void compute(const BatchNorm& kernel, Workshop& shop);
+void compute(const Pool& kernel, Workshop& shop);
+void compute(const ConvolveInputGradient& kernel, Workshop& shop);
+void compute(const ConvolveWeightGradient& kernel, Workshop& shop);
+void compute(const MatmulWeightGradient& kernel, Workshop& shop);
+void compute(const BiasGradient& kernel, Workshop& shop);
+void compute(const BatchNormGradient& kernel, Workshop& shop);
+void compute(const PoolGradient& kernel, Workshop& shop);
+void compute(const ReluGradient& kernel, Workshop& shop);
+void compute(const CrossEntropy& kernel, Workshop& shop);
+void compute(const Update& kernel, Workshop& shop);
 
 }  // namespace spillcast::kernels::cpu

@@ -140,6 +140,10 @@ void enqueue(const LastToken& last, const Queue& queue) {
       all_wide(last.x, last.y), queue.stream);
 }
 
+void enqueue(const Assign& kernel, const Queue& queue) {
+  if (kernel.y.data != kernel.x.data) enqueue(LastToken{kernel.x, kernel.y}, queue);
+}
+
 void enqueue(const Rotary& rotary, const Queue& queue) {
   const std::int64_t half = rotary.rotary_columns / 2;
   const std::int64_t head_items = rotary.head_columns - half;

@@ -11,7 +11,17 @@ namespace {
 constexpr std::size_t workspace_alignment = 256;
 
 std::int64_t rows_of(const auto& operation) {
-  return operation.y.rows;
+  if constexpr (requires { operation.dy; }) {
+    return operation.dy.rows;
+  } else {
+    return operation.y.rows;
+  }
+}
+std::int64_t rows_of(const CrossEntropy& loss) {
+  return loss.logits.rows;
+}
+std::int64_t rows_of(const Update& update) {
+  return update.count;
 }
 std::int64_t rows_of(const Rotary& rotary) {
   return rotary.q.rows;

@@ -29,4 +29,19 @@ void map(const char* name, const Operation& operation, std::int64_t rows, std::i
          columns);
 }
 
+template <class Operation>
+__global__ void __launch_bounds__(map_threads, map_resident_blocks)
+    map_values_kernel(Operation operation, std::int64_t rows, std::int64_t columns) {
+  const std::int64_t index = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (index < rows * columns) operation(index / columns, index % columns);
+}
+
+/// Calls `operation(row, column)` for every value of a matrix.
+template <class Operation>
+void map_values(const char* name, const Operation& operation, std::int64_t rows, std::int64_t columns,
+                cudaStream_t stream) {
+  launch(name, map_values_kernel<Operation>, {divide_up(rows * columns, map_threads), 1, map_threads}, stream,
+         operation, rows, columns);
+}
+
 }  // namespace spillcast::kernels::cuda

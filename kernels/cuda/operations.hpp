@@ -18,6 +18,19 @@ void enqueue(const ExpertMatmul& matmul, const Queue& queue);
 void enqueue(const MixExperts& mix, const Queue& queue);
 void enqueue(const LastToken& last, const Queue& queue);
 void enqueue(const Argmax& argmax, const Queue& queue);
+void enqueue(const Assign& kernel, const Queue& queue);
+void enqueue(const Convolve& kernel, const Queue& queue);
+void enqueue(const BatchNorm& kernel, const Queue& queue);
+void enqueue(const Pool& kernel, const Queue& queue);
+void enqueue(const ConvolveInputGradient& kernel, const Queue& queue);
+void enqueue(const ConvolveWeightGradient& kernel, const Queue& queue);
+void enqueue(const MatmulWeightGradient& kernel, const Queue& queue);
+void enqueue(const BiasGradient& kernel, const Queue& queue);
+void enqueue(const BatchNormGradient& kernel, const Queue& queue);
+void enqueue(const PoolGradient& kernel, const Queue& queue);
+void enqueue(const ReluGradient& kernel, const Queue& queue);
+void enqueue(const CrossEntropy& kernel, const Queue& queue);
+void enqueue(const Update& kernel, const Queue& queue);
 
 /// Throws if `count` of `what` is past the `limit` that a kernel was written for.
 void require_at_most(std::int64_t count, std::int64_t limit, const char* what);

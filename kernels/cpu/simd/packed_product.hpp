@@ -135,6 +135,13 @@ HWY_NOINLINE void multiply_strip(const Product& product, Count row, const float*
   }
 }
 
+inline void multiply_panels(const Product& product, const float* packed) {
+  for (Count row = 0; row < product.rows; row += tile_rows) {
+    with_constant<tile_rows>(product.rows - row,
+                             [&](auto rows) HWY_ATTR { multiply_strip<rows()>(product, row, packed); });
+  }
+}
+
 inline void multiply_packed(const Product& product, float* packed) {
   if (const Count edge = product.columns % panel_columns; edge != 0) {
     std::fill_n(packed + (product.columns - edge) * product.depth, panel_columns * product.depth, 0.0F);
@@ -143,8 +150,15 @@ inline void multiply_packed(const Product& product, float* packed) {
     if (product.transposed) return pack_by_copying(product, weights, packed);
     pack_by_transposing(product, weights, packed);
   });
-  for (Count row = 0; row < product.rows; row += tile_rows) {
-    with_constant<tile_rows>(product.rows - row,
-                             [&](auto rows) HWY_ATTR { multiply_strip<rows()>(product, row, packed); });
+  multiply_panels(product, packed);
+}
+
+inline void pack_rows(const Product& product, Count first, Count depth, float* packed) {
+  for (Count column = 0; column < product.columns; column += panel_columns) {
+    const Range columns{column, std::min(product.columns, column + panel_columns)};
+    const Product panel = product.part({}, columns, {0, product.depth});
+    float* to = packed + column * depth + first * panel_columns;
+    if (columns.size() < panel_columns) std::fill_n(to, product.depth * panel_columns, 0.0F);
+    pack_by_transposing(panel, static_cast<const float*>(panel.weight.data), to);
   }
 }
