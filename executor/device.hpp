@@ -27,6 +27,7 @@ struct DevicePlan {
   std::vector<BufferUsers> users;
   /// Whether a GPU may leave its records to a tracer, which fills them in only in `complete_records`.
   bool may_trace = false;
+  bool changes_weights = false;
 };
 
 /// Runs tasks on ordered streams. All of its memory is allocated when it is opened. One thread submits.
@@ -52,6 +53,8 @@ class Device {
   virtual const std::byte* constant(StreamKind reader, std::span<const std::byte> bytes) = 0;
   /// Copies into any buffer and waits, while no task is under way.
   virtual void upload(std::byte* to, std::span<const std::byte> bytes) = 0;
+  /// The reverse, also after the device has been stopped.
+  virtual void download(const std::byte* from, std::span<std::byte> bytes) = 0;
 
   /// May wait for room in the stream's queue. Throws what an earlier task threw.
   virtual void submit(Order order) = 0;

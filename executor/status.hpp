@@ -13,10 +13,13 @@ struct Status {
   std::atomic<const char*> stage = "";
   std::atomic<std::int64_t> done = 0;
   std::atomic<std::int64_t> total = 1;
+  /// Of the last step of training, where `done` counts steps.
+  std::atomic<double> loss = -1;
   std::stop_source stop;
 
   void begin(const char* name, std::int64_t amount) {
     done = 0;
+    loss = -1;
     total = amount;
     stage = name;
   }

@@ -24,6 +24,8 @@ struct Compute {
   kernels::Kernel kernel;
   /// Results to keep, copied to `Device::result_memory` straight after the kernel.
   std::vector<Copy> results;
+  /// The rest of a step that takes several kernels. They run before the results are kept.
+  std::vector<kernels::Kernel> more;
 };
 
 struct FileRead {

@@ -42,6 +42,7 @@ void HostTasks::run(const Order& order) {
   std::optional<DiskMover>& mover = movers_[order.stream];
   if (const auto* compute = std::get_if<Compute>(&order.task)) {
     processor_.run(compute->kernel);
+    for (const kernels::Kernel& kernel : compute->more) processor_.run(kernel);
     for (const Copy& result : compute->results) std::memcpy(result.to, result.from, result.bytes);
   } else if (const auto* call = std::get_if<Call>(&order.task)) {
     (*call)(nullptr);

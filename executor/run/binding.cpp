@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "executor/run/kernel_of.hpp"
-#include "executor/storage/disk_mover.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast {
@@ -24,21 +22,24 @@ std::vector<FilePiece> cut(std::span<const FilePiece> pieces, Bytes offset, Byte
 
 }  // namespace
 
-Binding::Binding(const Schedule& schedule, Device& device, const WeightFiles& weights,
+Binding::Binding(const Schedule& schedule, Device& device, const WeightFiles* weights,
                  const std::string& scratch_folder)
     : schedule_(schedule),
       device_(device),
       weights_(weights),
-      mapped_(map_weights(schedule, device, weights)),
-      lives_on_disk_(schedule.graph->tensors.size()) {
-  for (const Range& home : schedule.homes) lives_on_disk_[home.tensor] = schedule.tier_of(home) == Tier::disk;
+      mapped_(weights != nullptr ? map_weights(schedule, device, *weights) : MappedWeights(schedule.graph->tensors.size())),
+      lives_on_disk_(schedule.graph->tensors.size()),
+      homes_(schedule.graph->tensors.size()) {
   std::vector<bool> written(schedule.buffers.size());
-  for (const Phase& phase : schedule.phases) {
-    for (const Range& range : phase.ranges) {
-      if (schedule.tier_of(range) == Tier::disk && !schedule.graph->tensors[range.tensor].is_weight())
-        written[range.buffer] = true;
-    }
+  const auto note = [&](const Range& range) {
+    if (schedule.tier_of(range) == Tier::disk && !in_weight_files(range)) written[range.buffer] = true;
+  };
+  for (const Range& home : schedule.homes) {
+    lives_on_disk_[home.tensor] = schedule.tier_of(home) == Tier::disk;
+    homes_[home.tensor] = &home;
+    note(home);
   }
+  for (const Phase& phase : schedule.phases) std::ranges::for_each(phase.ranges, note);
   Bytes scratch_bytes = 0;
   for (std::size_t id = 0; id < written.size(); ++id) {
     scratch_offsets_.push_back(scratch_bytes);
@@ -68,7 +69,7 @@ void Binding::load_weights(Status& status) const {
     if (!in_memory(home)) continue;
     std::byte* to = address(home);
     for (Bytes done = 0; done < home.bytes; done += part_bytes) {
-      for (const FilePiece& piece : cut(weights_.pieces(home.tensor), done, part_bytes)) {
+      for (const FilePiece& piece : cut(weights_->pieces(home.tensor), done, part_bytes)) {
         std::byte* landing = buffer.data() + piece.offset % disk_block;
         mover.read_blocks(piece, landing);
         device_.upload(to, {landing, static_cast<std::size_t>(piece.bytes)});
@@ -79,11 +80,34 @@ void Binding::load_weights(Status& status) const {
   }
 }
 
+void Binding::write_home(TensorId tensor, Bytes offset, std::span<const std::byte> bytes, DiskMover& mover) const {
+  const Range& home = *homes_[tensor];
+  if (!lives_on_disk_[tensor]) return device_.upload(address(home) + offset, bytes);
+  mover.write(pieces_of(home, offset, std::ssize(bytes)).front(), bytes.data());
+}
+
+void Binding::read_home(TensorId tensor, Bytes offset, std::span<std::byte> bytes, DiskMover& mover) const {
+  const Range& home = *homes_[tensor];
+  if (!lives_on_disk_[tensor]) return device_.download(address(home) + offset, bytes);
+  mover.read(pieces_of(home, offset, std::ssize(bytes)), bytes.data());
+}
+
+std::vector<const DirectFile*> Binding::files() const {
+  std::vector<const DirectFile*> used;
+  if (weights_ != nullptr) used.push_back(&weights_->files().front());
+  if (scratch_) used.push_back(&*scratch_);
+  return used;
+}
+
+bool Binding::in_weight_files(const Range& range) const {
+  return weights_ != nullptr && schedule_.graph->tensors[range.tensor].is_weight();
+}
+
 // Such a range is read with no copy: its data starts as far into its first block as it does in the file.
 bool Binding::takes_whole_blocks(const Range& range) const {
   const Tensor& tensor = schedule_.graph->tensors[range.tensor];
   return schedule_.buffers[range.buffer].margin >= 2 * disk_block && range.offset % disk_block == 0 &&
-         tensor.is_weight() && tensor.experts == 1 && !range.gathered && lives_on_disk_[range.tensor];
+         in_weight_files(range) && tensor.experts == 1 && !range.gathered && lives_on_disk_[range.tensor];
 }
 
 std::span<const std::byte* const> Binding::mapped(const Range& range) const {
@@ -97,12 +121,12 @@ std::byte* Binding::address(const Range& range) const {
     return const_cast<std::byte*>(pieces.front()) + range.first;
   std::byte* start = device_.address(range.buffer) + range.offset;
   if (range.tensor == no_tensor || !takes_whole_blocks(range)) return start;
-  return start + (weights_.pieces(range.tensor).front().offset + range.first) % disk_block;
+  return start + (weights_->pieces(range.tensor).front().offset + range.first) % disk_block;
 }
 
 std::vector<FilePiece> Binding::pieces_of(const Range& range, Bytes offset, Bytes bytes) const {
-  if (schedule_.graph->tensors[range.tensor].is_weight())
-    return cut(weights_.pieces(range.tensor), range.first + offset, bytes);
+  if (in_weight_files(range))
+    return cut(weights_->pieces(range.tensor), range.first + offset, bytes);
   return {{&*scratch_, scratch_offsets_[range.buffer] + range.offset + offset, bytes}};
 }
 
@@ -145,21 +169,21 @@ Task Binding::gather(const Phase& phase, const Step& step, std::int64_t iteratio
                 .slots = slots,
                 .slot_bytes = slot_bytes,
                 .from = on_disk || !scattered.empty() ? nullptr : address(from),
-                .pieces = on_disk ? std::span(weights_.pieces(from.tensor)) : std::span<const FilePiece>(),
+                .pieces = on_disk ? std::span(weights_->pieces(from.tensor)) : std::span<const FilePiece>(),
                 .to = address(to),
                 .scattered = scattered};
 }
 
-Task Binding::compute(const Phase& phase, const Step& step, std::int64_t iteration) const {
+Task Binding::compute(const Phase& phase, const Step& step, std::int64_t iteration, TrainingClock clock) const {
   std::array<std::byte*, most_ranges_of_a_step> addresses{};
   for (std::size_t index = 0; index < std::size_t{step.read_count} + step.write_count; ++index) {
     addresses.at(index) = address(phase.ranges[step.first_range + index]);
   }
-  return Compute{kernel_of({schedule_, phase, step, iteration, addresses, rotary_frequencies_[step.stream]})};
+  return compute_of({schedule_, phase, step, iteration, addresses, rotary_frequencies_[step.stream], clock});
 }
 
-Task Binding::task_of(const Phase& phase, const Step& step, std::int64_t iteration) const {
-  if (step.kind == StepKind::compute) return compute(phase, step, iteration);
+Task Binding::task_of(const Phase& phase, const Step& step, std::int64_t iteration, TrainingClock clock) const {
+  if (step.kind == StepKind::compute) return compute(phase, step, iteration, clock);
   if (step.kind == StepKind::gather) return gather(phase, step, iteration);
   const Range& from = phase.reads(step)[0];
   if (step.kind == StepKind::migrate) return Migrate{address(from), from.bytes};

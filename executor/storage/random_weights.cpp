@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <random>
 
 #include "executor/kernel_terms.hpp"
 #include "executor/storage/pages.hpp"
+#include "executor/storage/split_mix.hpp"
 #include "executor/storage/weight_files.hpp"
 #include "kernels/cpu/processor.hpp"
 #include "sim/schedule/schedule.hpp"
@@ -35,26 +35,9 @@ std::vector<Spread> spreads_of(const Graph& graph) {
   return spreads;
 }
 
-/// Four values from each draw of SplitMix64, which is quick enough to keep up with a disk.
-void draw(std::uint64_t& state, const Spread& spread, std::vector<float>& values) {
-  for (std::size_t index = 0; index < values.size(); index += 4) {
-    std::uint64_t bits = state += 0x9e3779b97f4a7c15;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    bits ^= bits >> 31;
-#pragma GCC unroll 4
-    for (int part = 0; part < 4; ++part) {
-      values[index + part] =
-          spread.middle + spread.reach / 32768 * static_cast<std::int16_t>(bits >> (16 * part));
-    }
-  }
-}
-
 void write_random(const Tensor& weight, const Spread& spread, const FilePiece& place, const Pages& buffer,
                   Status& status) {
-  std::uint32_t seed = 0;
-  std::seed_seq(weight.name.begin(), weight.name.end()).generate(&seed, &seed + 1);
-  std::uint64_t state = std::uint64_t{seed} << 32;
+  SplitMix random = SplitMix::named(weight.name);
   const Bytes value_bytes = weight.type.block_bytes;
   std::vector<float> values;
   for (Bytes done = 0; done < place.bytes; done += write_bytes) {
@@ -62,7 +45,7 @@ void write_random(const Tensor& weight, const Spread& spread, const FilePiece& p
     const Bytes bytes = round_up(std::min(write_bytes, place.bytes - done), disk_block);
     for (Bytes filled = 0; filled < bytes; filled += std::ssize(values) * value_bytes) {
       values.resize(std::min(batch_values, (bytes - filled) / value_bytes));
-      draw(state, spread, values);
+      random.fill(values, spread.middle, spread.reach);
       kernels::cpu::narrow(values.data(), std::ssize(values), buffer.data() + filled,
                            precision_of(weight.type));
     }

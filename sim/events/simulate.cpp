@@ -142,12 +142,12 @@ std::vector<PhaseTiming> simulate(const Schedule& schedule, const Machine& machi
 }
 
 Unrolled simulate_unrolled(const Schedule& schedule, const Machine& machine, std::int64_t step_limit) {
+  const std::vector<std::int64_t> traced = traced_iterations(schedule, step_limit);
   Unrolled unrolled;
   double phase_start = 0;
   for (std::int32_t index = 0; index < std::ssize(schedule.phases) && !unrolled.truncated; ++index) {
     const Phase& phase = schedule.phases[index];
-    const std::int64_t room = (step_limit - std::ssize(unrolled.steps)) / std::ssize(phase.steps);
-    std::vector<std::int64_t> iterations(std::clamp<std::int64_t>(room, 1, phase.iterations));
+    std::vector<std::int64_t> iterations(traced[index]);
     std::iota(iterations.begin(), iterations.end(), 0);
     unrolled.truncated = std::ssize(iterations) < phase.iterations;
     const PhaseRun run = run_phase(schedule, machine, index, iterations, 0, iterations.size());

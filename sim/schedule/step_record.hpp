@@ -16,4 +16,8 @@ struct StepRecord {
   double flops = 0;
 };
 
+/// How many iterations of each phase a trace holds: whole ones, up to `step_limit` steps but at least one of
+/// each phase reached. The phases after one that is cut short have none.
+std::vector<std::int64_t> traced_iterations(const Schedule& schedule, std::int64_t step_limit);
+
 }  // namespace spillcast

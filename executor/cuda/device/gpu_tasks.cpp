@@ -53,6 +53,7 @@ void GpuTasks::prepare(const Task& task) const {
 void GpuTasks::issue(const Order& order) {
   if (const auto* compute = std::get_if<Compute>(&order.task)) {
     launcher_.value().run(compute->kernel);
+    for (const kernels::Kernel& kernel : compute->more) launcher_.value().run(kernel);
     for (const Copy& result : compute->results) copy(result);
   } else if (const auto* call = std::get_if<Call>(&order.task)) {
     (*call)(lane_.stream());

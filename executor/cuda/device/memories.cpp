@@ -49,7 +49,7 @@ Memories::Memories(const DevicePlan& plan, const CudaCard& card)
           maps_files_[id] ? mappings_.emplace_back(buffer.bytes).data() : allocate_in_ram(buffer, users);
       Region& region =
           regions_.try_emplace(addresses_[id], Region{addresses_[id], buffer.bytes}).first->second;
-      region.holds_weights = holds_weights(buffer);
+      region.holds_weights = holds_weights(buffer) && !plan.changes_weights;
     }
   }
 }
@@ -189,6 +189,16 @@ void Memories::upload(std::byte* to, std::span<const std::byte> bytes) const {
     return;
   }
   gpu::check(cudaMemcpyAsync(to, bytes.data(), bytes.size(), cudaMemcpyHostToDevice, stream_.get()),
+             "cudaMemcpyAsync");
+  gpu::check(cudaStreamSynchronize(stream_.get()), "cudaStreamSynchronize");
+}
+
+void Memories::download(const std::byte* from, std::span<std::byte> bytes) const {
+  if (region_of(from).host_reaches) {
+    std::copy_n(from, bytes.size(), bytes.begin());
+    return;
+  }
+  gpu::check(cudaMemcpyAsync(bytes.data(), from, bytes.size(), cudaMemcpyDeviceToHost, stream_.get()),
              "cudaMemcpyAsync");
   gpu::check(cudaStreamSynchronize(stream_.get()), "cudaStreamSynchronize");
 }

@@ -37,6 +37,7 @@ class Memories {
   bool maps_files(BufferId buffer) const { return maps_files_[buffer]; }
   std::vector<const std::byte*> map(std::span<const FilePiece> pieces, HostMemory backing);
   void upload(std::byte* to, std::span<const std::byte> bytes) const;
+  void download(const std::byte* from, std::span<std::byte> bytes) const;
   std::vector<std::string> warnings() const;
 
   // All zeroed.

@@ -1,7 +1,7 @@
-#include "executor/run/kernel_of.hpp"
+#include <optional>
 
 #include "executor/kernel_terms.hpp"
-#include "sim/schedule/sizes.hpp"
+#include "executor/run/bound_step.hpp"
 
 namespace spillcast {
 namespace {
@@ -17,7 +17,8 @@ class Arguments {
         tokens_(bound.phase.tokens),
         past_(bound.phase.past(bound.iteration)) {}
 
-  kernels::Kernel kernel() const {
+  /// None for the kinds that only a network has.
+  std::optional<kernels::Kernel> kernel() const {
     using namespace kernels;
     switch (operation_.kind) {
       case OperationKind::embed:
@@ -47,36 +48,15 @@ class Arguments {
       case OperationKind::mix_experts: return MixExperts{in(0), in(1), out(0)};
       case OperationKind::last_token: return LastToken{in(0), out(0)};
       case OperationKind::argmax: return Argmax{last_rows(in(0)), indices_out(0)};
-      case OperationKind::convolve:
-      case OperationKind::batch_norm:
-      case OperationKind::max_pool:
-      case OperationKind::average_pool:
-      case OperationKind::concat:
-      case OperationKind::elementwise:
-      case OperationKind::take_batch:
-      case OperationKind::cross_entropy:
-      case OperationKind::update:
-      case OperationKind::custom: break;
+      default: return std::nullopt;
     }
-    return {};
   }
 
  private:
-  template <class Element>
-  kernels::Matrix<Element> view(const Operand& operand, std::byte* address) const {
-    const Tensor& tensor = graph_.tensors[operand.tensor];
-    return {reinterpret_cast<Element*>(address) + operand.first_column, rows_of(tensor, sequences_, tokens_),
-            operand.columns, tensor.columns};
-  }
-
-  std::byte* read(std::size_t index) const { return bound_.addresses[index]; }
-  std::byte* written(std::size_t index) const { return bound_.addresses[bound_.step.read_count + index]; }
-  kernels::Input in(std::size_t index) const {
-    return view<const float>(operation_.inputs[index], read(index));
-  }
-  kernels::Output out(std::size_t index) const {
-    return view<float>(operation_.outputs[index], written(index));
-  }
+  std::byte* read(std::size_t index) const { return bound_.read(index); }
+  std::byte* written(std::size_t index) const { return bound_.written(index); }
+  kernels::Input in(std::size_t index) const { return bound_.in(index); }
+  kernels::Output out(std::size_t index) const { return bound_.out(index); }
   const std::int32_t* indices_in(std::size_t index) const {
     return reinterpret_cast<const std::int32_t*>(read(index));
   }
@@ -139,8 +119,11 @@ class Arguments {
 
 }  // namespace
 
-kernels::Kernel kernel_of(const BoundStep& bound) {
-  return Arguments(bound).kernel();
+Compute compute_of(const BoundStep& bound) {
+  if (bound.schedule.operation_of(bound.step).duty <= Duty::recompute) {
+    if (const std::optional<kernels::Kernel> kernel = Arguments(bound).kernel()) return {*kernel};
+  }
+  return network_compute_of(bound);
 }
 
 }  // namespace spillcast
