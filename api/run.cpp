@@ -9,11 +9,13 @@
 #include "api/detail/output_paths.hpp"
 #include "api/detail/prediction_value.hpp"
 #include "api/detail/run_plan.hpp"
+#include "api/detail/run_samples.hpp"
 #include "api/detail/watch.hpp"
 #include "executor/devices/open_device.hpp"
 #include "executor/storage/npy.hpp"
 #include "executor/storage/pages.hpp"
 #include "sim/schedule/footprint.hpp"
+#include "sim/model/network/network.hpp"
 
 namespace spillcast {
 namespace {
@@ -37,21 +39,48 @@ std::int64_t traced_steps(const RunPlan& plan, const RunOptions& options) {
                                                                                       : 0;
 }
 
-Measurement execute_plan(const RunPlan& plan, const RunOptions& options, RunResult& result, Status& status) {
+std::string scratch_folder(const RunOptions& options) {
+  return options.folder.empty() ? default_scratch_folder() : options.folder;
+}
+
+DevicePlan device_plan_for(const RunPlan& plan, const RunOptions& options) {
+  DevicePlan wanted = device_plan(plan.forecast.schedule, plan.situation.machine().cpu.cores);
+  // A profiler slows launches, so the figures are taken without one unless a trace file is wanted.
+  wanted.may_trace = !options.trace.empty();
+  return wanted;
+}
+
+Measurement run_tokens(const RunPlan& plan, const RunOptions& options, RunResult& result, Status& status) {
   const Schedule& schedule = plan.forecast.schedule;
-  const Machine& machine = plan.situation.machine();
   const Checkpoint& checkpoint = plan.situation.model->checkpoint;
-  const std::string folder = options.folder.empty() ? default_scratch_folder() : options.folder;
+  const std::string folder = scratch_folder(options);
   result.random_weights = checkpoint.files.empty();
   const WeightFiles weights = result.random_weights ? WeightFiles::random(*schedule.graph, folder, status)
                                                     : WeightFiles::of_checkpoint(*schedule.graph, checkpoint);
   status.begin("Allocating memory", 1);
-  DevicePlan wanted = device_plan(schedule, machine.cpu.cores);
-  // A profiler slows launches, so the figures are taken without one unless a trace file is wanted.
-  wanted.may_trace = !options.trace.empty();
-  const std::unique_ptr<Device> device = open_device(*machine.device, wanted, status);
-  return execute(schedule, *device, weights,
+  const std::unique_ptr<Device> device =
+      open_device(*plan.situation.machine().device, device_plan_for(plan, options), status);
+  Measurement measurement = execute(schedule, *device, weights,
                  {plan.prompts, !options.logits.empty(), traced_steps(plan, options), folder}, status);
+  const Job& job = plan.situation.scenario.job;
+  result.tokens = std::move(measurement.tokens);
+  for (Tokens& sequence : result.tokens) {
+    if (job.kind == JobKind::generate && job.output == 0) sequence.clear();
+    if (plan.tokenizer) result.texts.push_back(plan.tokenizer->decode(sequence));
+  }
+  if (!options.logits.empty() && !measurement.phase_seconds.empty())
+    write_npy(options.logits, measurement.logits, job.batch);
+  return measurement;
+}
+
+Measurement run_network(const RunPlan& plan, const RunOptions& options, RunResult& result, Status& status) {
+  return run_samples(plan, options.samples,
+                     {.device = *plan.situation.machine().device,
+                      .device_plan = device_plan_for(plan, options),
+                      .logits = options.logits,
+                      .record_limit = traced_steps(plan, options),
+                      .scratch_folder = scratch_folder(options)},
+                     result, status);
 }
 
 std::vector<Figure> measured_figures(const RunPlan& plan, const Measurement& measurement) {
@@ -85,7 +114,9 @@ RunResult run(const Question& question, const RunOptions& options) {
   result.calibrated = plan.situation.machine().profile != nullptr;
   result.warnings = result.predicted.warnings;
   if (!plan.forecast.fits) return result;
-  check_output_paths({options.logits, options.trace, options.predicted_trace}, plan.situation);
+  const SampleOptions& samples = options.samples;
+  check_output_paths({options.logits, options.trace, options.predicted_trace}, plan.situation, {samples.data, samples.labels, samples.weights});
+  check_output_paths({samples.save}, plan.situation, {samples.data, samples.labels});
   check_ram_is_there(plan.forecast.schedule);
   if (plan.situation.scenario.job.depth > 0) {
     result.warnings.emplace_back(
@@ -93,19 +124,12 @@ RunResult run(const Question& question, const RunOptions& options) {
   }
 
   Measurement measurement;
-  watch([&](Status& status) { measurement = execute_plan(plan, options, result, status); }, options.progress);
+  const auto work = takes_samples(plan.situation.model->graph) ? run_network : run_tokens;
+  watch([&](Status& status) { measurement = work(plan, options, result, status); }, options.progress);
   result.cancelled = measurement.cancelled;
   result.device = measurement.device;
   result.warnings.insert(result.warnings.end(), measurement.warnings.begin(), measurement.warnings.end());
   if (!result.cancelled) result.figures = measured_figures(plan, measurement);
-  const Job& job = plan.situation.scenario.job;
-  result.tokens = std::move(measurement.tokens);
-  for (Tokens& sequence : result.tokens) {
-    if (job.kind == JobKind::generate && job.output == 0) sequence.clear();
-    if (plan.tokenizer) result.texts.push_back(plan.tokenizer->decode(sequence));
-  }
-  if (!options.logits.empty() && !measurement.phase_seconds.empty())
-    write_npy(options.logits, measurement.logits, job.batch);
 
   result.measured_trace =
       measured_trace(plan.forecast.schedule, plan.situation.machine(), measurement, result.predicted.subject);
@@ -130,7 +154,11 @@ std::string to_json(const RunResult& result) {
     object.set("device", result.device).set("random_weights", result.random_weights);
     for (const Figure& figure : result.figures)
       object.set(figure.key, figure_value(figure.key, figure.value));
-    object.set("tokens", tokens_value(result.tokens));
+    if (result.samples) {
+      add_to_value(*result.samples, object);
+    } else {
+      object.set("tokens", tokens_value(result.tokens));
+    }
     if (!result.texts.empty()) object.set("texts", sentences_value(result.texts));
     object.set("comparison", to_value(result.comparison));
   }

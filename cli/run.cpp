@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <chrono>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -31,6 +32,49 @@ std::vector<std::int32_t> parse_ids(std::string text) {
   return ids;
 }
 
+std::optional<std::int64_t> count_of(const Arguments& arguments, const char* flag, std::int64_t least) {
+  if (!arguments.has(flag)) return {};
+  constexpr std::int64_t most = 1'000'000'000;
+  const std::string text = arguments.value(flag);
+  std::int64_t count = 0;
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error == std::errc{} && rest == text.data() + text.size() && count >= least && count <= most) return count;
+  throw bad_input(flag, in_quotes(text) + " is not a whole number in range",
+                  "Give one from " + std::to_string(least) + " to " + std::to_string(most) + ".");
+}
+
+/// An empty name, as from a shell variable that is not set, must not pass for no file.
+std::string path_of(const Arguments& arguments, const char* flag) {
+  std::string path = arguments.value(flag);
+  if (path.empty() && arguments.has(flag)) throw bad_input(flag, "the file name is empty", "Name a file.");
+  return path;
+}
+
+SampleOptions sample_options(const Arguments& arguments) {
+  return {.data = path_of(arguments, "--data"),
+          .labels = path_of(arguments, "--labels"),
+          .shuffle = arguments.has("--shuffle"),
+          .weights = path_of(arguments, "--from"),
+          .seed = static_cast<std::uint64_t>(count_of(arguments, "--seed", 0).value_or(0)),
+          .steps = count_of(arguments, "--steps", 1),
+          .save = path_of(arguments, "--save"),
+          .save_every = count_of(arguments, "--save-every", 1).value_or(0)};
+}
+
+/// A log has no room for a bar, so it gets a line with the loss every few seconds.
+Progress with_logged_loss(Progress progress, const ProgressBar& bar) {
+  if (bar.enabled()) return progress;
+  using Clock = std::chrono::steady_clock;
+  return [shown = std::move(progress), last = std::string(), due = Clock::now()](double done, std::string_view stage) mutable {
+    if (stage.find(", loss ") != std::string_view::npos && stage != last && Clock::now() >= due) {
+      last = stage;
+      due = Clock::now() + std::chrono::seconds(5);
+      print_note(last);
+    }
+    return shown(done, stage);
+  };
+}
+
 int run_run(const Arguments& arguments) {
   ProgressBar bar;
   RunOptions options{.texts = arguments.values("--text"),
@@ -39,7 +83,8 @@ int run_run(const Arguments& arguments) {
                      .logits = arguments.value("--logits"),
                      .trace = arguments.value("--trace"),
                      .predicted_trace = arguments.value("--predicted-trace"),
-                     .progress = interruptible_progress(bar)};
+                     .progress = with_logged_loss(interruptible_progress(bar), bar),
+.samples = sample_options(arguments)};
   options.best = best_options_of(arguments);
   for (const std::string& list : arguments.values("--tokens")) {
     for (const std::string_view prompt : split(list, ';'))
@@ -52,7 +97,7 @@ int run_run(const Arguments& arguments) {
   if (arguments.json()) {
     print(to_json(result) + "\n");
   } else {
-    print(result.predicted.fits ? run_text(result, options.texts, terminal)
+    print(result.predicted.fits ? run_text(result, options, terminal)
                                 : prediction_text(result.predicted, terminal));
   }
   if (!result.predicted.fits) return static_cast<int>(ErrorKind::does_not_fit);
@@ -64,14 +109,21 @@ int run_run(const Arguments& arguments) {
 Command run_command() {
   return {"run", "Run a job for real, and set what was measured beside the prediction",
           "spillcast run --model ./gpt2 --budget 200MiB --text \"The capital of France is\"",
-          scenario_options(with_best_options(
-              {{"--text", "TEXT", "The prompt; repeat it for a batch"},
-               {"--tokens", "1,2,3", "The prompt as token ids; repeat it for a batch"},
-               {"--dir", "DIR", "Where scratch files go (default: $TMPDIR or /var/tmp)"},
-               {"--logits", "OUT.npy", "Write the logits after the last token of the prompt"},
-               {"--trace", "OUT", "Write the measured timeline"},
-               {"--predicted-trace", "OUT", "Write the predicted timeline"},
-               {"--schedule", "IN", "Run a schedule that `predict --schedule` wrote"}})),
+          scenario_options(with_best_options({{"--text", "TEXT", "The prompt; repeat it for a batch"},
+                            {"--tokens", "1,2,3", "The prompt as token ids; repeat it for a batch"},
+{"--data", "X.npy", "A CNN's samples, streamed from disk (default: random ones)"},
+{"--labels", "Y.npy", "Their classes, to train on or to score"},
+{"--steps", "N", "Optimizer steps to train for (default: one epoch)"},
+{"--shuffle", "", "Take each epoch's samples in a new order"},
+{"--seed", "N", "For that order, and for random weights and batches"},
+{"--from", "IN.safetensors", "Start from these weights"},
+{"--save", "OUT.safetensors", "Write the trained weights, each minute and at the end"},
+{"--save-every", "N", "Write them every N steps instead"},
+                            {"--dir", "DIR", "Where scratch files go (default: $TMPDIR or /var/tmp)"},
+                            {"--logits", "OUT.npy", "Write the logits of the prompt's last token, or of each sample"},
+                            {"--trace", "OUT", "Write the measured timeline"},
+                            {"--predicted-trace", "OUT", "Write the predicted timeline"},
+                            {"--schedule", "IN", "Run a schedule that `predict --schedule` wrote"}})),
           run_run};
 }
 

@@ -23,7 +23,7 @@ std::vector<fs::path> model_files(const Situation& situation) {
 
 }  // namespace
 
-void check_output_paths(std::initializer_list<std::string> paths, const Situation& situation) {
+void check_output_paths(std::initializer_list<std::string> paths, const Situation& situation, std::initializer_list<std::string> inputs) {
   std::error_code absent;
   for (const std::string& path : paths) {
     if (path.empty()) continue;
@@ -31,6 +31,10 @@ void check_output_paths(std::initializer_list<std::string> paths, const Situatio
       if (fs::equivalent(path, file, absent)) {
         throw bad_input(printable(path), "this is one of the model's files", "Name another file.");
       }
+    }
+    for (const std::string& input : inputs) {
+      if (fs::equivalent(path, input, absent))
+        throw bad_input(printable(path), "this is a file that the run reads", "Name another file.");
     }
     // Opening a pipe and closing it again would end its reader.
     if (!fs::is_fifo(path, absent)) const AtomicFile trial(path);

@@ -6,11 +6,13 @@
 #include <random>
 
 #include "api/detail/plan_request.hpp"
+#include "api/detail/run_samples.hpp"
 #include "api/detail/scenario_of.hpp"
 #include "api/detail/this_gpu.hpp"
 #include "executor/storage/pages.hpp"
 #include "kernels/cpu/processor.hpp"
 #include "sim/model/model_shelf.hpp"
+#include "sim/model/network/network.hpp"
 #include "sim/planner/planner.hpp"
 #include "sim/policies/layout.hpp"
 #include "sim/schedule/schedule_file.hpp"
@@ -48,7 +50,15 @@ void fit_job_to(const std::vector<Tokens>& prompts, Scenario& scenario) {
 void fit_job_to(const Schedule& schedule, Scenario& scenario) {
   const Phase& first = schedule.phases.front();
   const std::int64_t output = scenario.job.output;
-  Job& job = scenario.job = {.batch = schedule.batch.sequences, .depth = first.first_position};
+  const std::optional<std::int64_t> image = scenario.job.image;
+  Job& job = scenario.job = {.batch = samples_per_step(schedule), .depth = first.first_position, .image = image};
+  if (schedule.training) {
+    job.kind = JobKind::train;
+    job.micro_batch = schedule.batch.sequences;
+    job.optimizer = schedule.training->optimizer;
+    job.learning_rate = schedule.training->learning_rate;
+    return;
+  }
   if (first.name == "forward") {
     job.kind = JobKind::forward;
     job.sequence = first.tokens;
@@ -70,7 +80,9 @@ Forecast forecast_saved(const Situation& situation, Schedule schedule, const std
   const auto same = [](const Tensor& a, const Tensor& b) { return a.name == b.name && a.bytes == b.bytes; };
   const auto weights = [](const Graph& graph) {
     std::vector<Tensor> found;
-    std::ranges::copy_if(graph.tensors, std::back_inserter(found), &Tensor::is_weight);
+    std::ranges::copy_if(graph.tensors, std::back_inserter(found), [](const Tensor& tensor) {
+      return tensor.is_weight() && (tensor.role == Role::weight || tensor.role == Role::expert);
+    });
     return found;
   };
   if (!std::ranges::equal(weights(*schedule.graph), weights(situation.model->graph), same)) {
@@ -138,7 +150,7 @@ void describe_this_machine(Scenario& scenario) {
 }
 
 RunPlan plan_run(const Question& question, const RunOptions& options) {
-  Scenario scenario = scenario_of(question);
+  Scenario scenario = scenario_for(question, options);
   if (scenario.given("engine.name")) {
     throw bad_input("engine.name", "an engine's schedule can be predicted but not run",
                     "Leave out the engine.");
@@ -175,6 +187,7 @@ RunPlan plan_run(const Question& question, const RunOptions& options) {
     fit_job_to(saved.emplace(saved_schedule(options.schedule)), scenario);
   }
   plan.situation = situation_of(std::move(scenario));
+  check_sample_options(plan.situation, options);
   check_runnable_model(plan.situation.model->graph, plan.situation.scenario.model.name.where);
   check_job(plan.situation);
   if (options.best) plan.situation = best_to_run(plan, options);
@@ -183,9 +196,10 @@ RunPlan plan_run(const Question& question, const RunOptions& options) {
   if (!plan.forecast.fits) return plan;
 
   const Schedule& schedule = plan.forecast.schedule;
+  check_executable(schedule, "");
+  if (takes_samples(*schedule.graph)) return plan;
   if (plan.prompts.empty()) plan.prompts = random_prompts(schedule);
   if (plan.prompts.size() == 1) plan.prompts.resize(schedule.batch.sequences, Tokens(plan.prompts.front()));
-  check_executable(schedule, "");
   check_prompts(schedule, plan.prompts, where);
   return plan;
 }

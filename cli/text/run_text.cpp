@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
+#include "api/measurement.hpp"
 #include "base/text.hpp"
 #include "cli/text/comparison_text.hpp"
 #include "cli/text/layout.hpp"
@@ -41,9 +43,43 @@ std::string continuation_text(const RunResult& result, const std::vector<std::st
   return out;
 }
 
+/// The mean loss of up to ten runs of steps.
+std::string losses_table(const std::vector<double>& losses, const Terminal& terminal) {
+  const std::size_t parts = std::min<std::size_t>(losses.size(), 10);
+  std::vector<TableRow> rows;
+  rows.reserve(parts);
+  for (std::size_t part = 0; part < parts; ++part) {
+    const std::size_t first = losses.size() * part / parts;
+    const std::size_t end = losses.size() * (part + 1) / parts;
+    const std::span some(&losses[first], end - first);
+    rows.push_back({some.size() == 1 ? std::to_string(end) : fmt::format("{} to {}", first + 1, end),
+                    fmt::format("{:#.4g}", std::accumulate(some.begin(), some.end(), 0.0) / static_cast<double>(some.size()))});
+  }
+  return parts == 0 ? "" : table({"step", "loss"}, std::move(rows), "rr", terminal, 2);
+}
+
+std::string samples_text(const SampleResult& done, bool random_weights, const SampleOptions& options, const Terminal& terminal) {
+  const std::string source = options.data.empty() ? "random batches" : printable(options.data);
+  const char* plural = done.steps == 1 ? "" : "s";
+  if (done.trained) {
+    std::string out = wrapped(fmt::format("Trained for {} step{} on {}.", done.steps, plural, source), terminal.width) +
+                      losses_table(done.losses, terminal);
+    if (done.saved_step > 0)
+      return out + wrapped(fmt::format("Saved the weights of step {} in {}.", done.saved_step, printable(options.save)), terminal.width);
+    return out + (options.data.empty() || done.steps == 0 ? "" : "The weights were not kept: --save writes them.\n");
+  }
+  const char* weights = random_weights ? ", with random weights" : "";
+  if (done.scored == 0)
+    return wrapped(fmt::format("Ran {} forward step{} on {}{}.", done.steps, plural, source, weights), terminal.width);
+  return wrapped(fmt::format("Accuracy {:.2f}%: {} of the {} samples of {}{}.",
+                             100 * static_cast<double>(done.correct) / static_cast<double>(done.scored), done.correct,
+                             done.scored, source, weights), terminal.width);
+}
+
 std::string figures_table(const RunResult& result, const Terminal& terminal) {
   std::vector<TableRow> rows;
-  for (const auto& [key, label] : {std::pair{"total_s", "Whole job"},
+  for (const auto& [key, label] : {std::pair{"total_s", result.samples ? "One step" : "Whole job"},
+{result.samples ? "samples_per_s" : "", "Speed"},
                                    {"first_token_s", "First token after"},
                                    {"prefill_tokens_per_s", "Reading (prefill)"},
                                    {"decode_tokens_per_s", "Writing (decode)"},
@@ -51,9 +87,7 @@ std::string figures_table(const RunResult& result, const Terminal& terminal) {
     const auto measured = std::ranges::find(result.figures, key, &Figure::key);
     const Figure* predicted = result.predicted.figure(key);
     if (measured == result.figures.end() || predicted == nullptr || predicted->value == 0) continue;
-    const auto shown = [&](double value) {
-      return measured->key.ends_with("per_s") ? format_number(value) + " tokens/s" : format_duration(value);
-    };
+    const auto shown = [&](double value) { return figure_text(measured->key, value); };
     rows.push_back({label, shown(measured->value), shown(predicted->value),
                     fmt::format("{:+.1f}%", 100 * (predicted->value / measured->value - 1))});
   }
@@ -67,9 +101,9 @@ std::string figures_table(const RunResult& result, const Terminal& terminal) {
 
 }  // namespace
 
-std::string run_text(const RunResult& result, const std::vector<std::string>& prompts,
-                     const Terminal& terminal) {
-  std::string out = continuation_text(result, prompts, terminal) + "\n";
+std::string run_text(const RunResult& result, const RunOptions& options, const Terminal& terminal) {
+  std::string out = result.samples ? samples_text(*result.samples, result.random_weights, options.samples, terminal) : continuation_text(result, options.texts, terminal);
+  out += "\n";
   if (result.cancelled)
     return out + "Stopped before the end. A trace, if one was asked for, holds the steps that ran.\n";
   out += terminal.paint(Ink::bold, "Ran on " + printable(result.device)) + "\n";

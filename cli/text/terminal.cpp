@@ -81,6 +81,10 @@ void print(std::string_view text) {
                 "Free some space, or send the output elsewhere.");
 }
 
+void print_note(std::string_view text) {
+  write_all(STDERR_FILENO, printable(text) + "\n");
+}
+
 void print_warning(std::string_view text) {
   print_labelled(Ink::yellow, "warning:", text);
 }

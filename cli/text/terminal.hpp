@@ -26,6 +26,8 @@ Terminal standard_error();
 void print(std::string_view text);
 
 // These write to standard error, and add the line's end.
+/// A line on standard error.
+void print_note(std::string_view text);
 void print_warning(std::string_view text);
 void print_error(std::string_view text);
 
@@ -40,6 +42,8 @@ class ProgressBar {
   /// `done` runs from 0 to 1. Cheap when the picture does not change.
   void show(double done, std::string_view label);
   void clear();
+  /// Whether standard error is a terminal, where it can be drawn.
+  bool enabled() const { return enabled_; }
 
  private:
   bool enabled_;

@@ -4,6 +4,7 @@
 
 #include "executor/run/execute.hpp"
 #include "sim/schedule/ranks.hpp"
+#include "sim/model/network/network.hpp"
 #include "sim/schedule/verify.hpp"
 
 namespace spillcast {
@@ -14,9 +15,35 @@ bool is_foreign(const Stream& stream) {
          stream.kind == StreamKind::network || stream.device != 0;
 }
 
+void check_runnable_network(const Graph& graph, const std::string& where) {
+  const auto refusal = [&](const std::string& what) {
+    return bad_input(where, "this network can be predicted but not run: " + printable(what),
+                     "`run` takes fp32 networks of convolutions, pools, dense layers, batch norm, ReLU, add and concat.");
+  };
+  if (!graph.not_executable.empty()) throw refusal("it has " + graph.not_executable);
+  for (const Tensor& tensor : graph.tensors) {
+    if (tensor.type != types::fp32 && tensor.type != types::int32)
+      throw refusal(fmt::format("{} is {}", in_quotes(tensor.name), tensor.type.name));
+  }
+  for (const Operation& operation : graph.operations) {
+    if (!graph.trains() || operation.duty != Duty::forward) continue;
+    const bool smooth = operation.kind == OperationKind::activate && operation.attributes.activation != Activation::relu;
+    if (smooth || operation.kind == OperationKind::layer_norm) {
+      throw refusal(fmt::format("{} is a {}, which has no backward kernel", in_quotes(operation.name),
+                                smooth ? name_of(operation.attributes.activation) : name_of(operation.kind)));
+    }
+  }
+}
+
 }  // namespace
 
+Error cannot_train_transformer(const std::string& where) {
+  return bad_input(where, "training a transformer can be predicted but not run", "Use `spillcast predict`. `run` trains CNNs.");
+}
+
 void check_runnable_model(const Graph& graph, const std::string& where) {
+  if (takes_samples(graph)) return check_runnable_network(graph, where);
+  if (graph.trains()) throw cannot_train_transformer(where);
   if (!graph.not_executable.empty()) {
     throw bad_input(where, "this model can be predicted but not run: " + printable(graph.not_executable),
                     "`run` takes GPT-2, OPT, Llama, Mistral, Mixtral and Qwen 2 and 3, as fp32, fp16 or bf16 "
@@ -43,7 +70,7 @@ void check_executable(const Schedule& schedule, const std::string& where) {
   }
   for (const Phase& phase : schedule.phases) {
     const bool fed_back = &phase != &schedule.phases.front() || phase.iterations > 1;
-    if (fed_back && phase.tokens != 1) {
+    if (fed_back && !graph.trains() && phase.tokens != 1) {
       throw bad_input(where, "the schedule reads its prompt in several passes",
                       "Run a plan, not an engine's schedule.");
     }

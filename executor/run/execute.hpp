@@ -38,6 +38,7 @@ struct Measurement {
   std::map<std::string, std::int64_t> repairs;
 };
 
+Error cannot_train_transformer(const std::string& where);
 /// Throws bad input, naming `where`, for a model that the kernels cannot compute.
 void check_runnable_model(const Graph& graph, const std::string& where);
 /// The same, and also unless the schedule passes `verify` and stays within the model's positions.
