@@ -15,7 +15,7 @@ constexpr Bytes operand_bytes = 16 * mib;
 constexpr Bytes pool_bytes = KernelProbes::buffer_bytes - 4 * operand_bytes;
 constexpr std::int64_t rotary_columns = 64;
 constexpr int most_rounds = 5;
-constexpr double probe_seconds = 0.012;
+constexpr double least_seconds_for_networks = 4;
 
 }  // namespace
 
@@ -28,6 +28,8 @@ KernelProbes::KernelProbes(Device& device, BufferId buffer, StreamKind reader)
   const std::vector<float> frequencies(rotary_columns / 2, 0.01F);
   frequencies_ =
       reinterpret_cast<const float*>(device.constant(reader, std::as_bytes(std::span(frequencies))));
+  const std::vector<std::byte> zeros(sizeof(std::int32_t) * most_samples * most_samples);
+  labels_ = reinterpret_cast<const std::int32_t*>(device.constant(reader, zeros));
 }
 
 std::byte* KernelProbes::cold(Bytes bytes) {
@@ -141,7 +143,8 @@ std::vector<KernelProbes::Probe> KernelProbes::all() {
 }
 
 MeasuredKernels KernelProbes::measure(Bench& bench, StreamId stream, double seconds, Status& status) {
-  const std::vector<Probe> probes = all();
+  std::vector<Probe> probes = all();
+  if (seconds >= least_seconds_for_networks) add_networks(probes);
   std::vector<std::vector<double>> times(probes.size());
   status.begin("Timing kernels", static_cast<std::int64_t>(1000 * seconds));
   if (device_.needs_warm_up()) {
@@ -151,7 +154,7 @@ MeasuredKernels KernelProbes::measure(Bench& bench, StreamId stream, double seco
   for (int round = 0; round < most_rounds; ++round) {
     if (round > 0 && (device_.now() - start) * (round + 1) / round > seconds) break;
     for (std::size_t index = 0; index < probes.size(); ++index) {
-      times[index].push_back(bench.time(stream, probes[index].tasks, probe_seconds));
+      times[index].push_back(bench.time(stream, probes[index].tasks, probes[index].seconds));
       status.done = static_cast<std::int64_t>(1000 * (device_.now() - start));
     }
   }

@@ -16,26 +16,37 @@ class KernelProbes {
   struct Probe {
     KernelPoint point;
     Bench::Tasks tasks;
+    /// How long it is repeated for in each round.
+    double seconds = 0.012;
   };
   Probe matmul(const DataType& type, bool transposed, std::int64_t m, std::int64_t n, std::int64_t k);
 
   /// Times every probe several times over, spread out so that a passing disturbance spoils only one round.
-  /// It starts no round that would end later than `seconds` from now, bar the first.
+  /// It starts no round that would end later than `seconds` from now, bar the first. With only a few seconds,
+  /// it leaves out the kernels of CNNs.
   MeasuredKernels measure(Bench& bench, StreamId stream, double seconds, Status& status);
 
  private:
+  static constexpr int most_samples = 8;
+
   Probe attention(const DataType& cache, bool grouped, std::int64_t tokens, std::int64_t past);
   Probe elementwise(OperationKind kind, Activation activation, std::int64_t rows, std::int64_t columns);
   void add_large(std::vector<Probe>& probes);
+  void add_networks(std::vector<Probe>& probes);
+  void add_convolutions(std::vector<Probe>& probes, std::int64_t samples, double seconds);
+  void add_passes(std::vector<Probe>& probes, std::int64_t samples, double seconds);
   std::vector<Probe> all();
+  kernels::Input cold_input(std::int64_t rows, std::int64_t columns);
   std::byte* cold(Bytes bytes);
   kernels::Input input(std::int64_t rows, std::int64_t columns, int which = 0) const;
+  /// The first may run on into the second.
   kernels::Output output(std::int64_t rows, std::int64_t columns, int which = 0) const;
 
   Device& device_;
   bool on_gpu_;
   std::byte* base_;
   const float* frequencies_;
+  const std::int32_t* labels_;
   Bytes cursor_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include "executor/run/execute.hpp"
 #include "executor/samples/data_set.hpp"
 #include "executor/samples/parameters.hpp"
+#include "sim/scenario/machine_spec.hpp"
 
 namespace spillcast {
 
