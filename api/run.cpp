@@ -43,11 +43,11 @@ std::string scratch_folder(const RunOptions& options) {
   return options.folder.empty() ? default_scratch_folder() : options.folder;
 }
 
-DevicePlan device_plan_for(const RunPlan& plan, const RunOptions& options) {
+std::unique_ptr<Device> open_device_for(const RunPlan& plan, const RunOptions& options, Status& status) {
   DevicePlan wanted = device_plan(plan.forecast.schedule, plan.situation.machine().cpu.cores);
   // A profiler slows launches, so the figures are taken without one unless a trace file is wanted.
   wanted.may_trace = !options.trace.empty();
-  return wanted;
+  return open_device(*plan.situation.machine().device, wanted, status);
 }
 
 Measurement run_tokens(const RunPlan& plan, const RunOptions& options, RunResult& result, Status& status) {
@@ -59,7 +59,7 @@ Measurement run_tokens(const RunPlan& plan, const RunOptions& options, RunResult
                                                     : WeightFiles::of_checkpoint(*schedule.graph, checkpoint);
   status.begin("Allocating memory", 1);
   const std::unique_ptr<Device> device =
-      open_device(*plan.situation.machine().device, device_plan_for(plan, options), status);
+      open_device_for(plan, options, status);
   Measurement measurement = execute(schedule, *device, weights,
                  {plan.prompts, !options.logits.empty(), traced_steps(plan, options), folder}, status);
   const Job& job = plan.situation.scenario.job;
@@ -75,8 +75,7 @@ Measurement run_tokens(const RunPlan& plan, const RunOptions& options, RunResult
 
 Measurement run_network(const RunPlan& plan, const RunOptions& options, RunResult& result, Status& status) {
   return run_samples(plan, options.samples,
-                     {.device = *plan.situation.machine().device,
-                      .device_plan = device_plan_for(plan, options),
+                     {.open_device = [&](Status& own) { return open_device_for(plan, options, own); },
                       .logits = options.logits,
                       .record_limit = traced_steps(plan, options),
                       .scratch_folder = scratch_folder(options)},

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Regenerates tests/data/oracles, the answers of Hugging Face's libraries that the executor must match.
+"""Regenerates tests/data/oracles, the answers of PyTorch and Hugging Face that the executor must match.
 
 Needs torch, transformers and tokenizers. Models are always evaluated in fp32, with no KV cache.
 
@@ -9,6 +9,8 @@ real/NAME.json   the same for a downloaded model and one prompt, with a sample o
                  some texts.
 tokenizers/      a small trained KIND.json of each kind, and expected.json with the ids of those texts.
 saved/           the bytes that autograd saves in a training pass of some models. Needs torchvision.
+training/        two CNNs in PyTorch: their first weights, gradients and trained weights, the data, and
+                 expected.json with the losses and the logits.
 """
 
 import argparse
@@ -18,9 +20,10 @@ from pathlib import Path
 from typing import Any
 
 from fetch_test_models import DEFAULT_FOLDER, REPOSITORIES, fetch
-from oracles import models, saved, texts
+from oracles import models, networks, saved, texts
 
 ORACLES = Path(__file__).resolve().parent.parent / "tests" / "data" / "oracles"
+PARTS = ["real", "tokenizers", "saved", "training"]
 
 
 def write(path: Path, fields: dict[str, Any]) -> None:
@@ -40,12 +43,14 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--models", type=Path, default=DEFAULT_FOLDER, help="where downloads are kept")
-    parser.add_argument("--only", choices=[*models.FAMILIES, "real", "tokenizers", "saved"], nargs="+")
+    parser.add_argument("--only", choices=[*models.FAMILIES, *PARTS], nargs="+")
     arguments = parser.parse_args()
-    for part in arguments.only or [*models.FAMILIES, "real", "tokenizers", "saved"]:
+    for part in arguments.only or [*models.FAMILIES, *PARTS]:
         folder = fresh_folder(part)
         if part == "tokenizers":
             write(folder / "expected.json", texts.train_all(folder))
+        elif part == "training":
+            write(folder / "expected.json", networks.train_all(folder))
         elif part == "saved":
             write(folder / "expected.json", saved.measure_all())
         elif part == "real":

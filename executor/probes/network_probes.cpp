@@ -40,6 +40,8 @@ Window window_of(std::int32_t side, std::int32_t taps, std::int32_t step) {
 }  // namespace
 
 Input KernelProbes::cold_input(std::int64_t rows, std::int64_t columns) {
+  // A small tensor is still in a cache when the next kernel reads it.
+  if (4 * rows * columns < mib) return input(rows, columns);
   return {reinterpret_cast<const float*>(cold(4 * rows * columns)), rows, columns, columns};
 }
 

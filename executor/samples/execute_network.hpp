@@ -1,17 +1,16 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 
 #include "executor/run/execute.hpp"
 #include "executor/samples/data_set.hpp"
 #include "executor/samples/parameters.hpp"
-#include "sim/scenario/machine_spec.hpp"
 
 namespace spillcast {
 
 struct NetworkOptions {
-  DeviceKind device = DeviceKind::cpu;
-  DevicePlan device_plan;
+  /// With the schedule's memories, buffers and streams.
+  std::function<std::unique_ptr<Device>(Status&)> open_device;
   std::vector<Parameter> parameters;
   /// The weights to start from. With no files, they are seeded random ones.
   Checkpoint checkpoint;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "executor/devices/open_device.hpp"
-
 namespace spillcast {
 
 NetworkRun::NetworkRun(const Schedule& schedule, DataSet& data, const NetworkOptions& options, Status& status)
@@ -11,7 +9,7 @@ NetworkRun::NetworkRun(const Schedule& schedule, DataSet& data, const NetworkOpt
       data_(data),
       options_(options),
       status_(status),
-      device_(open_device(options.device, options.device_plan, device_status_)),
+      device_(options.open_device(device_status_)),
       binding_(schedule, *device_, nullptr, options.scratch_folder),
       walk_(schedule, *device_, std::bind_front(&NetworkRun::task_of, this)),
       step_seconds_(schedule.phases.size()) {}
