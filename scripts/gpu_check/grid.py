@@ -28,13 +28,34 @@ class Case:
         return flags
 
 
+@dataclass(frozen=True)
+class Training(Case):
+    """`memory` is where the saved activations lie."""
+
+    model: str = "resnet-18"
+    batch: int = 64
+    memory: str = "gpu"
+    recompute: str = "none"
+
+    @property
+    def name(self) -> str:
+        return f"{self.model}_train_batch{self.batch}_{self.memory}_recompute-{self.recompute}"
+
+    def flags(self) -> list[str]:
+        settings = ["job.kind=train", f"plan.activations={self.memory}", f"plan.recompute={self.recompute}"]
+        return [f"--model={self.model}", f"--batch={self.batch}", *(f"--set={setting}" for setting in settings)]
+
+
 def grid(device: str, quick: bool) -> list[Case]:
     first = Case(memory="pinned" if device == "cuda" else "disk")
     if quick or device == "cpu":
         first = replace(first, model="opt-125m", prompt=8, output=2)
     cases = [first, replace(first, memory="gpu" if device == "cuda" else "ram")]
+    resident = Training() if device == "cuda" else Training(batch=8, memory="ram")
+    spilled = replace(resident, memory="ram" if device == "cuda" else "disk")
     if quick:
-        return cases
+        return [*cases, replace(spilled, model="small-cnn")]
+    cases += [resident, spilled, replace(resident, recompute="sqrt")]
     cases += [replace(first, prefetch=depth) for depth in (0, 2, 4)]
     cases += [replace(first, batch=batch) for batch in (8, 32)]
     if device == "cuda":

@@ -167,7 +167,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="gpu-check", description=__doc__)
     parser.add_argument("out", nargs="?", type=Path, default=Path("gpu-check-results"), metavar="OUT_DIR")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
-    parser.add_argument("--quick", action="store_true", help="a coarse calibration and two small runs")
+    parser.add_argument("--quick", action="store_true", help="a coarse calibration and three small runs")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
     parser.add_argument(
         "--bundle", type=Path, metavar="FILE.tar.gz", help="only pack the check, to run elsewhere"

@@ -17,6 +17,7 @@ TEST(GpuCheck, RunsEndToEndOnTheCpu) {
   ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("cpu_device_test: passed"));
   EXPECT_THAT(outcome.out, HasSubstr("median calibrated error"));
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("small-cnn_train_batch8_disk_recompute-none . 0"));
   EXPECT_EQ(run_shell("cat " + shell_quoted(folder.path("report.md"))).out, outcome.out);
   EXPECT_THAT(run_shell("tar tf " + shell_quoted(folder.path("traces.tar"))).out,
               HasSubstr("opt-125m_batch1_disk_prefetch1.measured.json.gz"));
