@@ -19,10 +19,7 @@ KernelTime time_on_processor(const KernelCall& call, const Shape& shape) {
   const KernelTime modelled = call.gpu != nullptr ? kernel_time(*call.gpu, shape) : kernel_time(cpu, shape);
   const Profile* profile = call.machine.profile.get();
   if (profile == nullptr || call.schedule.execution.library != KernelLibrary::own) return modelled;
-  const KernelPoint point = point_of(shape, call.operation);
-  if (call.gpu != nullptr) return profile->gpu_kernels.apply(modelled, point, call.operation.kind, 1);
-  const double slowdown = profile->threads > 0 ? static_cast<double>(profile->threads) / cpu.cores : 1;
-  return profile->cpu_kernels.apply(modelled, point, call.operation.kind, slowdown);
+  return call.as_measured(modelled, point_of(shape, call.operation));
 }
 
 }  // namespace
@@ -160,6 +157,13 @@ KernelTime KernelCall::tuned_time() const {
     }
     default: return time_of(elementwise());
   }
+}
+
+KernelTime KernelCall::as_measured(const KernelTime& modelled, const KernelPoint& point) const {
+  const Profile& profile = *machine.profile;
+  if (gpu != nullptr) return profile.gpu_kernels.apply(modelled, point, operation.kind, 1);
+  const double slowdown = profile.threads > 0 ? static_cast<double>(profile.threads) / machine.cpu.cores : 1;
+  return profile.cpu_kernels.apply(modelled, point, operation.kind, slowdown);
 }
 
 }  // namespace spillcast

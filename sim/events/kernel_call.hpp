@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/machine/machine.hpp"
+#include "sim/machine/measured_kernels.hpp"
 #include "sim/schedule/schedule.hpp"
 
 namespace spillcast {
@@ -39,6 +40,8 @@ struct KernelCall {
   KernelTime sustained_time_of(const GemmShape& shape) const;
   /// Of the whole operation, done that way.
   KernelTime tuned_time() const;
+  /// `modelled`, or what the machine's profile has at that point. There must be a profile.
+  KernelTime as_measured(const KernelTime& modelled, const KernelPoint& point) const;
 };
 
 }  // namespace spillcast

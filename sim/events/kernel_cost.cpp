@@ -3,6 +3,7 @@
 #include "sim/events/eager_cost.hpp"
 #include "sim/events/ggml_cost.hpp"
 #include "sim/events/training_cost.hpp"
+#include "sim/events/measured_network.hpp"
 
 namespace spillcast {
 namespace {
@@ -36,7 +37,7 @@ Kernels kernels_of(const KernelCall& call) {
     case KernelLibrary::transformers:
     case KernelLibrary::flexgen: return eager_kernels(call);
   }
-  return {call.tuned_time()};
+  return {as_measured_in_network(call, call.tuned_time())};
 }
 
 double host_task_seconds(HostTask task, const Graph& graph, const Machine& machine) {
