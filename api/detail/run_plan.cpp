@@ -186,7 +186,12 @@ RunPlan plan_run(const Question& question, const RunOptions& options) {
     }
     fit_job_to(saved.emplace(saved_schedule(options.schedule)), scenario);
   }
-  plan.situation = situation_of(std::move(scenario));
+  plan.situation = situation_of(scenario);
+  // A network's 16-bit weights are widened as they are loaded.
+  if (takes_samples(plan.situation.model->graph) && !scenario.model.weights && plan.situation.model->weights != "fp32") {
+    scenario.model.weights = TypedName{"fp32", "model.weights"};
+    plan.situation = situation_of(std::move(scenario));
+  }
   check_sample_options(plan.situation, options);
   check_runnable_model(plan.situation.model->graph, plan.situation.scenario.model.name.where);
   check_job(plan.situation);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sim/events/image_kernels.hpp"
+#include "sim/events/measured_network.hpp"
 #include "sim/schedule/sizes.hpp"
 
 namespace spillcast {
@@ -57,6 +58,7 @@ class TrainingKernels {
     }
     if (operation_.duty == Duty::weight_gradient && forward_.operation.bias != no_tensor)
       pass(bytes_of(operation_.inputs[0]));
+    total_.time = as_measured_in_network(call_, total_.time);
     return total_;
   }
 
