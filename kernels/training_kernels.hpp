@@ -6,7 +6,7 @@
 /// Every sum has an order that follows from the shapes alone, so results repeat bit for bit.
 namespace spillcast::kernels {
 
-/// Where the gradient of some weights goes. Null asks for none.
+/// Where the gradient of some weights goes.
 struct Gradient {
   float* data = nullptr;
   /// To what an earlier micro-batch left there.
@@ -48,12 +48,10 @@ struct BatchNormGradient {
   Input dy;
   std::int64_t plane = 1;
   const float* scale = nullptr;
-  float epsilon = 0;
-  /// As `BatchNorm` kept them. If null, they are computed again.
+  /// As `BatchNorm` kept them.
   const float* statistics = nullptr;
   Gradient weight;
   Gradient bias;
-  /// May have no data.
   Output dx;
 };
 
@@ -74,7 +72,6 @@ struct ReluGradient {
 };
 
 /// losses[r] = -log(softmax(logits[r])[labels[r]]), and gradient = scale * that loss's gradient by the logits.
-/// Either may be null.
 struct CrossEntropy {
   Input logits;
   const std::int32_t* labels = nullptr;

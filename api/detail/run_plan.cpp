@@ -89,6 +89,7 @@ Forecast forecast_saved(const Situation& situation, Schedule schedule, const std
     throw bad_input(printable(path), "this schedule is for another model than " + situation.model->name,
                     "Name the model, the weight type and the layers that it was written for.");
   }
+  if (schedule.training) check_saved_training(situation, *schedule.graph, printable(path));
   const bool uses_gpu =
       std::ranges::any_of(schedule.streams, [](const Stream& stream) { return on_gpu(stream.kind); });
   if (schedule.memories.front().tier != first_tier(situation.machine()) ||

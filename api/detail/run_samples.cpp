@@ -7,6 +7,9 @@
 #include "api/detail/scenario_of.hpp"
 #include "sim/model/files/safetensors.hpp"
 #include "sim/model/network/network.hpp"
+#include "sim/model/training/recompute.hpp"
+#include "sim/model/training/training_graph.hpp"
+#include "sim/policies/training/training_step.hpp"
 
 namespace spillcast {
 namespace {
@@ -30,7 +33,6 @@ void check_training_job(const Situation& situation) {
   if (job.lora_rank > 0) throw refusal("job.trainable", "LoRA", "Train all weights.");
   if (job.optimizer > Optimizer::adam)
     throw refusal("job.optimizer", std::string(name_of(job.optimizer)), "Use sgd, momentum or adam.");
-  if (job.kernels == JobKernels::eager) throw refusal("job.kernels", "eager", "Leave the key out.");
 }
 
 void check_files(const SampleOptions& samples, const std::string& logits, bool trains) {
@@ -90,6 +92,27 @@ void check_sample_options(const Situation& situation, const RunOptions& options)
   }
   if (trains) check_training_job(situation);
   check_files(options.samples, options.logits, trains);
+}
+
+void check_saved_training(const Situation& situation, const Graph& saved, const std::string& where) {
+  const Graph fresh = *training_step(situation.model->graph, situation.scenario.job, situation.machine(), false).blank.graph;
+  std::vector<bool> read(saved.tensors.size());
+  for (const Operation& operation : saved.operations) {
+    for (const Operand& input : operation.inputs) read[input.tensor] = true;
+  }
+  // A tensor was dropped if its recomputed twin is read.
+  std::vector<bool> kept(fresh.tensors.size(), true);
+  for (const Operation& operation : saved.operations) {
+    if (operation.duty != Duty::recompute || operation.origin < 1 || operation.origin >= backward_start(fresh)) continue;
+    const std::vector<Operand>& first = fresh.operations[operation.origin].outputs;
+    for (std::size_t index = 0; index < std::min(first.size(), operation.outputs.size()); ++index) {
+      if (read[operation.outputs[index].tensor] && fresh.tensors[first[index].tensor].role == Role::activation)
+        kept[first[index].tensor] = false;
+    }
+  }
+  if (with_recomputation(fresh, kept) == saved) return;
+  throw bad_input(where, "this is not a training step of " + printable(situation.model->name),
+                  "Give the model and the job.image that it was written for, and write it with a --device.");
 }
 
 Measurement run_samples(const RunPlan& plan, const SampleOptions& options, NetworkOptions network, RunResult& result,

@@ -90,7 +90,7 @@ void KernelProbes::add_passes(std::vector<Probe>& probes, std::int64_t samples, 
     add(point(Kind::batch_norm, Duty::forward, plane, planes),
         [=] { return BatchNorm{x(), plane, ones, ones, 1, true, nullptr, 0, spare, y}; });
     add(point(Kind::batch_norm, Duty::backward, plane, planes),
-        [=] { return BatchNormGradient{x(), x(), plane, ones, 1, ones, {spare}, {spare + kib}, y}; });
+        [=] { return BatchNormGradient{x(), x(), plane, ones, ones, {spare}, {spare + kib}, y}; });
     const Window window = window_of(image.first, image.first > 14 ? 3 : 2, 2);
     const Output pooled = output(samples, columns / 4);
     const std::int64_t taps = window.taps() * window.output_plane();

@@ -93,10 +93,8 @@ class NetworkArguments {
     return norm;
   }
 
-  /// One that follows the input directly has no dx.
   BatchNormGradient batch_norm_gradient() const {
-    const std::size_t last = operation_.outputs.size() - 1;
-    return {in(1), in(0), plane(), weight(), set_.epsilon, read(2), gradient(last - 1), gradient(last), last > 1 ? out(0) : Output{}};
+    return {in(1), in(0), plane(), weight(), read(2), gradient(1), gradient(2), out(0)};
   }
 
   /// With PyTorch's defaults.

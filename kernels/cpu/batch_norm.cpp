@@ -74,19 +74,17 @@ void compute(const BatchNorm& kernel, Workshop& shop) {
 void compute(const BatchNormGradient& kernel, Workshop& shop) {
   const Count channels = kernel.x.columns / kernel.plane;
   const auto count = static_cast<double>(kernel.x.rows * kernel.plane);
-  const bool kept = kernel.statistics != nullptr;
   for_channels(kernel.x, kernel.plane, shop, [&](Count channel) {
     const Input x = channel_of(kernel.x, channel, kernel.plane);
     const Input dy = channel_of(kernel.dy, channel, kernel.plane);
-    const Moments moments = kept ? Moments{kernel.statistics[channel], 0} : moments_of(x, shop.simd);
-    const double inverse = kept ? kernel.statistics[channels + channel] : moments.inverse_deviation(kernel.epsilon);
+    const float mean = kernel.statistics[channel];
+    const double inverse = kernel.statistics[channels + channel];
     const double of_bias = sum_of(dy, shop.simd);
-    const double of_weight = inverse * sum_of_products(x, moments.mean, dy, 0, shop.simd);
-    if (kernel.weight.data != nullptr) kernel.weight.put(channel, static_cast<float>(of_weight));
-    if (kernel.bias.data != nullptr) kernel.bias.put(channel, static_cast<float>(of_bias));
-    if (kernel.dx.data == nullptr) return;
+    const double of_weight = inverse * sum_of_products(x, mean, dy, 0, shop.simd);
+    kernel.weight.put(channel, static_cast<float>(of_weight));
+    kernel.bias.put(channel, static_cast<float>(of_bias));
     const double gain = inverse * kernel.scale[channel];
-    const Blend by{.shift = moments.mean,
+    const Blend by{.shift = mean,
                    .factor = static_cast<float>(-gain * inverse * of_weight / count),
                    .other_factor = static_cast<float>(gain),
                    .offset = static_cast<float>(-gain * of_bias / count)};

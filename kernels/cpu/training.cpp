@@ -50,8 +50,8 @@ void compute(const CrossEntropy& kernel, Workshop& shop) {
     double total = 0;
     for (Count column = 0; column < classes; ++column) total += std::exp(logits[column] - top);
     const std::int32_t label = kernel.labels[row];
-    if (kernel.losses != nullptr) kernel.losses[row] = static_cast<float>(std::log(total) + top - logits[label]);
-    for (Count column = 0; column < classes && kernel.gradient.data != nullptr; ++column) {
+    kernel.losses[row] = static_cast<float>(std::log(total) + top - logits[label]);
+    for (Count column = 0; column < classes; ++column) {
       const double share = std::exp(logits[column] - top) / total;
       kernel.gradient.row(row)[column] = static_cast<float>(kernel.scale * (share - (column == label ? 1 : 0)));
     }

@@ -74,15 +74,12 @@ __global__ void __launch_bounds__(most_threads) batch_norm_gradient_kernel(Batch
   const Channel channel{kernel.x.rows, kernel.plane};
   const Input& x = kernel.x;
   const float count = channel.count();
-  const float mean = kernel.statistics ? kernel.statistics[blockIdx.x] : channel.sum_of(x) / count;
-  const float inverse = kernel.statistics
-                            ? kernel.statistics[gridDim.x + blockIdx.x]
-                            : 1 / sqrtf(channel.sum_of_products(x, mean, x, mean) / count + kernel.epsilon);
+  const float mean = kernel.statistics[blockIdx.x];
+  const float inverse = kernel.statistics[gridDim.x + blockIdx.x];
   const float of_bias = channel.sum_of(kernel.dy);
   const float of_weight = inverse * channel.sum_of_products(x, mean, kernel.dy, 0);
-  if (threadIdx.x == 0 && kernel.weight.data) kernel.weight.put(blockIdx.x, of_weight);
-  if (threadIdx.x == 0 && kernel.bias.data) kernel.bias.put(blockIdx.x, of_bias);
-  if (!kernel.dx.data) return;
+  if (threadIdx.x == 0) kernel.weight.put(blockIdx.x, of_weight);
+  if (threadIdx.x == 0) kernel.bias.put(blockIdx.x, of_bias);
   const float gain = inverse * kernel.scale[blockIdx.x];
   const float slope = inverse * of_weight / count;
   const float offset = of_bias / count;
@@ -109,8 +106,8 @@ __global__ void __launch_bounds__(most_threads) cross_entropy_kernel(CrossEntrop
   for (std::int64_t column = threadIdx.x; column < classes; column += blockDim.x)
     total.value += expf(logits[column] - top.value);
   total = reduce_block(total);
-  if (threadIdx.x == 0 && kernel.losses) kernel.losses[blockIdx.x] = logf(total.value) + (top.value - chosen);
-  for (std::int64_t column = threadIdx.x; column < classes && kernel.gradient.data; column += blockDim.x) {
+  if (threadIdx.x == 0) kernel.losses[blockIdx.x] = logf(total.value) + (top.value - chosen);
+  for (std::int64_t column = threadIdx.x; column < classes; column += blockDim.x) {
     kernel.gradient.row(blockIdx.x)[column] =
         kernel.scale * (expf(logits[column] - top.value) / total.value - (column == label ? 1.0F : 0.0F));
   }

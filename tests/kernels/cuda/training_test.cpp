@@ -50,7 +50,7 @@ TEST_F(CudaKernels, BatchNormAndItsGradient) {
     expect_twins(
         [&](Operands& make) {
           return BatchNormGradient{make.input(5, 3 * plane), make.input(5, 3 * plane), plane, values(make, 3),
-                                   1e-5F, kept ? values(make, 6) : nullptr, {values(make, 3), kept},
+                                   values(make, 6), {values(make, 3), kept},
                                    {values(make, 3), kept}, make.output(5, 3 * plane)};
         },
         1e-4F);
