@@ -14,8 +14,8 @@
 #include "executor/devices/open_device.hpp"
 #include "executor/storage/npy.hpp"
 #include "executor/storage/pages.hpp"
-#include "sim/schedule/footprint.hpp"
 #include "sim/model/network/network.hpp"
+#include "sim/schedule/footprint.hpp"
 
 namespace spillcast {
 namespace {
@@ -58,10 +58,10 @@ Measurement run_tokens(const RunPlan& plan, const RunOptions& options, RunResult
   const WeightFiles weights = result.random_weights ? WeightFiles::random(*schedule.graph, folder, status)
                                                     : WeightFiles::of_checkpoint(*schedule.graph, checkpoint);
   status.begin("Allocating memory", 1);
-  const std::unique_ptr<Device> device =
-      open_device_for(plan, options, status);
-  Measurement measurement = execute(schedule, *device, weights,
-                 {plan.prompts, !options.logits.empty(), traced_steps(plan, options), folder}, status);
+  const std::unique_ptr<Device> device = open_device_for(plan, options, status);
+  Measurement measurement =
+      execute(schedule, *device, weights,
+              {plan.prompts, !options.logits.empty(), traced_steps(plan, options), folder}, status);
   const Job& job = plan.situation.scenario.job;
   result.tokens = std::move(measurement.tokens);
   for (Tokens& sequence : result.tokens) {
@@ -114,7 +114,8 @@ RunResult run(const Question& question, const RunOptions& options) {
   result.warnings = result.predicted.warnings;
   if (!plan.forecast.fits) return result;
   const SampleOptions& samples = options.samples;
-  check_output_paths({options.logits, options.trace, options.predicted_trace}, plan.situation, {samples.data, samples.labels, samples.weights});
+  check_output_paths({options.logits, options.trace, options.predicted_trace}, plan.situation,
+                     {samples.data, samples.labels, samples.weights});
   check_output_paths({samples.save}, plan.situation, {samples.data, samples.labels});
   check_ram_is_there(plan.forecast.schedule);
   if (plan.situation.scenario.job.depth > 0) {

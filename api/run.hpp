@@ -56,7 +56,8 @@ struct SampleResult {
   bool trained = false;
   /// Optimizer steps, or batches of a forward job.
   std::int64_t steps = 0;
-  /// The mean cross-entropy of each step's samples, before its update. Empty for a forward job with no labels.
+  /// The mean cross-entropy of each step's samples, before its update. Empty for a forward job with no
+  /// labels.
   std::vector<double> losses;
   /// Of a forward job: how many samples with labels it saw, and how many of them it got right.
   std::int64_t scored = 0;

@@ -21,7 +21,9 @@ MIB = 1 << 20
 
 def peak_mib(command: list[object]) -> float:
     """The most RAM that the whole process held."""
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+    with subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as child:
         _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
         sys.exit(f"{command} failed")
@@ -43,7 +45,9 @@ def resnet(folder: Path, held: int, rounds: int) -> None:
     peer = []
     for _ in range(rounds):
         for name, flags in plans.items():
-            runs[name].append(spillcast("run", *job, f"--batch={2 * held}", "--steps=3", "--dir", folder, *flags))
+            runs[name].append(
+                spillcast("run", *job, f"--batch={2 * held}", "--steps=3", "--dir", folder, *flags)
+            )
         peer.append(float(output_of([*PEER, "resnet-18", 2 * held, 3]).stdout))
     if len({tuple(run["losses"]) for some in runs.values() for run in some}) != 1:
         sys.exit("The losses differ between the plans.")
@@ -59,29 +63,49 @@ def resnet(folder: Path, held: int, rounds: int) -> None:
             f"| {seconds('unlimited') / seconds(name):.0%} | {run['predicted']['total_s'] / seconds(name) - 1:+.1%} |"
         )
     theirs = statistics.median(peer)
-    print(f"\nPyTorch: {2 * held / theirs:.1f} samples/s. Unlimited is {theirs / seconds('unlimited'):.2f} times that.")
+    print(
+        f"\nPyTorch: {2 * held / theirs:.1f} samples/s. Unlimited is {theirs / seconds('unlimited'):.2f} times that."
+    )
 
 
 def footprint() -> None:
     ours = peak_mib([PROGRAM, "run", *TRAIN, "--model=small-cnn", "--batch=32", "--steps=50"])
     theirs = peak_mib([*PEER, "small-cnn", 32, 50])
-    print(f"small-cnn, 28 x 28, Adam, batch 32: the process peaks at {ours:.0f} MiB, and PyTorch's at {theirs:.0f} MiB.")
+    print(
+        f"small-cnn, 28 x 28, Adam, batch 32: the process peaks at {ours:.0f} MiB, and PyTorch's at {theirs:.0f} MiB."
+    )
 
 
 def digits(folder: Path) -> None:
     output_of([*PEER, "digits", folder])
     model = ["--device=cpu", "--model=small-cnn", "--set=job.image=8", "--batch=32"]
     weights = folder / "digits.safetensors"
-    spillcast("run", *model, "--data", folder / "x.npy", "--labels", folder / "y.npy", "--steps=1000", "--save", weights)
-    score = spillcast("run", *model, "--data", folder / "test_x.npy", "--labels", folder / "test_y.npy", "--from", weights)
-    print(f"Digits, after 1,000 steps: {score['accuracy']:.1%} of {score['samples']} held-out images are right.")
+    spillcast(
+        "run",
+        *model,
+        "--data",
+        folder / "x.npy",
+        "--labels",
+        folder / "y.npy",
+        "--steps=1000",
+        "--save",
+        weights,
+    )
+    score = spillcast(
+        "run", *model, "--data", folder / "test_x.npy", "--labels", folder / "test_y.npy", "--from", weights
+    )
+    print(
+        f"Digits, after 1,000 steps: {score['accuracy']:.1%} of {score['samples']} held-out images are right."
+    )
     if score["accuracy"] < 0.95:
         sys.exit("That is under 95%.")
 
 
 def main() -> None:
     parts = ["resnet", "footprint", "digits"]
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--only", choices=parts, nargs="+", default=parts)
     parser.add_argument("--held", type=int, default=16, help="the batch that ResNet-18's budget holds")
     parser.add_argument("--rounds", type=int, default=2, help="how often the plans and PyTorch take turns")

@@ -38,7 +38,8 @@ std::optional<std::int64_t> count_of(const Arguments& arguments, const char* fla
   const std::string text = arguments.value(flag);
   std::int64_t count = 0;
   const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error == std::errc{} && rest == text.data() + text.size() && count >= least && count <= most) return count;
+  if (error == std::errc{} && rest == text.data() + text.size() && count >= least && count <= most)
+    return count;
   throw bad_input(flag, in_quotes(text) + " is not a whole number in range",
                   "Give one from " + std::to_string(least) + " to " + std::to_string(most) + ".");
 }
@@ -65,7 +66,8 @@ SampleOptions sample_options(const Arguments& arguments) {
 Progress with_logged_loss(Progress progress, const ProgressBar& bar) {
   if (bar.enabled()) return progress;
   using Clock = std::chrono::steady_clock;
-  return [shown = std::move(progress), last = std::string(), due = Clock::now()](double done, std::string_view stage) mutable {
+  return [shown = std::move(progress), last = std::string(), due = Clock::now()](
+             double done, std::string_view stage) mutable {
     if (stage.find(", loss ") != std::string_view::npos && stage != last && Clock::now() >= due) {
       last = stage;
       due = Clock::now() + std::chrono::seconds(5);
@@ -84,7 +86,7 @@ int run_run(const Arguments& arguments) {
                      .trace = arguments.value("--trace"),
                      .predicted_trace = arguments.value("--predicted-trace"),
                      .progress = with_logged_loss(interruptible_progress(bar), bar),
-.samples = sample_options(arguments)};
+                     .samples = sample_options(arguments)};
   options.best = best_options_of(arguments);
   for (const std::string& list : arguments.values("--tokens")) {
     for (const std::string_view prompt : split(list, ';'))
@@ -109,21 +111,22 @@ int run_run(const Arguments& arguments) {
 Command run_command() {
   return {"run", "Run a job for real, and set what was measured beside the prediction",
           "spillcast run --model ./gpt2 --budget 200MiB --text \"The capital of France is\"",
-          scenario_options(with_best_options({{"--text", "TEXT", "The prompt; repeat it for a batch"},
-                            {"--tokens", "1,2,3", "The prompt as token ids; repeat it for a batch"},
-{"--data", "X.npy", "A CNN's samples, streamed from disk (default: random ones)"},
-{"--labels", "Y.npy", "Their classes, to train on or to score"},
-{"--steps", "N", "Optimizer steps to train for (default: one epoch)"},
-{"--shuffle", "", "Take each epoch's samples in a new order"},
-{"--seed", "N", "For that order, and for random weights and batches"},
-{"--from", "IN.safetensors", "Start from these weights"},
-{"--save", "OUT.safetensors", "Write the trained weights, each minute and at the end"},
-{"--save-every", "N", "Write them every N steps instead"},
-                            {"--dir", "DIR", "Where scratch files go (default: $TMPDIR or /var/tmp)"},
-                            {"--logits", "OUT.npy", "Write the logits of the prompt's last token, or of each sample"},
-                            {"--trace", "OUT", "Write the measured timeline"},
-                            {"--predicted-trace", "OUT", "Write the predicted timeline"},
-                            {"--schedule", "IN", "Run a schedule that `predict --schedule` wrote"}})),
+          scenario_options(with_best_options(
+              {{"--text", "TEXT", "The prompt; repeat it for a batch"},
+               {"--tokens", "1,2,3", "The prompt as token ids; repeat it for a batch"},
+               {"--data", "X.npy", "A CNN's samples, streamed from disk (default: random ones)"},
+               {"--labels", "Y.npy", "Their classes, to train on or to score"},
+               {"--steps", "N", "Optimizer steps to train for (default: one epoch)"},
+               {"--shuffle", "", "Take each epoch's samples in a new order"},
+               {"--seed", "N", "For that order, and for random weights and batches"},
+               {"--from", "IN.safetensors", "Start from these weights"},
+               {"--save", "OUT.safetensors", "Write the trained weights, each minute and at the end"},
+               {"--save-every", "N", "Write them every N steps instead"},
+               {"--dir", "DIR", "Where scratch files go (default: $TMPDIR or /var/tmp)"},
+               {"--logits", "OUT.npy", "Write the logits of the prompt's last token, or of each sample"},
+               {"--trace", "OUT", "Write the measured timeline"},
+               {"--predicted-trace", "OUT", "Write the predicted timeline"},
+               {"--schedule", "IN", "Run a schedule that `predict --schedule` wrote"}})),
           run_run};
 }
 

@@ -7,8 +7,8 @@
 #include "kernels/training_kernels.hpp"
 
 /// The arguments of every operation, shared by `kernels/cpu` and `kernels/cuda`. All pointers address the
-/// memory of the processor that runs the kernel. An output overlaps no input, unless the kernel treats each value
-/// on its own and the two are the same. Activations are fp32.
+/// memory of the processor that runs the kernel. An output overlaps no input, unless the kernel treats each
+/// value on its own and the two are the same. Activations are fp32.
 namespace spillcast::kernels {
 
 /// y[r] = scale * table[ids[r]]. With no ids, the table holds the gathered rows: y[r] = scale * table[r].
@@ -148,6 +148,7 @@ struct Assign {
 
 using Kernel = std::variant<Embed, AddPositions, Norm, Matmul, Rotary, Attention, Activate, Add, Route,
                             ExpertMatmul, MixExperts, LastToken, Argmax, Assign, Convolve, BatchNorm, Pool,
- ConvolveInputGradient, ConvolveWeightGradient, MatmulWeightGradient, BiasGradient, BatchNormGradient, PoolGradient, ReluGradient, CrossEntropy, Update>;
+                            ConvolveInputGradient, ConvolveWeightGradient, MatmulWeightGradient, BiasGradient,
+                            BatchNormGradient, PoolGradient, ReluGradient, CrossEntropy, Update>;
 
 }  // namespace spillcast::kernels

@@ -12,7 +12,9 @@ struct Gradient {
   /// To what an earlier micro-batch left there.
   bool adds = false;
 
-  constexpr void put(std::int64_t index, float value) const { data[index] = adds ? data[index] + value : value; }
+  constexpr void put(std::int64_t index, float value) const {
+    data[index] = adds ? data[index] + value : value;
+  }
 };
 
 struct ConvolveInputGradient {
@@ -71,7 +73,8 @@ struct ReluGradient {
   Output dx;
 };
 
-/// losses[r] = -log(softmax(logits[r])[labels[r]]), and gradient = scale * that loss's gradient by the logits.
+/// losses[r] = -log(softmax(logits[r])[labels[r]]), and gradient = scale * that loss's gradient by the
+/// logits.
 struct CrossEntropy {
   Input logits;
   const std::int32_t* labels = nullptr;

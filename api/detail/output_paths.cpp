@@ -23,7 +23,8 @@ std::vector<fs::path> model_files(const Situation& situation) {
 
 }  // namespace
 
-void check_output_paths(std::initializer_list<std::string> paths, const Situation& situation, std::initializer_list<std::string> inputs) {
+void check_output_paths(std::initializer_list<std::string> paths, const Situation& situation,
+                        std::initializer_list<std::string> inputs) {
   std::error_code absent;
   for (const std::string& path : paths) {
     if (path.empty()) continue;

@@ -51,7 +51,8 @@ void fit_job_to(const Schedule& schedule, Scenario& scenario) {
   const Phase& first = schedule.phases.front();
   const std::int64_t output = scenario.job.output;
   const std::optional<std::int64_t> image = scenario.job.image;
-  Job& job = scenario.job = {.batch = samples_per_step(schedule), .depth = first.first_position, .image = image};
+  Job& job =
+      scenario.job = {.batch = samples_per_step(schedule), .depth = first.first_position, .image = image};
   if (schedule.training) {
     job.kind = JobKind::train;
     job.micro_batch = schedule.batch.sequences;
@@ -189,7 +190,8 @@ RunPlan plan_run(const Question& question, const RunOptions& options) {
   }
   plan.situation = situation_of(scenario);
   // A network's 16-bit weights are widened as they are loaded.
-  if (takes_samples(plan.situation.model->graph) && !scenario.model.weights && plan.situation.model->weights != "fp32") {
+  if (takes_samples(plan.situation.model->graph) && !scenario.model.weights &&
+      plan.situation.model->weights != "fp32") {
     scenario.model.weights = TypedName{"fp32", "model.weights"};
     plan.situation = situation_of(std::move(scenario));
   }

@@ -21,7 +21,9 @@ constexpr std::int64_t default_random_steps = 4;
 bool asks_to_train(const RunOptions& options) {
   const SampleOptions& samples = options.samples;
   if (!samples.save.empty()) return true;
-  if (!options.logits.empty() || !options.schedule.empty() || (!samples.data.empty() && samples.labels.empty())) return false;
+  if (!options.logits.empty() || !options.schedule.empty() ||
+      (!samples.data.empty() && samples.labels.empty()))
+    return false;
   return samples.steps || (!samples.labels.empty() && samples.weights.empty());
 }
 
@@ -37,13 +39,16 @@ void check_training_job(const Situation& situation) {
 
 void check_files(const SampleOptions& samples, const std::string& logits, bool trains) {
   if (samples.data.empty() && (!samples.labels.empty() || samples.shuffle))
-    throw bad_input(samples.shuffle ? "--shuffle" : "--labels", "there is no --data", "Give the samples with --data X.npy.");
+    throw bad_input(samples.shuffle ? "--shuffle" : "--labels", "there is no --data",
+                    "Give the samples with --data X.npy.");
   if (trains && !samples.data.empty() && samples.labels.empty())
     throw bad_input("--data", "training needs each sample's class too", "Give them with --labels Y.npy.");
   if (trains && !logits.empty())
-    throw bad_input("--logits", "training writes none", "Train with --save, and then run the weights with --from and --logits.");
+    throw bad_input("--logits", "training writes none",
+                    "Train with --save, and then run the weights with --from and --logits.");
   if (!trains && (!samples.save.empty() || samples.shuffle))
-    throw bad_input(samples.shuffle ? "--shuffle" : "--save", "this job does not train", "Add --set job.kind=train.");
+    throw bad_input(samples.shuffle ? "--shuffle" : "--save", "this job does not train",
+                    "Add --set job.kind=train.");
   if (samples.save_every > 0 && samples.save.empty())
     throw bad_input("--save-every", "there is no file to save to", "Add --save OUT.safetensors.");
 }
@@ -55,8 +60,10 @@ void check_norms_have_a_batch(const Schedule& schedule) {
         operation.inputs[0].columns > graph.tensors[operation.weight].columns) {
       continue;
     }
-    throw bad_input("job.batch", fmt::format("the batch norm {} would train on one value a channel", in_quotes(operation.name)),
-                    "Give at least 2 samples a pass.");
+    throw bad_input(
+        "job.batch",
+        fmt::format("the batch norm {} would train on one value a channel", in_quotes(operation.name)),
+        "Give at least 2 samples a pass.");
   }
 }
 
@@ -69,7 +76,8 @@ Scenario scenario_for(const Question& question, const RunOptions& options) {
     training.settings.push_back({"job.kind", "train", "--steps"});
     scenario = scenario_of(training);
   }
-  if (scenario.job.kind == JobKind::train && !options.samples.data.empty() && !scenario.given("job.dataset_tier"))
+  if (scenario.job.kind == JobKind::train && !options.samples.data.empty() &&
+      !scenario.given("job.dataset_tier"))
     scenario.job.dataset_tier = Tier::disk;
   return scenario;
 }
@@ -81,13 +89,15 @@ void check_sample_options(const Situation& situation, const RunOptions& options)
   if (!takes_samples(situation.model->graph)) {
     if (trains) throw cannot_train_transformer(name);
     if (options.samples == SampleOptions{}) return;
-    throw bad_input(name, "it reads tokens, and --data, --labels, --steps, --from, --save and --seed are for CNNs",
+    throw bad_input(name,
+                    "it reads tokens, and --data, --labels, --steps, --from, --save and --seed are for CNNs",
                     "Give the prompt with --text or --tokens.");
   }
   if (!options.tokens.empty() || !options.texts.empty())
     throw bad_input(name, "it reads samples, not tokens", "Give them with --data X.npy.");
   if (job.precision.value_or(JobPrecision::fp32) != JobPrecision::fp32) {
-    throw bad_input("job.precision", fmt::format("{} precision can be predicted but not run", name_of(*job.precision)),
+    throw bad_input("job.precision",
+                    fmt::format("{} precision can be predicted but not run", name_of(*job.precision)),
                     "Use fp32.");
   }
   if (trains) check_training_job(situation);
@@ -95,7 +105,8 @@ void check_sample_options(const Situation& situation, const RunOptions& options)
 }
 
 void check_saved_training(const Situation& situation, const Graph& saved, const std::string& where) {
-  const Graph fresh = *training_step(situation.model->graph, situation.scenario.job, situation.machine(), false).blank.graph;
+  const Graph fresh =
+      *training_step(situation.model->graph, situation.scenario.job, situation.machine(), false).blank.graph;
   std::vector<bool> read(saved.tensors.size());
   for (const Operation& operation : saved.operations) {
     for (const Operand& input : operation.inputs) read[input.tensor] = true;
@@ -103,10 +114,13 @@ void check_saved_training(const Situation& situation, const Graph& saved, const 
   // A tensor was dropped if its recomputed twin is read.
   std::vector<bool> kept(fresh.tensors.size(), true);
   for (const Operation& operation : saved.operations) {
-    if (operation.duty != Duty::recompute || operation.origin < 1 || operation.origin >= backward_start(fresh)) continue;
+    if (operation.duty != Duty::recompute || operation.origin < 1 ||
+        operation.origin >= backward_start(fresh))
+      continue;
     const std::vector<Operand>& first = fresh.operations[operation.origin].outputs;
     for (std::size_t index = 0; index < std::min(first.size(), operation.outputs.size()); ++index) {
-      if (read[operation.outputs[index].tensor] && fresh.tensors[first[index].tensor].role == Role::activation)
+      if (read[operation.outputs[index].tensor] &&
+          fresh.tensors[first[index].tensor].role == Role::activation)
         kept[first[index].tensor] = false;
     }
   }
@@ -115,8 +129,8 @@ void check_saved_training(const Situation& situation, const Graph& saved, const 
                   "Give the model and the job.image that it was written for, and write it with a --device.");
 }
 
-Measurement run_samples(const RunPlan& plan, const SampleOptions& options, NetworkOptions network, RunResult& result,
-                        Status& status) {
+Measurement run_samples(const RunPlan& plan, const SampleOptions& options, NetworkOptions network,
+                        RunResult& result, Status& status) {
   const Schedule& schedule = plan.forecast.schedule;
   const Model& model = *plan.situation.model;
   const bool trains = schedule.graph->trains();
@@ -128,16 +142,20 @@ Measurement run_samples(const RunPlan& plan, const SampleOptions& options, Netwo
 
   DataSet data({options.data, options.labels, options.shuffle}, model.graph, options.seed);
   const std::int64_t batch = samples_per_step(schedule);
-  for (std::string& warning : data.check_labels(trains ? batch : 0, status)) result.warnings.push_back(std::move(warning));
+  for (std::string& warning : data.check_labels(trains ? batch : 0, status))
+    result.warnings.push_back(std::move(warning));
   const std::int64_t epoch = ceil_div(data.size(), batch);
-  network.steps = options.steps.value_or(epoch > 0 ? epoch : trains || network.logits.empty() ? default_random_steps : 1);
+  network.steps = options.steps.value_or(epoch > 0                          ? epoch
+                                         : trains || network.logits.empty() ? default_random_steps
+                                                                            : 1);
   if (!trains && epoch > 0) network.steps = std::min(network.steps, epoch);
   network.seed = options.seed;
   network.save = options.save;
   network.save_every = options.save_every;
 
   NetworkMeasurement done = execute_network(schedule, data, network, status);
-  result.samples = {trains, done.steps_done, std::move(done.losses), done.scored, done.correct, done.saved_step};
+  result.samples = {trains,      done.steps_done, std::move(done.losses),
+                    done.scored, done.correct,    done.saved_step};
   return static_cast<Measurement&&>(done);
 }
 
@@ -147,7 +165,8 @@ void add_to_value(const SampleResult& samples, Value& object) {
   object.set("steps", samples.steps).set("losses", std::move(losses));
   if (samples.saved_step > 0) object.set("saved_step", samples.saved_step);
   if (samples.scored == 0) return;
-  object.set("samples", samples.scored).set("accuracy", static_cast<double>(samples.correct) / static_cast<double>(samples.scored));
+  object.set("samples", samples.scored)
+      .set("accuracy", static_cast<double>(samples.correct) / static_cast<double>(samples.scored));
 }
 
 }  // namespace spillcast

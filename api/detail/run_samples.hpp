@@ -17,8 +17,8 @@ void check_saved_training(const Situation& situation, const Graph& saved, const 
 
 /// Checks the data and the weights, and then trains a network or runs it forward. It fills in the rest of
 /// `network` from `options`.
-Measurement run_samples(const RunPlan& plan, const SampleOptions& options, NetworkOptions network, RunResult& result,
-                        Status& status);
+Measurement run_samples(const RunPlan& plan, const SampleOptions& options, NetworkOptions network,
+                        RunResult& result, Status& status);
 
 /// Adds the keys of `run --json`.
 void add_to_value(const SampleResult& samples, Value& object);

@@ -11,7 +11,8 @@ namespace {
 std::string stage_of(const Status& status) {
   const double loss = status.loss;
   if (loss < 0) return status.stage.load();
-  return fmt::format("{}: step {} of {}, loss {:.4g}", status.stage.load(), status.done.load(), status.total.load(), loss);
+  return fmt::format("{}: step {} of {}, loss {:.4g}", status.stage.load(), status.done.load(),
+                     status.total.load(), loss);
 }
 
 }  // namespace

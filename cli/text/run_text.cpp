@@ -53,33 +53,42 @@ std::string losses_table(const std::vector<double>& losses, const Terminal& term
     const std::size_t end = losses.size() * (part + 1) / parts;
     const std::span some(&losses[first], end - first);
     rows.push_back({some.size() == 1 ? std::to_string(end) : fmt::format("{} to {}", first + 1, end),
-                    fmt::format("{:#.4g}", std::accumulate(some.begin(), some.end(), 0.0) / static_cast<double>(some.size()))});
+                    fmt::format("{:#.4g}", std::accumulate(some.begin(), some.end(), 0.0) /
+                                               static_cast<double>(some.size()))});
   }
   return parts == 0 ? "" : table({"step", "loss"}, std::move(rows), "rr", terminal, 2);
 }
 
-std::string samples_text(const SampleResult& done, bool random_weights, const SampleOptions& options, const Terminal& terminal) {
+std::string samples_text(const SampleResult& done, bool random_weights, const SampleOptions& options,
+                         const Terminal& terminal) {
   const std::string source = options.data.empty() ? "random batches" : printable(options.data);
   const char* plural = done.steps == 1 ? "" : "s";
   if (done.trained) {
-    std::string out = wrapped(fmt::format("Trained for {} step{} on {}.", done.steps, plural, source), terminal.width) +
-                      losses_table(done.losses, terminal);
+    std::string out =
+        wrapped(fmt::format("Trained for {} step{} on {}.", done.steps, plural, source), terminal.width) +
+        losses_table(done.losses, terminal);
     if (done.saved_step > 0)
-      return out + wrapped(fmt::format("Saved the weights of step {} in {}.", done.saved_step, printable(options.save)), terminal.width);
-    return out + (options.data.empty() || done.steps == 0 ? "" : "The weights were not kept: --save writes them.\n");
+      return out + wrapped(fmt::format("Saved the weights of step {} in {}.", done.saved_step,
+                                       printable(options.save)),
+                           terminal.width);
+    return out + (options.data.empty() || done.steps == 0
+                      ? ""
+                      : "The weights were not kept: --save writes them.\n");
   }
   const char* weights = random_weights ? ", with random weights" : "";
   if (done.scored == 0)
-    return wrapped(fmt::format("Ran {} forward step{} on {}{}.", done.steps, plural, source, weights), terminal.width);
+    return wrapped(fmt::format("Ran {} forward step{} on {}{}.", done.steps, plural, source, weights),
+                   terminal.width);
   return wrapped(fmt::format("Accuracy {:.2f}%: {} of the {} samples of {}{}.",
-                             100 * static_cast<double>(done.correct) / static_cast<double>(done.scored), done.correct,
-                             done.scored, source, weights), terminal.width);
+                             100 * static_cast<double>(done.correct) / static_cast<double>(done.scored),
+                             done.correct, done.scored, source, weights),
+                 terminal.width);
 }
 
 std::string figures_table(const RunResult& result, const Terminal& terminal) {
   std::vector<TableRow> rows;
   for (const auto& [key, label] : {std::pair{"total_s", result.samples ? "One step" : "Whole job"},
-{result.samples ? "samples_per_s" : "", "Speed"},
+                                   {result.samples ? "samples_per_s" : "", "Speed"},
                                    {"first_token_s", "First token after"},
                                    {"prefill_tokens_per_s", "Reading (prefill)"},
                                    {"decode_tokens_per_s", "Writing (decode)"},
@@ -102,7 +111,9 @@ std::string figures_table(const RunResult& result, const Terminal& terminal) {
 }  // namespace
 
 std::string run_text(const RunResult& result, const RunOptions& options, const Terminal& terminal) {
-  std::string out = result.samples ? samples_text(*result.samples, result.random_weights, options.samples, terminal) : continuation_text(result, options.texts, terminal);
+  std::string out = result.samples
+                        ? samples_text(*result.samples, result.random_weights, options.samples, terminal)
+                        : continuation_text(result, options.texts, terminal);
   out += "\n";
   if (result.cancelled)
     return out + "Stopped before the end. A trace, if one was asked for, holds the steps that ran.\n";

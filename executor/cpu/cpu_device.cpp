@@ -46,7 +46,9 @@ class CpuDevice final : public Device {
   }
 
   void upload(std::byte* to, std::span<const std::byte> bytes) override { std::ranges::copy(bytes, to); }
-  void download(const std::byte* from, std::span<std::byte> bytes) override { std::copy_n(from, bytes.size(), bytes.begin()); }
+  void download(const std::byte* from, std::span<std::byte> bytes) override {
+    std::copy_n(from, bytes.size(), bytes.begin());
+  }
   void submit(Order order) override { streams_.submit(std::move(order)); }
   void drain() override { streams_.drain(); }
   double now() const override { return tasks_.now(); }

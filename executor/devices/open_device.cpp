@@ -25,7 +25,8 @@ std::vector<BufferUsers> users_of(const Schedule& schedule) {
 }  // namespace
 
 DevicePlan device_plan(const Schedule& schedule, int threads) {
-  return {schedule.memories, schedule.buffers, schedule.streams, threads, users_of(schedule), true, schedule.graph->trains()};
+  return {schedule.memories,       schedule.buffers, schedule.streams, threads, users_of(schedule), true,
+          schedule.graph->trains()};
 }
 
 std::unique_ptr<Device> open_device(DeviceKind kind, const DevicePlan& plan, Status& status) {

@@ -25,10 +25,11 @@ struct Layer {
 /// As in most CNNs, an image's side halves where its channels double. Each of the profile's tables gets one
 /// layer for each number of filters.
 constexpr auto layers = std::to_array<Layer>({
-    {16, 16, 56, 3, 1},   {32, 32, 56, 3, 1},   {64, 64, 56, 3, 1},   {128, 128, 28, 3, 1}, {256, 256, 14, 3, 1},
-    {512, 512, 7, 3, 1},  {16, 32, 56, 3, 2},   {64, 128, 56, 3, 2},  {128, 256, 28, 3, 2}, {256, 512, 14, 3, 2},
-    {16, 32, 56, 1, 1},   {256, 64, 56, 1, 1},  {64, 256, 56, 1, 1},  {1024, 512, 14, 1, 1}, {64, 128, 56, 1, 2},
-    {256, 512, 14, 1, 2}, {32, 32, 56, 3, 1, 32}, {2, 16, 28, 3, 1},  {3, 64, 112, 3, 1},   {32, 32, 56, 3, 2, 32},
+    {16, 16, 56, 3, 1},     {32, 32, 56, 3, 1},    {64, 64, 56, 3, 1},  {128, 128, 28, 3, 1},
+    {256, 256, 14, 3, 1},   {512, 512, 7, 3, 1},   {16, 32, 56, 3, 2},  {64, 128, 56, 3, 2},
+    {128, 256, 28, 3, 2},   {256, 512, 14, 3, 2},  {16, 32, 56, 1, 1},  {256, 64, 56, 1, 1},
+    {64, 256, 56, 1, 1},    {1024, 512, 14, 1, 1}, {64, 128, 56, 1, 2}, {256, 512, 14, 1, 2},
+    {32, 32, 56, 3, 1, 32}, {2, 16, 28, 3, 1},     {3, 64, 112, 3, 1},  {32, 32, 56, 3, 2, 32},
     {3, 64, 224, 7, 2},
 });
 
@@ -47,22 +48,23 @@ Input KernelProbes::cold_input(std::int64_t rows, std::int64_t columns) {
 
 void KernelProbes::add_convolutions(std::vector<Probe>& probes, std::int64_t samples, double seconds) {
   for (const Layer& layer : layers) {
-    const Convolution shape{window_of(layer.side, layer.taps, layer.step), layer.groups, layer.channels / layer.groups,
-                            layer.filters / layer.groups};
+    const Convolution shape{window_of(layer.side, layer.taps, layer.step), layer.groups,
+                            layer.channels / layer.groups, layer.filters / layer.groups};
     const std::int64_t inputs = layer.channels * shape.window.input_plane();
     const std::int64_t outputs = layer.filters * shape.window.output_plane();
     const auto weight = [=, this] { return cold_input(layer.filters, shape.filter_values()).data; };
     const auto add = [&](ConvolutionPass pass, const auto& kernel) {
       const std::int64_t side = layer.side / layer.step;
-      probes.push_back({point_of({pass, samples, layer.channels, layer.side, layer.side, layer.filters, layer.taps,
-                                  layer.taps, side, side, layer.step, 1, layer.groups}),
+      probes.push_back({point_of({pass, samples, layer.channels, layer.side, layer.side, layer.filters,
+                                  layer.taps, layer.taps, side, side, layer.step, 1, layer.groups}),
                         [kernel]() -> Task { return Compute{kernel()}; }, seconds});
     };
     add(ConvolutionPass::forward, [=, this] {
       return Convolve{shape, cold_input(samples, inputs), weight(), nullptr, output(samples, outputs)};
     });
     add(ConvolutionPass::weight_gradient, [=, this] {
-      return ConvolveWeightGradient{shape, cold_input(samples, inputs), cold_input(samples, outputs), {output(1, 1).data}};
+      return ConvolveWeightGradient{
+          shape, cold_input(samples, inputs), cold_input(samples, outputs), {output(1, 1).data}};
     });
     // An image needs no gradient.
     if (layer.channels <= 3) continue;
@@ -97,12 +99,15 @@ void KernelProbes::add_passes(std::vector<Probe>& probes, std::int64_t samples, 
     for (const Kind kind : {Kind::max_pool, Kind::average_pool}) {
       const Pooling pooling = kind == Kind::max_pool ? Pooling::max : Pooling::average;
       add(point(kind, Duty::forward, taps, planes), [=] { return Pool{window, pooling, x(), pooled}; });
-      add(point(kind, Duty::backward, taps, planes),
-          [=, this] { return PoolGradient{window, pooling, x(), cold_input(samples, columns / 4), y}; });
+      add(point(kind, Duty::backward, taps, planes), [=, this] {
+        return PoolGradient{window, pooling, x(), cold_input(samples, columns / 4), y};
+      });
     }
     if (image.first == 14) continue;
     const std::int64_t values = samples * columns;
-    add(point(Kind::activate, Duty::forward, 1, values), [=] { return Activate{x(), {}, Function::relu, y}; });
+    add(point(Kind::activate, Duty::forward, 1, values), [=] {
+      return Activate{x(), {}, Function::relu, y};
+    });
     add(point(Kind::activate, Duty::backward, 1, values), [=] { return ReluGradient{x(), x(), y}; });
     add(point(Kind::add, Duty::forward, 1, values), [=] { return Add{x(), x(), y}; });
     add(point(Kind::concat, Duty::forward, 1, values), [=] { return Assign{x(), y}; });
@@ -110,16 +115,20 @@ void KernelProbes::add_passes(std::vector<Probe>& probes, std::int64_t samples, 
     const auto state = [=, this] { return reinterpret_cast<float*>(cold(4 * values)); };
     for (const int states : {0, 1, 2}) {
       add(update_point(states, static_cast<double>(values)), [=] {
-        return Update{values, state(), state(), states > 0 ? state() : nullptr, states > 1 ? state() : nullptr, 0, 0, 0};
+        return Update{
+            values, state(), state(), states > 0 ? state() : nullptr, states > 1 ? state() : nullptr,
+            0,      0,       0};
       });
     }
   }
   for (const std::int64_t side : {64, 1024}) {
     const std::int64_t rows = samples * samples;
-    add(point(Kind::matmul, Duty::weight_gradient, rows, side * side),
-        [=, this] { return MatmulWeightGradient{input(rows, side), input(rows, side, 1), {output(1, 1).data}}; });
-    add(point(Kind::cross_entropy, Duty::forward, side, rows),
-        [=, this] { return CrossEntropy{input(rows, side), labels_, 1, spare, output(rows, side)}; });
+    add(point(Kind::matmul, Duty::weight_gradient, rows, side * side), [=, this] {
+      return MatmulWeightGradient{input(rows, side), input(rows, side, 1), {output(1, 1).data}};
+    });
+    add(point(Kind::cross_entropy, Duty::forward, side, rows), [=, this] {
+      return CrossEntropy{input(rows, side), labels_, 1, spare, output(rows, side)};
+    });
   }
 }
 

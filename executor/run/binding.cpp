@@ -27,7 +27,8 @@ Binding::Binding(const Schedule& schedule, Device& device, const WeightFiles* we
     : schedule_(schedule),
       device_(device),
       weights_(weights),
-      mapped_(weights != nullptr ? map_weights(schedule, device, *weights) : MappedWeights(schedule.graph->tensors.size())),
+      mapped_(weights != nullptr ? map_weights(schedule, device, *weights)
+                                 : MappedWeights(schedule.graph->tensors.size())),
       lives_on_disk_(schedule.graph->tensors.size()),
       homes_(schedule.graph->tensors.size()) {
   std::vector<bool> written(schedule.buffers.size());
@@ -80,7 +81,8 @@ void Binding::load_weights(Status& status) const {
   }
 }
 
-void Binding::write_home(TensorId tensor, Bytes offset, std::span<const std::byte> bytes, DiskMover& mover) const {
+void Binding::write_home(TensorId tensor, Bytes offset, std::span<const std::byte> bytes,
+                         DiskMover& mover) const {
   const Range& home = *homes_[tensor];
   if (!lives_on_disk_[tensor]) return device_.upload(address(home) + offset, bytes);
   mover.write(pieces_of(home, offset, std::ssize(bytes)).front(), bytes.data());
@@ -125,8 +127,7 @@ std::byte* Binding::address(const Range& range) const {
 }
 
 std::vector<FilePiece> Binding::pieces_of(const Range& range, Bytes offset, Bytes bytes) const {
-  if (in_weight_files(range))
-    return cut(weights_->pieces(range.tensor), range.first + offset, bytes);
+  if (in_weight_files(range)) return cut(weights_->pieces(range.tensor), range.first + offset, bytes);
   return {{&*scratch_, scratch_offsets_[range.buffer] + range.offset + offset, bytes}};
 }
 
@@ -174,7 +175,8 @@ Task Binding::gather(const Phase& phase, const Step& step, std::int64_t iteratio
                 .scattered = scattered};
 }
 
-Task Binding::compute(const Phase& phase, const Step& step, std::int64_t iteration, TrainingClock clock) const {
+Task Binding::compute(const Phase& phase, const Step& step, std::int64_t iteration,
+                      TrainingClock clock) const {
   std::array<std::byte*, most_ranges_of_a_step> addresses{};
   for (std::size_t index = 0; index < std::size_t{step.read_count} + step.write_count; ++index) {
     addresses.at(index) = address(phase.ranges[step.first_range + index]);
@@ -182,7 +184,8 @@ Task Binding::compute(const Phase& phase, const Step& step, std::int64_t iterati
   return compute_of({schedule_, phase, step, iteration, addresses, rotary_frequencies_[step.stream], clock});
 }
 
-Task Binding::task_of(const Phase& phase, const Step& step, std::int64_t iteration, TrainingClock clock) const {
+Task Binding::task_of(const Phase& phase, const Step& step, std::int64_t iteration,
+                      TrainingClock clock) const {
   if (step.kind == StepKind::compute) return compute(phase, step, iteration, clock);
   if (step.kind == StepKind::gather) return gather(phase, step, iteration);
   const Range& from = phase.reads(step)[0];

@@ -39,7 +39,8 @@ struct BoundStep {
   kernels::Matrix<Element> view(const Operand& operand, std::byte* address) const {
     const Tensor& tensor = schedule.graph->tensors[operand.tensor];
     return {reinterpret_cast<Element*>(address) + operand.first_column,
-            rows_of(tensor, schedule.batch.sequences_in(step.slice), phase.tokens), operand.columns, tensor.columns};
+            rows_of(tensor, schedule.batch.sequences_in(step.slice), phase.tokens), operand.columns,
+            tensor.columns};
   }
 };
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "executor/run/execute.hpp"
-#include "sim/schedule/ranks.hpp"
 #include "sim/model/network/network.hpp"
+#include "sim/schedule/ranks.hpp"
 #include "sim/schedule/verify.hpp"
 
 namespace spillcast {
@@ -17,8 +17,9 @@ bool is_foreign(const Stream& stream) {
 
 void check_runnable_network(const Graph& graph, const std::string& where) {
   const auto refusal = [&](const std::string& what) {
-    return bad_input(where, "this network can be predicted but not run: " + printable(what),
-                     "`run` takes fp32 networks of convolutions, pools, dense layers, batch norm, ReLU, add and concat.");
+    return bad_input(
+        where, "this network can be predicted but not run: " + printable(what),
+        "`run` takes fp32 networks of convolutions, pools, dense layers, batch norm, ReLU, add and concat.");
   };
   if (!graph.not_executable.empty()) throw refusal("it has " + graph.not_executable);
   for (const Tensor& tensor : graph.tensors) {
@@ -27,7 +28,8 @@ void check_runnable_network(const Graph& graph, const std::string& where) {
   }
   for (const Operation& operation : graph.operations) {
     if (!graph.trains() || operation.duty != Duty::forward) continue;
-    const bool smooth = operation.kind == OperationKind::activate && operation.attributes.activation != Activation::relu;
+    const bool smooth =
+        operation.kind == OperationKind::activate && operation.attributes.activation != Activation::relu;
     if (smooth || operation.kind == OperationKind::layer_norm) {
       throw refusal(fmt::format("{} is a {}, which has no backward kernel", in_quotes(operation.name),
                                 smooth ? name_of(operation.attributes.activation) : name_of(operation.kind)));
@@ -38,7 +40,8 @@ void check_runnable_network(const Graph& graph, const std::string& where) {
 }  // namespace
 
 Error cannot_train_transformer(const std::string& where) {
-  return bad_input(where, "training a transformer can be predicted but not run", "Use `spillcast predict`. `run` trains CNNs.");
+  return bad_input(where, "training a transformer can be predicted but not run",
+                   "Use `spillcast predict`. `run` trains CNNs.");
 }
 
 void check_runnable_model(const Graph& graph, const std::string& where) {

@@ -39,7 +39,8 @@ class NetworkArguments {
       case OperationKind::concat: return concat();
       case OperationKind::take_batch: return {Assign{in(0), out(0)}, Assign{in(1), out(1)}};
       case OperationKind::cross_entropy:
-        return {CrossEntropy{in(0), reinterpret_cast<const std::int32_t*>(bound_.read(1)), set_.scale, written(1), out(0)}};
+        return {CrossEntropy{in(0), reinterpret_cast<const std::int32_t*>(bound_.read(1)), set_.scale,
+                             written(1), out(0)}};
       default: throw no_kernel();
     }
   }
@@ -64,9 +65,11 @@ class NetworkArguments {
     if (convolves) {
       all.emplace_back(ConvolveWeightGradient{convolution(), in(1), in(0), gradient(0)});
     } else {
-      all.emplace_back(MatmulWeightGradient{in(set_.transposed ? 0 : 1), in(set_.transposed ? 1 : 0), gradient(0)});
+      all.emplace_back(
+          MatmulWeightGradient{in(set_.transposed ? 0 : 1), in(set_.transposed ? 1 : 0), gradient(0)});
     }
-    if (operation_.outputs.size() > 1) all.emplace_back(BiasGradient{in(0), convolves ? window().output_plane() : 1, gradient(1)});
+    if (operation_.outputs.size() > 1)
+      all.emplace_back(BiasGradient{in(0), convolves ? window().output_plane() : 1, gradient(1)});
     return all;
   }
 
@@ -114,7 +117,8 @@ class NetworkArguments {
   }
 
   Gradient gradient(std::size_t output) const {
-    const bool sums = std::ranges::count(operation_.inputs, operation_.outputs[output].tensor, &Operand::tensor) > 0;
+    const bool sums =
+        std::ranges::count(operation_.inputs, operation_.outputs[output].tensor, &Operand::tensor) > 0;
     return {written(output), sums && !(operation_.opens_sums && bound_.clock.first_pass)};
   }
 
@@ -132,7 +136,8 @@ class NetworkArguments {
   }
 
   Convolution convolution() const {
-    return {window(), set_.groups, forward_x().image.channels / set_.groups, forward_y().image.channels / set_.groups};
+    return {window(), set_.groups, forward_x().image.channels / set_.groups,
+            forward_y().image.channels / set_.groups};
   }
 
   Pooling pooling() const {
@@ -145,10 +150,13 @@ class NetworkArguments {
   float* read(std::size_t index) const { return reinterpret_cast<float*>(bound_.read(index)); }
   float* written(std::size_t index) const { return reinterpret_cast<float*>(bound_.written(index)); }
   const float* weight() const { return read(operation_.inputs.size()); }
-  const float* bias() const { return operation_.bias == no_tensor ? nullptr : read(operation_.inputs.size() + 1); }
+  const float* bias() const {
+    return operation_.bias == no_tensor ? nullptr : read(operation_.inputs.size() + 1);
+  }
 
   Error no_kernel() const {
-    return bad_input(printable(operation_.name), "the executor has no kernel for this operation", "It can be predicted but not run.");
+    return bad_input(printable(operation_.name), "the executor has no kernel for this operation",
+                     "It can be predicted but not run.");
   }
 
   const BoundStep& bound_;

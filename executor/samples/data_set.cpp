@@ -34,7 +34,8 @@ Shape without_ones(Shape shape) {
 
 /// The side of the square images with that many channels that a row holds, or 0.
 std::int64_t side_in(std::int64_t row_values, std::int64_t channels) {
-  const std::int64_t side = std::llround(std::sqrt(static_cast<double>(row_values) / static_cast<double>(channels)));
+  const std::int64_t side =
+      std::llround(std::sqrt(static_cast<double>(row_values) / static_cast<double>(channels)));
   return side * side * channels == row_values ? side : 0;
 }
 
@@ -64,29 +65,34 @@ void DataSet::fit_samples(const Tensor& input) {
   }
   const std::string found = "its shape is " + npy_shape_text(file.shape());
   if (channels == 0) {
-    throw bad_input(file.name(), fmt::format("{}, but the model reads {} values a sample", found, sample_values_),
+    throw bad_input(file.name(),
+                    fmt::format("{}, but the model reads {} values a sample", found, sample_values_),
                     fmt::format("Give an array of shape (N, {}).", sample_values_));
   }
   const std::int64_t side = side_in(file.row_values(), channels);
-  throw bad_input(file.name(),
-                  fmt::format("{}, but the model reads images of {} x {} with {} channel{}", found, height, width,
-                              channels, channels == 1 ? "" : "s"),
-                  fmt::format("Give an array of shape (N, {0}, {1}, {2}), (N, {1}, {2}, {0}) or (N, {3}){4}.", channels,
-                              height, width, sample_values_,
-                              side > 1 && side != height ? fmt::format(", or add --set job.image={}", side) : ""));
+  throw bad_input(
+      file.name(),
+      fmt::format("{}, but the model reads images of {} x {} with {} channel{}", found, height, width,
+                  channels, channels == 1 ? "" : "s"),
+      fmt::format("Give an array of shape (N, {0}, {1}, {2}), (N, {1}, {2}, {0}) or (N, {3}){4}.", channels,
+                  height, width, sample_values_,
+                  side > 1 && side != height ? fmt::format(", or add --set job.image={}", side) : ""));
 }
 
 void DataSet::fit_labels() const {
   const NpyReader& file = labels_.value();
   if (file.rows() != size()) {
-    throw bad_input(file.name(),
-                    fmt::format("it has {} labels, but {} has {} samples", file.rows(), samples_.value().name(), size()),
-                    "Give one label for each sample, along the first axis.");
+    throw bad_input(
+        file.name(),
+        fmt::format("it has {} labels, but {} has {} samples", file.rows(), samples_.value().name(), size()),
+        "Give one label for each sample, along the first axis.");
   }
   if (file.row_values() != 1 && (file.shape().size() != 2 || file.row_values() != classes_)) {
     throw bad_input(file.name(),
-                    fmt::format("its shape is {}, but the model tells {} classes apart", npy_shape_text(file.shape()), classes_),
-                    fmt::format("Give class numbers of shape ({0},), or one-hot rows of shape ({0}, {1}).", size(), classes_));
+                    fmt::format("its shape is {}, but the model tells {} classes apart",
+                                npy_shape_text(file.shape()), classes_),
+                    fmt::format("Give class numbers of shape ({0},), or one-hot rows of shape ({0}, {1}).",
+                                size(), classes_));
   }
 }
 
@@ -98,11 +104,13 @@ void DataSet::read_labels(std::int64_t first_row, std::int64_t count, std::int32
   for (std::int64_t row = 0; row < count; ++row) {
     const std::span given(&values[row * width], width);
     const auto where = [&] { return fmt::format("{}, row {}", file.name(), first_row + row); };
-    const double label = width == 1 ? given[0] : static_cast<double>(std::ranges::find(given, 1.0F) - given.begin());
+    const double label =
+        width == 1 ? given[0] : static_cast<double>(std::ranges::find(given, 1.0F) - given.begin());
     if (width > 1 && (label == static_cast<double>(width) || std::ranges::count(given, 0.0F) != width - 1))
       throw bad_input(where(), "it is not a single 1 among zeros", "Give one-hot rows, or class numbers.");
     if (!(label >= 0 && label < static_cast<double>(classes_)) || label != std::floor(label)) {
-      throw bad_input(where(), fmt::format("the label {:g} is none of the model's {} classes", label, classes_),
+      throw bad_input(where(),
+                      fmt::format("the label {:g} is none of the model's {} classes", label, classes_),
                       fmt::format("Labels are whole numbers from 0 to {}.", classes_ - 1));
     }
     to[row] = static_cast<std::int32_t>(label);
@@ -137,7 +145,8 @@ std::vector<std::string> DataSet::check_labels(std::int64_t batch, Status& statu
 
 std::int64_t DataSet::row_at(std::int64_t place) const {
   if (!shuffles_) return place % size();
-  return shuffled(place % size(), size(), SplitMix{seed_ + static_cast<std::uint64_t>(place / size())}.next());
+  return shuffled(place % size(), size(),
+                  SplitMix{seed_ + static_cast<std::uint64_t>(place / size())}.next());
 }
 
 void DataSet::read(std::int64_t first, std::int64_t count, float* samples, std::int32_t* labels) {

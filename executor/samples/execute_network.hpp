@@ -28,7 +28,8 @@ struct NetworkOptions {
   std::string scratch_folder;
 };
 
-/// Its `phase_seconds` are the mean of a step. The first step warms up, and counts only if it is the only one.
+/// Its `phase_seconds` are the mean of a step. The first step warms up, and counts only if it is the only
+/// one.
 struct NetworkMeasurement : Measurement {
   std::int64_t steps_done = 0;
   /// The mean cross-entropy of each step's samples, where they have labels.

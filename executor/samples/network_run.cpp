@@ -27,7 +27,8 @@ NetworkMeasurement NetworkRun::run() {
       take_step();
       mean.resize(step_seconds_.size());
       const auto counted = static_cast<double>(std::max<std::int64_t>(result_.steps_done, 1));
-      for (std::size_t index = 0; index < mean.size(); ++index) mean[index] += (step_seconds_[index] - mean[index]) / counted;
+      for (std::size_t index = 0; index < mean.size(); ++index)
+        mean[index] += (step_seconds_[index] - mean[index]) / counted;
       if (!result_.losses.empty()) status_.loss = result_.losses.back();
       status_.done = ++result_.steps_done;
     }
@@ -41,7 +42,8 @@ NetworkMeasurement NetworkRun::run() {
 }
 
 void NetworkRun::begin_timing() {
-  if (result_.steps_done == std::min<std::int64_t>(options_.steps - 1, 1)) walk_.record(options_.record_limit, result_);
+  if (result_.steps_done == std::min<std::int64_t>(options_.steps - 1, 1))
+    walk_.record(options_.record_limit, result_);
 }
 
 void NetworkRun::run_phase(std::int32_t index) {
@@ -76,7 +78,8 @@ std::vector<std::int32_t> NetworkRun::upload_samples(TensorId tensor, std::int64
 std::int64_t samples_per_step(const Schedule& schedule) {
   if (!schedule.graph->trains()) return schedule.batch.sequences;
   std::int64_t passes = 0;
-  for (const Phase& phase : std::span(schedule.phases).first(schedule.phases.size() - 1)) passes += phase.iterations;
+  for (const Phase& phase : std::span(schedule.phases).first(schedule.phases.size() - 1))
+    passes += phase.iterations;
   return passes * schedule.batch.sequences;
 }
 

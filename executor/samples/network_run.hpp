@@ -41,7 +41,9 @@ class NetworkRun {
   std::vector<double> step_seconds_;
 };
 
-NetworkMeasurement train_network(const Schedule& schedule, DataSet& data, const NetworkOptions& options, Status& status);
-NetworkMeasurement score_network(const Schedule& schedule, DataSet& data, const NetworkOptions& options, Status& status);
+NetworkMeasurement train_network(const Schedule& schedule, DataSet& data, const NetworkOptions& options,
+                                 Status& status);
+NetworkMeasurement score_network(const Schedule& schedule, DataSet& data, const NetworkOptions& options,
+                                 Status& status);
 
 }  // namespace spillcast

@@ -30,7 +30,8 @@ void for_parts(const Parameter& parameter, const Body& body) {
   }
 }
 
-const StoredTensor& stored_for(const Parameter& parameter, const Checkpoint& checkpoint, const CheckpointIndex& index) {
+const StoredTensor& stored_for(const Parameter& parameter, const Checkpoint& checkpoint,
+                               const CheckpointIndex& index) {
   const std::string fix = "Give weights that were saved from this model, at this image size.";
   const StoredTensor* stored = find_stored(index, parameter.name);
   // As PyTorch's DataParallel and compile name them.
@@ -38,30 +39,39 @@ const StoredTensor& stored_for(const Parameter& parameter, const Checkpoint& che
     if (stored == nullptr) stored = find_stored(index, prefix + parameter.name);
   }
   if (stored == nullptr)
-    throw bad_input(printable(checkpoint.files.front()), "the tensor " + in_quotes(parameter.name) + " is missing", fix);
+    throw bad_input(printable(checkpoint.files.front()),
+                    "the tensor " + in_quotes(parameter.name) + " is missing", fix);
   const std::string where = printable(checkpoint.files[stored->file]) + ", tensor " + in_quotes(stored->name);
   const auto sides = [](std::vector<std::int64_t> shape) {
     std::erase(shape, 1);
     return shape;
   };
   if (sides(stored->shape) != sides(parameter.shape)) {
-    throw bad_input(where, fmt::format("its shape is {}, but the model needs {}", npy_shape_text(stored->shape),
-                                       npy_shape_text(parameter.shape)), fix);
+    throw bad_input(where,
+                    fmt::format("its shape is {}, but the model needs {}", npy_shape_text(stored->shape),
+                                npy_shape_text(parameter.shape)),
+                    fix);
   }
   if (stored->type != types::fp32 && stored->type != types::fp16 && stored->type != types::bf16)
-    throw bad_input(where, fmt::format("its type is {}", stored->type.name), "Save it as fp32, fp16 or bf16.");
+    throw bad_input(where, fmt::format("its type is {}", stored->type.name),
+                    "Save it as fp32, fp16 or bf16.");
   return *stored;
 }
 
 std::string header_of(const std::vector<Parameter>& parameters, std::int64_t steps) {
   Value header = Value::object();
-  header.append("__metadata__", Value::object().set("format", "pt").set("spillcast_version", "1").set("steps", std::to_string(steps)));
+  header.append(
+      "__metadata__",
+      Value::object().set("format", "pt").set("spillcast_version", "1").set("steps", std::to_string(steps)));
   Bytes offset = 0;
   for (const Parameter& parameter : parameters) {
     Value shape = Value::list();
     for (const std::int64_t side : parameter.shape) shape.push(side);
     const Bytes end = offset + 4 * parameter.values;
-    header.append(parameter.name, Value::object().set("dtype", "F32").set("shape", std::move(shape)).set("data_offsets", Value::list().push(offset).push(end)));
+    header.append(parameter.name, Value::object()
+                                      .set("dtype", "F32")
+                                      .set("shape", std::move(shape))
+                                      .set("data_offsets", Value::list().push(offset).push(end)));
     offset = end;
   }
   std::string text = to_json(header, 0);
@@ -96,9 +106,12 @@ std::vector<Parameter> parameters_of(const Graph& graph) {
       continue;
     }
     const auto& [channels, height, width] = weight.image;
-    const float reach = 1 / std::sqrt(static_cast<float>(operation.attributes.transposed ? weight.rows : weight.columns));
+    const float reach =
+        1 / std::sqrt(static_cast<float>(operation.attributes.transposed ? weight.rows : weight.columns));
     using Shape = std::vector<std::int64_t>;
-    add(operation.weight, channels > 0 ? Shape{weight.rows, channels, height, width} : Shape{weight.rows, weight.columns}, 0, reach);
+    add(operation.weight,
+        channels > 0 ? Shape{weight.rows, channels, height, width} : Shape{weight.rows, weight.columns}, 0,
+        reach);
     add(operation.bias, {}, 0, reach);
   }
   return parameters;
@@ -110,8 +123,8 @@ void check_parameters(const std::vector<Parameter>& parameters, const Checkpoint
   for (const Parameter& parameter : parameters) stored_for(parameter, checkpoint, index);
 }
 
-void load_parameters(const std::vector<Parameter>& parameters, const Checkpoint& checkpoint, std::uint64_t seed,
-                     const Binding& binding, Status& status) {
+void load_parameters(const std::vector<Parameter>& parameters, const Checkpoint& checkpoint,
+                     std::uint64_t seed, const Binding& binding, Status& status) {
   const CheckpointIndex index = index_checkpoint(checkpoint);
   DiskMover mover(status);
   status.begin("Loading weights", std::ssize(parameters));
@@ -143,8 +156,8 @@ void load_parameters(const std::vector<Parameter>& parameters, const Checkpoint&
   }
 }
 
-void save_parameters(const std::vector<Parameter>& parameters, const Binding& binding, const std::string& path,
-                     std::int64_t steps) {
+void save_parameters(const std::vector<Parameter>& parameters, const Binding& binding,
+                     const std::string& path, std::int64_t steps) {
   // A run that was told to stop saves all the same.
   const Status unstoppable;
   DiskMover mover(unstoppable);
@@ -154,9 +167,10 @@ void save_parameters(const std::vector<Parameter>& parameters, const Binding& bi
     for_parts(parameter, [&](Bytes offset, std::span<float> values) {
       binding.read_home(parameter.tensor, offset, std::as_writable_bytes(values), mover);
       if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
-        throw failure(fmt::format("step {}", steps),
-                      in_quotes(parameter.name) + " is no longer finite, so " + printable(path) + " is left as it was",
-                      "Lower job.learning_rate, or scale the data to about 1.");
+        throw failure(
+            fmt::format("step {}", steps),
+            in_quotes(parameter.name) + " is no longer finite, so " + printable(path) + " is left as it was",
+            "Lower job.learning_rate, or scale the data to about 1.");
       }
       file.write({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
     });

@@ -28,12 +28,12 @@ std::vector<Parameter> parameters_of(const Graph& graph);
 void check_parameters(const std::vector<Parameter>& parameters, const Checkpoint& checkpoint);
 
 /// Fills the weights' homes from the checkpoint, or with seeded first values where that has no files.
-void load_parameters(const std::vector<Parameter>& parameters, const Checkpoint& checkpoint, std::uint64_t seed,
-                     const Binding& binding, Status& status);
+void load_parameters(const std::vector<Parameter>& parameters, const Checkpoint& checkpoint,
+                     std::uint64_t seed, const Binding& binding, Status& status);
 
 /// Writes a safetensors file of fp32 tensors, atomically. If a value is not finite, it throws a failure and
 /// leaves the path as it was.
-void save_parameters(const std::vector<Parameter>& parameters, const Binding& binding, const std::string& path,
-                     std::int64_t steps);
+void save_parameters(const std::vector<Parameter>& parameters, const Binding& binding,
+                     const std::string& path, std::int64_t steps);
 
 }  // namespace spillcast

@@ -27,7 +27,8 @@ class ForwardRun final : public NetworkRun {
  private:
   Task task_of(const Phase& phase, const Step& step, std::int64_t iteration) override {
     Task task = binding_.task_of(phase, step, iteration);
-    if (step.kind != StepKind::compute || phase.writes(step)[0].tensor != schedule_.graph->logits) return task;
+    if (step.kind != StepKind::compute || phase.writes(step)[0].tensor != schedule_.graph->logits)
+      return task;
     // After each tile the rows are copied whole, and so they are complete after the last.
     std::get<Compute>(task).results.push_back(
         {binding_.address(phase.writes(step)[0]),
@@ -72,7 +73,8 @@ class ForwardRun final : public NetworkRun {
 
 }  // namespace
 
-NetworkMeasurement score_network(const Schedule& schedule, DataSet& data, const NetworkOptions& options, Status& status) {
+NetworkMeasurement score_network(const Schedule& schedule, DataSet& data, const NetworkOptions& options,
+                                 Status& status) {
   return ForwardRun(schedule, data, options, status).run();
 }
 

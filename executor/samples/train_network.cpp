@@ -23,12 +23,15 @@ class TrainingRun final : public NetworkRun {
       auto* samples = reinterpret_cast<float*>(binding_.address(phase.writes(step)[0]));
       auto* labels = reinterpret_cast<std::int32_t*>(binding_.address(phase.writes(step)[1]));
       const std::int64_t first = result_.steps_done * samples_ + (pass + 1) * rows;
-      return Call([&data = data_, first, rows, samples, labels](void* /*stream*/) { data.read(first, rows, samples, labels); });
+      return Call([&data = data_, first, rows, samples, labels](void* /*stream*/) {
+        data.read(first, rows, samples, labels);
+      });
     }
     Task task = binding_.task_of(phase, step, iteration, {result_.steps_done + 1, pass == 0});
     if (step.kind == StepKind::compute && schedule_.operation_of(step).kind == OperationKind::cross_entropy) {
-      std::get<Compute>(task).results.push_back(
-          {binding_.address(phase.writes(step)[1]), reinterpret_cast<std::byte*>(losses_ + pass * rows), 4 * rows});
+      std::get<Compute>(task).results.push_back({binding_.address(phase.writes(step)[1]),
+                                                 reinterpret_cast<std::byte*>(losses_ + pass * rows),
+                                                 4 * rows});
     }
     return task;
   }
@@ -60,7 +63,8 @@ class TrainingRun final : public NetworkRun {
     const std::vector<Operand>& next = schedule_.graph->operations.front().inputs;
     const std::vector<std::int32_t> labels = upload_samples(next[0].tensor, 0);
     for (const Range& home : schedule_.homes) {
-      if (home.tensor == next[1].tensor) device_->upload(binding_.address(home), std::as_bytes(std::span(labels)));
+      if (home.tensor == next[1].tensor)
+        device_->upload(binding_.address(home), std::as_bytes(std::span(labels)));
     }
   }
 
@@ -76,8 +80,9 @@ class TrainingRun final : public NetworkRun {
     if (result_.saved_step > 0)
       cause += fmt::format("; {} holds the weights of step {}", printable(options_.save), result_.saved_step);
     return failure(fmt::format("step {}", result_.steps_done + 1), cause,
-                   result_.steps_done == 0 ? "Check the data and the starting weights for NaN and for huge values."
-                                           : "Lower job.learning_rate, scale the data to about 1, and check it for NaN.");
+                   result_.steps_done == 0
+                       ? "Check the data and the starting weights for NaN and for huge values."
+                       : "Lower job.learning_rate, scale the data to about 1, and check it for NaN.");
   }
 
   std::int64_t samples_ = samples_per_step(schedule_);
@@ -90,7 +95,8 @@ class TrainingRun final : public NetworkRun {
 
 }  // namespace
 
-NetworkMeasurement train_network(const Schedule& schedule, DataSet& data, const NetworkOptions& options, Status& status) {
+NetworkMeasurement train_network(const Schedule& schedule, DataSet& data, const NetworkOptions& options,
+                                 Status& status) {
   return TrainingRun(schedule, data, options, status).run();
 }
 

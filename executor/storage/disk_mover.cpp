@@ -71,7 +71,8 @@ void DiskMover::write(const FilePiece& piece, const std::byte* from) const {
   for (Bytes done = 0; done < piece.bytes;) {
     status_.throw_if_stopped();
     const Bytes whole = std::min(request_bytes, (piece.bytes - done) / disk_block * disk_block);
-    if (whole > 0 && ((piece.offset + done) | reinterpret_cast<std::intptr_t>(from + done)) % disk_block == 0) {
+    if (whole > 0 &&
+        ((piece.offset + done) | reinterpret_cast<std::intptr_t>(from + done)) % disk_block == 0) {
       piece.file->write(piece.offset + done, from + done, whole);
       done += whole;
       continue;

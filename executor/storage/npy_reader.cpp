@@ -40,7 +40,8 @@ Bytes read_bytes(const Descriptor& file, const std::string& name, Bytes offset, 
   while (done < bytes) {
     const ssize_t count = ::pread(file.get(), static_cast<char*>(to) + done, bytes - done, offset + done);
     if (count == 0) break;
-    if (count < 0 && errno != EINTR) throw failure(name, "cannot read: " + system_message(errno), "Check the disk.");
+    if (count < 0 && errno != EINTR)
+      throw failure(name, "cannot read: " + system_message(errno), "Check the disk.");
     done += std::max<ssize_t>(count, 0);
   }
   return done;
@@ -49,7 +50,8 @@ Bytes read_bytes(const Descriptor& file, const std::string& name, Bytes offset, 
 /// The header is a Python dictionary. This is the text from a key's value on.
 std::string_view value_of(std::string_view header, std::string_view key, const std::string& name) {
   const std::size_t colon = header.find(':', header.find(key));
-  if (colon == std::string_view::npos) throw bad_input(name, fmt::format("its header has no '{}'", key), save_again);
+  if (colon == std::string_view::npos)
+    throw bad_input(name, fmt::format("its header has no '{}'", key), save_again);
   return trim(header.substr(colon + 1));
 }
 
@@ -110,7 +112,8 @@ void NpyReader::read_header() {
     throw bad_input(name_, "it is a zip archive, such as an .npz or a PyTorch file, and not one array",
                     "Unzip an .npz to get its .npy files, or write each array with numpy.save.");
   }
-  if (start.size() < 12 || !start.starts_with("\x93NUMPY")) throw bad_input(name_, "it is not a .npy file", save_again);
+  if (start.size() < 12 || !start.starts_with("\x93NUMPY"))
+    throw bad_input(name_, "it is not a .npy file", save_again);
   const int version = static_cast<unsigned char>(start[6]);
   if (version < 1 || version > 3)
     throw bad_input(name_, fmt::format("version {} of the .npy format is not known", version), save_again);
@@ -118,7 +121,8 @@ void NpyReader::read_header() {
   Bytes length = 0;
   std::memcpy(&length, &start[8], length_bytes);
   data_start_ = 8 + length_bytes + length;
-  if (data_start_ > std::ssize(start)) throw bad_input(name_, "its header is cut short, or too long", save_again);
+  if (data_start_ > std::ssize(start))
+    throw bad_input(name_, "its header is cut short, or too long", save_again);
   const std::string_view header = std::string_view(start).substr(8 + length_bytes, length);
   const std::string_view type = value_of(header, "descr", name_);
   if (!type.starts_with('\'') && !type.starts_with('"'))
@@ -134,7 +138,8 @@ void NpyReader::read_type(const std::string& description) {
       {"i1", convert<std::int8_t>},   {"i2", convert<std::int16_t>},  {"i4", convert<std::int32_t>},
       {"i8", convert<std::int64_t>},  {"u1", convert<std::uint8_t>},  {"u2", convert<std::uint16_t>},
       {"u4", convert<std::uint32_t>}, {"u8", convert<std::uint64_t>}, {"b1", convert<std::uint8_t>}};
-  const std::string code = description.substr(std::min(description.find_first_not_of("<>|="), description.size()));
+  const std::string code =
+      description.substr(std::min(description.find_first_not_of("<>|="), description.size()));
   big_endian_ = description.starts_with('>');
   for (const auto& [name, function] : known) {
     if (name != code) continue;
@@ -145,7 +150,8 @@ void NpyReader::read_type(const std::string& description) {
   const char* what = code.starts_with('O')                            ? "pickled Python objects"
                      : code.starts_with('U') || code.starts_with('S') ? "text"
                                                                       : "values";
-  throw bad_input(name_, fmt::format("it holds {} of type {}, which cannot be read", what, in_quotes(description)),
+  throw bad_input(name_,
+                  fmt::format("it holds {} of type {}, which cannot be read", what, in_quotes(description)),
                   "Give floats, whole numbers or booleans, as from array.astype('float32').");
 }
 
@@ -160,7 +166,8 @@ const float* NpyReader::values_at(std::int64_t first, std::int64_t count) {
     first_held_ = first;
     held_.resize(std::min(std::max(count, least_held), rows() * row_values_ - first));
     raw_.resize(held_.size() * value_bytes_);
-    if (read_bytes(file_, name_, data_start_ + first * value_bytes_, raw_.data(), std::ssize(raw_)) < std::ssize(raw_))
+    if (read_bytes(file_, name_, data_start_ + first * value_bytes_, raw_.data(), std::ssize(raw_)) <
+        std::ssize(raw_))
       throw failure(name_, "the file has become shorter", "Let nothing change it during the run.");
     for (auto value = raw_.begin(); big_endian_ && value != raw_.end(); value += value_bytes_)
       std::reverse(value, value + value_bytes_);
@@ -188,7 +195,8 @@ void NpyReader::read(std::int64_t first_row, std::int64_t count, float* to) {
     for (std::int64_t done = 0; done < run; done += most_held) {
       const std::int64_t part = std::min(most_held, run - done);
       const float* values = values_at(from + done, part);
-      for (std::int64_t index = 0; index < part; ++index) to[at + (done + index) * run_stride] = values[index];
+      for (std::int64_t index = 0; index < part; ++index)
+        to[at + (done + index) * run_stride] = values[index];
     }
     from += fortran_order_ ? rows() : run;
     for (std::size_t axis = outer; axis < axes.size(); ++axis) {

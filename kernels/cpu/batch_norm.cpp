@@ -37,7 +37,9 @@ struct Moments {
   float mean;
   double variance;
 
-  float inverse_deviation(float epsilon) const { return static_cast<float>(1 / std::sqrt(variance + epsilon)); }
+  float inverse_deviation(float epsilon) const {
+    return static_cast<float>(1 / std::sqrt(variance + epsilon));
+  }
 };
 
 Moments moments_of(const Input& x, const Primitives& simd) {
@@ -54,8 +56,9 @@ void compute(const BatchNorm& kernel, Workshop& shop) {
   for_channels(kernel.x, kernel.plane, shop, [&](Count channel) {
     const Input x = channel_of(kernel.x, channel, kernel.plane);
     const Output y = channel_of(kernel.y, channel, kernel.plane);
-    const Moments moments = kernel.training ? moments_of(x, shop.simd)
-                                            : Moments{kernel.running[channel], kernel.running[channels + channel]};
+    const Moments moments = kernel.training
+                                ? moments_of(x, shop.simd)
+                                : Moments{kernel.running[channel], kernel.running[channels + channel]};
     const float inverse = moments.inverse_deviation(kernel.epsilon);
     if (kernel.training && kernel.running != nullptr) {
       const auto unbiased = static_cast<float>(moments.variance * count / std::max(count - 1, 1.0));
@@ -66,7 +69,8 @@ void compute(const BatchNorm& kernel, Workshop& shop) {
       kernel.statistics[channel] = moments.mean;
       kernel.statistics[channels + channel] = inverse;
     }
-    const Blend by{.shift = moments.mean, .factor = inverse * kernel.weight[channel], .offset = kernel.bias[channel]};
+    const Blend by{
+        .shift = moments.mean, .factor = inverse * kernel.weight[channel], .offset = kernel.bias[channel]};
     for (Count row = 0; row < x.rows; ++row) shop.simd.blend(x.row(row), nullptr, by, x.columns, y.row(row));
   });
 }
@@ -89,13 +93,15 @@ void compute(const BatchNormGradient& kernel, Workshop& shop) {
                    .other_factor = static_cast<float>(gain),
                    .offset = static_cast<float>(-gain * of_bias / count)};
     const Output dx = channel_of(kernel.dx, channel, kernel.plane);
-    for (Count row = 0; row < x.rows; ++row) shop.simd.blend(x.row(row), dy.row(row), by, x.columns, dx.row(row));
+    for (Count row = 0; row < x.rows; ++row)
+      shop.simd.blend(x.row(row), dy.row(row), by, x.columns, dx.row(row));
   });
 }
 
 void compute(const BiasGradient& kernel, Workshop& shop) {
   for_channels(kernel.dy, kernel.plane, shop, [&](Count channel) {
-    kernel.bias.put(channel, static_cast<float>(sum_of(channel_of(kernel.dy, channel, kernel.plane), shop.simd)));
+    kernel.bias.put(channel,
+                    static_cast<float>(sum_of(channel_of(kernel.dy, channel, kernel.plane), shop.simd)));
   });
 }
 

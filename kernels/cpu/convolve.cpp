@@ -34,7 +34,8 @@ struct Block {
   /// Adds x times the panels to some rows of the sums.
   void add(Rows<const float> x, Range part, Count depth, const Primitives& simd) const {
     simd.multiply_panels(
-        {.x = x, .y = sums.from(part.begin, 0), .rows = part.size(), .columns = columns, .depth = depth}, panels);
+        {.x = x, .y = sums.from(part.begin, 0), .rows = part.size(), .columns = columns, .depth = depth},
+        panels);
   }
 
   /// The same for all rows, where `fill(part)` writes each strip of x just before its use.
@@ -64,7 +65,8 @@ void for_blocks(Count groups, Count rows, Count columns, Workshop& shop, const B
   Count row_parts = divide_up(rows, block_rows);
   // A few long tasks must come out even among the threads.
   const auto tasks = [&] { return groups * row_parts * column_parts; };
-  while (tasks() < 8 * threads && tasks() % threads != 0 && rows / (row_parts + 1) >= 3 * row_unit) ++row_parts;
+  while (tasks() < 8 * threads && tasks() % threads != 0 && rows / (row_parts + 1) >= 3 * row_unit)
+    ++row_parts;
   shop.pool.for_each(tasks(), [&](Count task, int thread) {
     const Range some_rows = even_part(rows, row_parts, task % row_parts, row_unit);
     const Range some_columns = even_part(columns, column_parts, task / row_parts % column_parts, panel);
@@ -79,7 +81,8 @@ void for_depth(Count depth, Count unit, const Workshop& shop, const Body& body) 
   if (depth == 0) return;
   if (unit > block_depth) unit = 1;
   const Count parts = divide_up(divide_up(depth, unit), block_depth / unit);
-  for (Count part = 0; part < parts && !shop.pool.cancelled(); ++part) body(even_part(depth, parts, part, unit));
+  for (Count part = 0; part < parts && !shop.pool.cancelled(); ++part)
+    body(even_part(depth, parts, part, unit));
 }
 
 Input group_of(const Input& images, Count group, Count groups) {
@@ -88,7 +91,8 @@ Input group_of(const Input& images, Count group, Count groups) {
 }
 
 Patches patches_of(const Convolution& shape, const Input& x, Count group) {
-  return {group_of(x, group, shape.groups), PatchAxis::of(shape.window.down), PatchAxis::of(shape.window.across)};
+  return {group_of(x, group, shape.groups), PatchAxis::of(shape.window.down),
+          PatchAxis::of(shape.window.across)};
 }
 
 Unfolded as_panels(const Block& block, Range depth, const Primitives& simd) {
@@ -149,7 +153,8 @@ void scatter(const Block& block, Range columns, const Window& window, const Rema
   for_samples(columns, down.over_dy.patches * width, [&](Count sample, Range part, Count index) {
     if (window.down.step == 1 && window.across.step == 1) {
       for (Count row = 0; row < block.rows; ++row)
-        std::copy_n(block.sums[row] + index, part.size(), dx.row(sample) + row * window.input_plane() + part.begin);
+        std::copy_n(block.sums[row] + index, part.size(),
+                    dx.row(sample) + row * window.input_plane() + part.begin);
       return;
     }
     for_samples(part, width, [&](Count line, Range run, Count in_part) {
@@ -157,7 +162,8 @@ void scatter(const Block& block, Range columns, const Window& window, const Rema
                   across.first_input + run.begin * window.across.step;
       for (Count row = 0; row < block.rows; ++row) {
         const float* from = block.sums[row] + index + in_part;
-        for (Count i = 0; i < run.size(); ++i) to[row * window.input_plane() + i * window.across.step] = from[i];
+        for (Count i = 0; i < run.size(); ++i)
+          to[row * window.input_plane() + i * window.across.step] = from[i];
       }
     });
   });
@@ -169,20 +175,21 @@ void input_gradient(const ConvolveInputGradient& kernel, const Remainder& down, 
   const Count all_columns = Patches{kernel.dy, down.over_dy, across.over_dy}.columns();
   for_blocks(shape.groups, shape.channels, all_columns, shop,
              [&](Count group, Range channels, Range columns, const Block& block) {
-    const Patches patches{group_of(kernel.dy, group, shape.groups), down.over_dy, across.over_dy};
-    const PatchPlaces places(patches, columns);
-    const float* weight = kernel.weight + group * shape.filters * shape.filter_values();
-    for_depth(patches.rows(), patches.taps(), shop, [&](Range depth) {
-      shop.simd.unfold(patches, places, depth, as_panels(block, depth, shop.simd));
-      block.add_strips(depth.size(), shop.simd, [&](Range part) {
-        copy_by_channel(weight, shape, down, across, {channels.begin + part.begin, channels.begin + part.end},
-                        depth, block.strip);
-      });
-    });
-    Output dx = kernel.dx;
-    dx.data += (group * shape.channels + channels.begin) * shape.window.input_plane();
-    scatter(block, columns, shape.window, down, across, dx);
-  });
+               const Patches patches{group_of(kernel.dy, group, shape.groups), down.over_dy, across.over_dy};
+               const PatchPlaces places(patches, columns);
+               const float* weight = kernel.weight + group * shape.filters * shape.filter_values();
+               for_depth(patches.rows(), patches.taps(), shop, [&](Range depth) {
+                 shop.simd.unfold(patches, places, depth, as_panels(block, depth, shop.simd));
+                 block.add_strips(depth.size(), shop.simd, [&](Range part) {
+                   copy_by_channel(weight, shape, down, across,
+                                   {channels.begin + part.begin, channels.begin + part.end}, depth,
+                                   block.strip);
+                 });
+               });
+               Output dx = kernel.dx;
+               dx.data += (group * shape.channels + channels.begin) * shape.window.input_plane();
+               scatter(block, columns, shape.window, down, across, dx);
+             });
 }
 
 }  // namespace
@@ -211,22 +218,22 @@ void compute(const Convolve& kernel, Workshop& shop) {
   const Count plane = shape.window.output_plane();
   for_blocks(shape.groups, shape.filters, kernel.y.rows * plane, shop,
              [&](Count group, Range filters, Range columns, const Block& block) {
-    const Patches patches = patches_of(shape, kernel.x, group);
-    const PatchPlaces places(patches, columns);
-    const Count first = group * shape.filters + filters.begin;
-    const Rows<const float> weight{kernel.weight, shape.filter_values()};
-    for_depth(patches.rows(), patches.taps(), shop, [&](Range depth) {
-      shop.simd.unfold(patches, places, depth, as_panels(block, depth, shop.simd));
-      block.add(weight.from(first, depth.begin), {0, block.rows}, depth.size(), shop.simd);
-    });
-    for_samples(columns, plane, [&](Count sample, Range part, Count index) {
-      for (Count row = 0; row < block.rows; ++row) {
-        shop.simd.blend(block.sums[row] + index, nullptr,
-                        {.offset = kernel.bias != nullptr ? kernel.bias[first + row] : 0}, part.size(),
-                        kernel.y.row(sample) + (first + row) * plane + part.begin);
-      }
-    });
-  });
+               const Patches patches = patches_of(shape, kernel.x, group);
+               const PatchPlaces places(patches, columns);
+               const Count first = group * shape.filters + filters.begin;
+               const Rows<const float> weight{kernel.weight, shape.filter_values()};
+               for_depth(patches.rows(), patches.taps(), shop, [&](Range depth) {
+                 shop.simd.unfold(patches, places, depth, as_panels(block, depth, shop.simd));
+                 block.add(weight.from(first, depth.begin), {0, block.rows}, depth.size(), shop.simd);
+               });
+               for_samples(columns, plane, [&](Count sample, Range part, Count index) {
+                 for (Count row = 0; row < block.rows; ++row) {
+                   shop.simd.blend(block.sums[row] + index, nullptr,
+                                   {.offset = kernel.bias != nullptr ? kernel.bias[first + row] : 0},
+                                   part.size(), kernel.y.row(sample) + (first + row) * plane + part.begin);
+                 }
+               });
+             });
 }
 
 void compute(const ConvolveInputGradient& kernel, Workshop& shop) {
@@ -243,31 +250,31 @@ void compute(const ConvolveWeightGradient& kernel, Workshop& shop) {
   const Count plane = shape.window.output_plane();
   for_blocks(shape.groups, shape.filter_values(), shape.filters, shop,
              [&](Count group, Range rows, Range filters, const Block& block) {
-    const Patches patches = patches_of(shape, kernel.x, group);
-    const Count first = group * shape.filters + filters.begin;
-    for_depth(patches.columns(), 16, shop, [&](Range depth) {
-      for_samples(depth, plane, [&](Count sample, Range part, Count index) {
-        shop.simd.pack_rows({.weight = {kernel.dy.row(sample) + first * plane + part.begin},
-                             .weight_stride = plane,
-                             .columns = block.columns,
-                             .depth = part.size()},
-                            index, depth.size(), block.panels);
-      });
-      const PatchPlaces places(patches, depth);
-      block.add_strips(depth.size(), shop.simd, [&](Range part) {
-        shop.simd.unfold(patches, places, {rows.begin + part.begin, rows.begin + part.end},
-                         {block.strip, block_depth, shop.simd.panel_columns});
-      });
-    });
-    // Sixteen rows at a time fill whole cache lines of the gradient.
-    for (Count start = 0; start < block.rows; start += 16) {
-      for (Count filter = 0; filter < block.columns; ++filter) {
-        const Count at = (first + filter) * shape.filter_values() + rows.begin;
-        for (Count row = start; row < std::min(block.rows, start + 16); ++row)
-          kernel.weight.put(at + row, block.sums[row][filter]);
-      }
-    }
-  });
+               const Patches patches = patches_of(shape, kernel.x, group);
+               const Count first = group * shape.filters + filters.begin;
+               for_depth(patches.columns(), 16, shop, [&](Range depth) {
+                 for_samples(depth, plane, [&](Count sample, Range part, Count index) {
+                   shop.simd.pack_rows({.weight = {kernel.dy.row(sample) + first * plane + part.begin},
+                                        .weight_stride = plane,
+                                        .columns = block.columns,
+                                        .depth = part.size()},
+                                       index, depth.size(), block.panels);
+                 });
+                 const PatchPlaces places(patches, depth);
+                 block.add_strips(depth.size(), shop.simd, [&](Range part) {
+                   shop.simd.unfold(patches, places, {rows.begin + part.begin, rows.begin + part.end},
+                                    {block.strip, block_depth, shop.simd.panel_columns});
+                 });
+               });
+               // Sixteen rows at a time fill whole cache lines of the gradient.
+               for (Count start = 0; start < block.rows; start += 16) {
+                 for (Count filter = 0; filter < block.columns; ++filter) {
+                   const Count at = (first + filter) * shape.filter_values() + rows.begin;
+                   for (Count row = start; row < std::min(block.rows, start + 16); ++row)
+                     kernel.weight.put(at + row, block.sums[row][filter]);
+                 }
+               }
+             });
 }
 
 }  // namespace spillcast::kernels::cpu

@@ -25,7 +25,7 @@ void for_runs(const Window& window, const Body& body) {
 /// input of its first output would lie.
 template <class Body>
 void for_tap_runs(const Window& window, std::int32_t line, std::int32_t first, std::int32_t count,
-              const Body& body) {
+                  const Body& body) {
   const Axis across = window.across;
   for (std::int32_t down = 0; down < window.down.taps; ++down) {
     const std::int32_t y = window.down.input_at(line, down);
@@ -50,12 +50,14 @@ void for_taps(const Window& window, std::int32_t line, std::int32_t first, std::
 
 /// As `largest_in_window`, for a run.
 struct Largest {
-  Largest(const float* x, const Window& window, std::int32_t line, std::int32_t first, std::int32_t count, const Primitives& simd) {
+  Largest(const float* x, const Window& window, std::int32_t line, std::int32_t first, std::int32_t count,
+          const Primitives& simd) {
     values.fill(-HUGE_VALF);
     places.fill(-1);
     const std::int32_t step = window.across.step;
     for_tap_runs(window, line, first, count, [&](std::int32_t begin, std::int32_t end, std::int32_t start) {
-      simd.keep_larger(x, start + begin * step, step, end - begin, values.data() + begin, places.data() + begin);
+      simd.keep_larger(x, start + begin * step, step, end - begin, values.data() + begin,
+                       places.data() + begin);
     });
   }
 
@@ -90,7 +92,8 @@ void compute(const Pool& kernel, Workshop& shop) {
         return;
       }
       std::fill_n(y, count, 0.0F);
-      for_taps(window, line, first, count, [&](std::int32_t index, std::int32_t input) { y[index] += x[input]; });
+      for_taps(window, line, first, count,
+               [&](std::int32_t index, std::int32_t input) { y[index] += x[input]; });
       for (std::int32_t index = 0; index < count; ++index)
         y[index] *= share_of(window, kernel.pooling, line, first + index);
     });

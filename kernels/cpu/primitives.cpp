@@ -49,8 +49,15 @@ const Primitives* primitives() {
                                     .largest = largest,
                                     .find = find,
                                     .exponentiate = exponentiate,
- .multiply_panels = multiply_panels, .pack_rows = pack_rows, .unfold = unfold, .sum = sum, .sum_of_products = sum_of_products,
- .blend = blend, .pass_positive = pass_positive, .keep_larger = keep_larger, .update = update};
+                                    .multiply_panels = multiply_panels,
+                                    .pack_rows = pack_rows,
+                                    .unfold = unfold,
+                                    .sum = sum,
+                                    .sum_of_products = sum_of_products,
+                                    .blend = blend,
+                                    .pass_positive = pass_positive,
+                                    .keep_larger = keep_larger,
+                                    .update = update};
   return &table;
 }
 

@@ -53,7 +53,8 @@ void compute(const CrossEntropy& kernel, Workshop& shop) {
     kernel.losses[row] = static_cast<float>(std::log(total) + top - logits[label]);
     for (Count column = 0; column < classes; ++column) {
       const double share = std::exp(logits[column] - top) / total;
-      kernel.gradient.row(row)[column] = static_cast<float>(kernel.scale * (share - (column == label ? 1 : 0)));
+      kernel.gradient.row(row)[column] =
+          static_cast<float>(kernel.scale * (share - (column == label ? 1 : 0)));
     }
   });
 }

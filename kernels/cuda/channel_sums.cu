@@ -53,11 +53,13 @@ __global__ void __launch_bounds__(most_threads) batch_norm_kernel(BatchNorm kern
   const unsigned second = gridDim.x + blockIdx.x;
   const float count = channel.count();
   const float mean = kernel.training ? channel.sum_of(x) / count : kernel.running[first];
-  const float variance = kernel.training ? channel.sum_of_products(x, mean, x, mean) / count : kernel.running[second];
+  const float variance =
+      kernel.training ? channel.sum_of_products(x, mean, x, mean) / count : kernel.running[second];
   const float inverse = 1 / sqrtf(variance + kernel.epsilon);
   if (threadIdx.x == 0 && kernel.training && kernel.running) {
     kernel.running[first] += kernel.momentum * (mean - kernel.running[first]);
-    kernel.running[second] += kernel.momentum * (variance * count / fmaxf(count - 1, 1) - kernel.running[second]);
+    kernel.running[second] +=
+        kernel.momentum * (variance * count / fmaxf(count - 1, 1) - kernel.running[second]);
   }
   if (threadIdx.x == 0 && kernel.statistics) {
     kernel.statistics[first] = mean;
@@ -100,7 +102,8 @@ __global__ void __launch_bounds__(most_threads) cross_entropy_kernel(CrossEntrop
   const int label = checked_index(kernel.labels[blockIdx.x], classes);
   const float chosen = logits[label];
   Largest top;
-  for (std::int64_t column = threadIdx.x; column < classes; column += blockDim.x) top = top.with({logits[column]});
+  for (std::int64_t column = threadIdx.x; column < classes; column += blockDim.x)
+    top = top.with({logits[column]});
   top = reduce_block(top);
   Sum total;
   for (std::int64_t column = threadIdx.x; column < classes; column += blockDim.x)
@@ -124,12 +127,13 @@ void enqueue(const BatchNorm& kernel, const Queue& queue) {
 }
 
 void enqueue(const BatchNormGradient& kernel, const Queue& queue) {
-  launch("batch norm gradient", batch_norm_gradient_kernel, channel_blocks(kernel.x, kernel.plane), queue.stream,
-         kernel);
+  launch("batch norm gradient", batch_norm_gradient_kernel, channel_blocks(kernel.x, kernel.plane),
+         queue.stream, kernel);
 }
 
 void enqueue(const BiasGradient& kernel, const Queue& queue) {
-  launch("bias gradient", bias_gradient_kernel, channel_blocks(kernel.dy, kernel.plane), queue.stream, kernel);
+  launch("bias gradient", bias_gradient_kernel, channel_blocks(kernel.dy, kernel.plane), queue.stream,
+         kernel);
 }
 
 void enqueue(const CrossEntropy& kernel, const Queue& queue) {

@@ -20,9 +20,11 @@ struct Chunk {
 
   /// Where a filter's value for one of these positions lies in y or dy.
   template <class Element>
-  __device__ Element* output_in(const Matrix<Element>& images, std::int64_t filter, std::int64_t index) const {
+  __device__ Element* output_in(const Matrix<Element>& images, std::int64_t filter,
+                                std::int64_t index) const {
     const std::int64_t plane = shape.window.output_plane();
-    return images.row((first + index) / plane) + (group * shape.filters + filter) * plane + (first + index) % plane;
+    return images.row((first + index) / plane) + (group * shape.filters + filter) * plane +
+           (first + index) % plane;
   }
   std::int64_t first_weight() const { return group * shape.filters * shape.filter_values(); }
 };
@@ -37,7 +39,8 @@ void for_chunks(const Convolution& shape, std::int64_t samples, const Queue& que
   const std::int64_t positions = samples * shape.window.output_plane();
   for (std::int64_t group = 0; group < shape.groups; ++group) {
     for (std::int64_t first = 0; first < positions; first += most)
-      body(Chunk{shape, group, first, lesser(most, positions - first), patches, patches + most * shape.filter_values()});
+      body(Chunk{shape, group, first, lesser(most, positions - first), patches,
+                 patches + most * shape.filter_values()});
   }
 }
 
@@ -54,8 +57,9 @@ struct Unfold {
     const int across = window.across.input_at(place % window.across.outputs, tap % window.across.taps);
     const std::int64_t channel = chunk.group * chunk.shape.channels + row / window.taps();
     const float* plane = x.row(position / window.output_plane()) + channel * window.input_plane();
-    chunk.patches[row * chunk.count + index] =
-        window.down.holds(down) && window.across.holds(across) ? plane[down * window.across.inputs + across] : 0;
+    chunk.patches[row * chunk.count + index] = window.down.holds(down) && window.across.holds(across)
+                                                   ? plane[down * window.across.inputs + across]
+                                                   : 0;
   }
 };
 
@@ -80,7 +84,8 @@ struct Fold {
           sum += taps[(down * window.across.taps + across) * chunk.count + index];
       }
     }
-    float& value = dx.row(first_sample + row)[chunk.group * chunk.shape.channels * window.input_plane() + column];
+    float& value =
+        dx.row(first_sample + row)[chunk.group * chunk.shape.channels * window.input_plane() + column];
     // A sample that began in the chunk before has a part of its sum already.
     value = start < 0 ? value + sum : sum;
   }
@@ -92,8 +97,8 @@ struct PlaceOutputs {
   Output y;
 
   __device__ void operator()(std::int64_t filter, std::int64_t index) const {
-    *chunk.output_in(y, filter, index) =
-        chunk.outputs[filter * chunk.count + index] + (bias ? bias[chunk.group * chunk.shape.filters + filter] : 0);
+    *chunk.output_in(y, filter, index) = chunk.outputs[filter * chunk.count + index] +
+                                         (bias ? bias[chunk.group * chunk.shape.filters + filter] : 0);
   }
 };
 
@@ -120,8 +125,8 @@ void multiply(const Factor& a, const Factor& b, const Gradient& c, std::int64_t 
   const auto turn = [](const Factor& factor) { return factor.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
   check(cublasGemmEx(queue.blas, turn(b), turn(a), static_cast<int>(columns), static_cast<int>(rows),
                      static_cast<int>(depth), &alpha, b.data, CUDA_R_32F, static_cast<int>(b.stride), a.data,
-                     CUDA_R_32F, static_cast<int>(a.stride), &beta, c.data, CUDA_R_32F, static_cast<int>(columns),
-                     CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
+                     CUDA_R_32F, static_cast<int>(a.stride), &beta, c.data, CUDA_R_32F,
+                     static_cast<int>(columns), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
         "cublasGemmEx");
 }
 
@@ -132,9 +137,10 @@ void enqueue(const Convolve& kernel, const Queue& queue) {
   const std::int64_t filters = kernel.shape.filters;
   for_chunks(kernel.shape, kernel.y.rows, queue, [&](const Chunk& chunk) {
     map_values("unfold", Unfold{chunk, kernel.x}, values, chunk.count, queue.stream);
-    multiply({kernel.weight + chunk.first_weight(), values}, {chunk.patches, chunk.count}, {chunk.outputs}, filters,
-             chunk.count, values, queue);
-    map_values("place outputs", PlaceOutputs{chunk, kernel.bias, kernel.y}, filters, chunk.count, queue.stream);
+    multiply({kernel.weight + chunk.first_weight(), values}, {chunk.patches, chunk.count}, {chunk.outputs},
+             filters, chunk.count, values, queue);
+    map_values("place outputs", PlaceOutputs{chunk, kernel.bias, kernel.y}, filters, chunk.count,
+               queue.stream);
   });
 }
 
@@ -143,10 +149,12 @@ void enqueue(const ConvolveInputGradient& kernel, const Queue& queue) {
   const std::int64_t plane = shape.window.output_plane();
   for_chunks(shape, kernel.dy.rows, queue, [&](const Chunk& chunk) {
     map_values("collect outputs", CollectOutputs{chunk, kernel.dy}, shape.filters, chunk.count, queue.stream);
-    multiply({kernel.weight + chunk.first_weight(), shape.filter_values(), true}, {chunk.outputs, chunk.count},
-             {chunk.patches}, shape.filter_values(), chunk.count, shape.filters, queue);
+    multiply({kernel.weight + chunk.first_weight(), shape.filter_values(), true},
+             {chunk.outputs, chunk.count}, {chunk.patches}, shape.filter_values(), chunk.count, shape.filters,
+             queue);
     const std::int64_t first_sample = chunk.first / plane;
-    map_values("fold", Fold{chunk, first_sample, kernel.dx}, divide_up(chunk.first + chunk.count, plane) - first_sample,
+    map_values("fold", Fold{chunk, first_sample, kernel.dx},
+               divide_up(chunk.first + chunk.count, plane) - first_sample,
                shape.channels * shape.window.input_plane(), queue.stream);
   });
 }
@@ -158,8 +166,8 @@ void enqueue(const ConvolveWeightGradient& kernel, const Queue& queue) {
     map_values("unfold", Unfold{chunk, kernel.x}, values, chunk.count, queue.stream);
     map_values("collect outputs", CollectOutputs{chunk, kernel.dy}, filters, chunk.count, queue.stream);
     multiply({chunk.outputs, chunk.count}, {chunk.patches, chunk.count, true},
-             {kernel.weight.data + chunk.first_weight(), kernel.weight.adds || chunk.first > 0}, filters, values,
-             chunk.count, queue);
+             {kernel.weight.data + chunk.first_weight(), kernel.weight.adds || chunk.first > 0}, filters,
+             values, chunk.count, queue);
   });
 }
 
@@ -167,8 +175,8 @@ void enqueue(const ConvolveWeightGradient& kernel, const Queue& queue) {
 void enqueue(const MatmulWeightGradient& kernel, const Queue& queue) {
   const Input& x = kernel.x;
   const Input& dy = kernel.dy;
-  multiply({dy.data, greater(dy.stride, dy.columns), true}, {x.data, greater(x.stride, x.columns)}, kernel.weight,
-           dy.columns, x.columns, x.rows, queue);
+  multiply({dy.data, greater(dy.stride, dy.columns), true}, {x.data, greater(x.stride, x.columns)},
+           kernel.weight, dy.columns, x.columns, x.rows, queue);
 }
 
 }  // namespace spillcast::kernels::cuda

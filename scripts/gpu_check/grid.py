@@ -43,7 +43,11 @@ class Training(Case):
 
     def flags(self) -> list[str]:
         settings = ["job.kind=train", f"plan.activations={self.memory}", f"plan.recompute={self.recompute}"]
-        return [f"--model={self.model}", f"--batch={self.batch}", *(f"--set={setting}" for setting in settings)]
+        return [
+            f"--model={self.model}",
+            f"--batch={self.batch}",
+            *(f"--set={setting}" for setting in settings),
+        ]
 
 
 def grid(device: str, quick: bool) -> list[Case]:

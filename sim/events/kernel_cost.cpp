@@ -2,8 +2,8 @@
 
 #include "sim/events/eager_cost.hpp"
 #include "sim/events/ggml_cost.hpp"
-#include "sim/events/training_cost.hpp"
 #include "sim/events/measured_network.hpp"
+#include "sim/events/training_cost.hpp"
 
 namespace spillcast {
 namespace {

@@ -11,7 +11,8 @@ namespace {
 using Kind = OperationKind;
 
 KernelPoint dense_point(const Operation& operation, const Tensor& weight, Duty duty, double samples) {
-  if (duty == Duty::weight_gradient) return network_point(Kind::matmul, duty, samples, static_cast<double>(weight.values()));
+  if (duty == Duty::weight_gradient)
+    return network_point(Kind::matmul, duty, samples, static_cast<double>(weight.values()));
   const bool transposed = operation.attributes.transposed != (duty == Duty::backward);
   return point_of(GemmShape{1, samples, weight.rows, weight.columns, weight.type.encoding},
                   {.attributes = {.transposed = transposed}});
@@ -35,16 +36,20 @@ KernelPoint point_in_network(const Graph& graph, const Operation& operation, std
       const auto channels = static_cast<double>(graph.tensors[forward.weight].columns);
       // With running statistics it is one pass over its values.
       if (!graph.trains()) return network_point(Kind::activate, duty, 1, samples * columns);
-      return network_point(operation.kind, duty, static_cast<double>(result.columns) / channels, samples * channels);
+      return network_point(operation.kind, duty, static_cast<double>(result.columns) / channels,
+                           samples * channels);
     }
     case Kind::max_pool:
     case Kind::average_pool: {
-      const double taps = static_cast<double>(operation.attributes.down.size) * operation.attributes.across.size;
-      return network_point(operation.kind, duty, taps * result.image.height * result.image.width, samples * result.image.channels);
+      const double taps =
+          static_cast<double>(operation.attributes.down.size) * operation.attributes.across.size;
+      return network_point(operation.kind, duty, taps * result.image.height * result.image.width,
+                           samples * result.image.channels);
     }
     case Kind::cross_entropy: return network_point(operation.kind, duty, columns, samples);
     case Kind::update:
-      return update_point(std::ssize(operation.outputs) - 1, static_cast<double>(graph.tensors[operation.outputs[0].tensor].values()));
+      return update_point(std::ssize(operation.outputs) - 1,
+                          static_cast<double>(graph.tensors[operation.outputs[0].tensor].values()));
     case Kind::activate: return network_point(operation.kind, duty, 1, samples * columns);
     case Kind::add: return network_point(operation.kind, Duty::forward, 1, samples * columns);
     default: return network_point(Kind::concat, Duty::forward, 1, samples * columns);
@@ -55,8 +60,8 @@ KernelPoint point_in_network(const Graph& graph, const Operation& operation, std
 
 KernelTime as_measured_in_network(const KernelCall& call, const KernelTime& modelled) {
   const Graph& graph = *call.schedule.graph;
-  if (call.machine.profile == nullptr || !call.machine.device || !takes_samples(graph) || !graph.not_executable.empty() ||
-      call.result.type != types::fp32 || call.schedule.execution.tf32) {
+  if (call.machine.profile == nullptr || !call.machine.device || !takes_samples(graph) ||
+      !graph.not_executable.empty() || call.result.type != types::fp32 || call.schedule.execution.tf32) {
     return modelled;
   }
   KernelPoint point = point_in_network(graph, call.operation, call.sequences);

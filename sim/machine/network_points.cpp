@@ -6,11 +6,13 @@ namespace spillcast {
 
 KernelPoint point_of(const ConvolutionShape& shape) {
   constexpr std::int64_t few_channels = 8;
-  const char* form = shape.channels / shape.groups < few_channels      ? " of few channels"
+  const char* form = shape.channels / shape.groups < few_channels    ? " of few channels"
                      : shape.filter_height * shape.filter_width == 1 ? " pointwise"
                                                                      : "";
   const bool by_input = shape.pass == ConvolutionPass::input_gradient;
-  const Duty duty = by_input ? Duty::backward : shape.pass == ConvolutionPass::forward ? Duty::forward : Duty::weight_gradient;
+  const Duty duty = by_input                                 ? Duty::backward
+                    : shape.pass == ConvolutionPass::forward ? Duty::forward
+                                                             : Duty::weight_gradient;
   const std::int64_t rows = (by_input ? shape.channels : shape.filters) / shape.groups;
   return {fmt::format("convolve{}{} {}", form, shape.stride > 1 ? " strided" : "", name_of(duty)),
           static_cast<double>(rows), shape.flops() / static_cast<double>(rows)};

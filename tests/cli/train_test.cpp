@@ -9,20 +9,25 @@ namespace {
 
 class Train : public testing::Test {
  protected:
-  static std::string file(const std::string& name) { return shell_quoted(source_path("tests/data/oracles/training/" + name)); }
+  static std::string file(const std::string& name) {
+    return shell_quoted(source_path("tests/data/oracles/training/" + name));
+  }
 
   std::string command(const std::string& flags) const {
-    return "spillcast run --device cpu --batch 6 --model " + file("residual.toml") + " --data " + file("x.npy") + " --labels " +
-           file("y.npy") + " " + flags;
+    return "spillcast run --device cpu --batch 6 --model " + file("residual.toml") + " --data " +
+           file("x.npy") + " --labels " + file("y.npy") + " " + flags;
   }
-  Outcome shell(const std::string& line) const { return run_shell("cd " + shell_quoted(folder_.path()) + "; " + line); }
+  Outcome shell(const std::string& line) const {
+    return run_shell("cd " + shell_quoted(folder_.path()) + "; " + line);
+  }
   Outcome run(const std::string& flags) const { return shell(command(flags)); }
 
   TemporaryFolder folder_;
 };
 
 TEST_F(Train, LearnsSavesAndScoresWhatItSaved) {
-  const Outcome trained = run("--steps 40 --shuffle --set job.learning_rate=0.03 --set plan.activations=disk --save w --json");
+  const Outcome trained =
+      run("--steps 40 --shuffle --set job.learning_rate=0.03 --set plan.activations=disk --save w --json");
   ASSERT_EQ(trained.status, 0) << trained.err;
   const Value answer = trained.json();
   const std::vector<Value>& losses = answer.find("losses")->items();
@@ -37,9 +42,13 @@ TEST_F(Train, LearnsSavesAndScoresWhatItSaved) {
 
 TEST_F(Train, RandomBatchesFollowTheSeed) {
   const auto losses = [&](const char* seed) {
-    return to_json(*shell(std::string("spillcast run --device cpu --model small-cnn --set job.image=4 --steps 2 --json --seed ") + seed)
-                        .json()
-                        .find("losses"));
+    return to_json(
+        *shell(
+             std::string(
+                 "spillcast run --device cpu --model small-cnn --set job.image=4 --steps 2 --json --seed ") +
+             seed)
+             .json()
+             .find("losses"));
   };
   const std::string first = losses("1");
   EXPECT_EQ(losses("1"), first);
@@ -48,7 +57,8 @@ TEST_F(Train, RandomBatchesFollowTheSeed) {
 
 TEST_F(Train, ALossThatIsNotFiniteStopsItAndKeepsTheLastSave) {
   folder_.write("w", "old");
-  const Outcome outcome = run("--steps 200 --save w --set job.optimizer=momentum --set job.learning_rate=1000");
+  const Outcome outcome =
+      run("--steps 200 --save w --set job.optimizer=momentum --set job.learning_rate=1000");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("the loss is not finite"));
   EXPECT_EQ(read_file(folder_.path("w"), mib), "old");
@@ -57,7 +67,8 @@ TEST_F(Train, ALossThatIsNotFiniteStopsItAndKeepsTheLastSave) {
 TEST_F(Train, AKillLeavesWholeWeightsAndCtrlCSavesTheLastStep) {
   const auto stopped_by = [&](const std::string& signal) {
     return shell("rm -f w; " + command("--steps 1000000 --save w --save-every 1 --json") +
-                 " & while [ ! -e w ] && kill -0 $!; do sleep 0.02; done; sleep 0.05; kill -" + signal + " $!; wait $!");
+                 " & while [ ! -e w ] && kill -0 $!; do sleep 0.02; done; sleep 0.05; kill -" + signal +
+                 " $!; wait $!");
   };
   EXPECT_EQ(stopped_by("KILL").status, 137);
   EXPECT_EQ(run("--from w").status, 0);
@@ -67,8 +78,12 @@ TEST_F(Train, AKillLeavesWholeWeightsAndCtrlCSavesTheLastStep) {
 }
 
 TEST_F(Train, ASavedScheduleTrainsAlike) {
-  const std::string job = " --set job.kind=train --set job.micro_batch=3 --set job.optimizer=momentum --set plan.recompute=layer";
-  ASSERT_EQ(shell("spillcast predict --device cpu --batch 6 --schedule s --model " + file("residual.toml") + job).status, 0);
+  const std::string job =
+      " --set job.kind=train --set job.micro_batch=3 --set job.optimizer=momentum --set plan.recompute=layer";
+  ASSERT_EQ(
+      shell("spillcast predict --device cpu --batch 6 --schedule s --model " + file("residual.toml") + job)
+          .status,
+      0);
   const Outcome saved = run("--schedule s --save a");
   ASSERT_EQ(saved.status, 0) << saved.err;
   ASSERT_EQ(run(job + " --save b").status, 0);

@@ -7,7 +7,8 @@
 namespace spillcast::kernels {
 
 constexpr Axis axis_of(int inputs, int taps, int step = 1, int padding = 0, int dilation = 1) {
-  return {inputs, (inputs + 2 * padding - (taps - 1) * dilation - 1) / step + 1, taps, step, padding, dilation};
+  return {inputs,  (inputs + 2 * padding - (taps - 1) * dilation - 1) / step + 1, taps, step, padding,
+          dilation};
 }
 
 /// Each has its own number of channels, and together they pass every limit of a block.

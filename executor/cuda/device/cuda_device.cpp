@@ -57,7 +57,9 @@ class CudaDevice final : public Device {
   }
 
   void upload(std::byte* to, std::span<const std::byte> bytes) override { memories_.upload(to, bytes); }
-  void download(const std::byte* from, std::span<std::byte> bytes) override { memories_.download(from, bytes); }
+  void download(const std::byte* from, std::span<std::byte> bytes) override {
+    memories_.download(from, bytes);
+  }
 
   void submit(Order order) override {
     settle_on_error([&] { streams_.submit(std::move(order)); });

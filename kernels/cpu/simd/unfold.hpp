@@ -12,7 +12,8 @@ HWY_INLINE Count even_step(const std::int64_t* offsets) {
 HWY_INLINE auto lanes_inside(const std::int32_t* starts, std::int32_t shift, std::int32_t size) {
   const hn::RebindToSigned<Wide> integers;
   const auto at = hn::Add(hn::LoadU(integers, starts), hn::Set(integers, shift));
-  return hn::RebindMask(Wide(), hn::And(hn::Gt(at, hn::Set(integers, -1)), hn::Lt(at, hn::Set(integers, size))));
+  return hn::RebindMask(Wide(),
+                        hn::And(hn::Gt(at, hn::Set(integers, -1)), hn::Lt(at, hn::Set(integers, size))));
 }
 
 /// One tap of a run of channels.
@@ -57,7 +58,8 @@ HWY_INLINE void gather_tap(const Patches& patches, const PatchPlaces& places, Co
 inline void unfold(const Patches& patches, const PatchPlaces& places, Range rows, const Unfolded& to) {
   const Count vectors = (places.count + panel_columns - 1) / panel_columns * tile_vectors;
   Count steps[PatchPlaces::most / lanes];
-  for (Count vector = 0; vector < vectors; ++vector) steps[vector] = even_step(&places.offsets[vector * lanes]);
+  for (Count vector = 0; vector < vectors; ++vector)
+    steps[vector] = even_step(&places.offsets[vector * lanes]);
   const Count taps = patches.taps();
   const Count plane = patches.image_plane();
   const Input& images = patches.images;
@@ -66,13 +68,18 @@ inline void unfold(const Patches& patches, const PatchPlaces& places, Range rows
     const auto down = static_cast<std::int32_t>(row % taps / patches.across.taps * patches.down.spacing);
     const auto across = static_cast<std::int32_t>(row % taps % patches.across.taps * patches.across.spacing);
     const TapRun run{row / taps * plane + Count{down} * patches.across.inputs + across,
-                     (rows.end - row + taps - 1) / taps, plane, taps * to.row_stride, down, across};
+                     (rows.end - row + taps - 1) / taps,
+                     plane,
+                     taps * to.row_stride,
+                     down,
+                     across};
     for (Count vector = 0; vector < vectors; ++vector) {
       const Count column = vector * lanes;
       float* target = to.data + (row - rows.begin) * to.row_stride + vector / tile_vectors * to.panel_stride +
                       vector % tile_vectors * lanes;
       const Count first = places.offsets[column] + run.shift;
-      if (steps[vector] == 0 || first < 0 || first + (run.channels - 1) * plane + steps[vector] * lanes > end) {
+      if (steps[vector] == 0 || first < 0 ||
+          first + (run.channels - 1) * plane + steps[vector] * lanes > end) {
         gather_tap(patches, places, column, run, target);
         continue;
       }

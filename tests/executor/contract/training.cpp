@@ -34,7 +34,8 @@ Tensors tensors_in(const std::string& path) {
   const std::string bytes = read_file(path, mib);
   Tensors tensors;
   for (const StoredTensor& tensor : read_safetensors({path}).tensors) {
-    if (tensor.type == types::fp32) tensors[tensor.name] = floats_in(bytes.substr(tensor.offset, tensor.bytes));
+    if (tensor.type == types::fp32)
+      tensors[tensor.name] = floats_in(bytes.substr(tensor.offset, tensor.bytes));
   }
   return tensors;
 }
@@ -56,30 +57,34 @@ Values difference(Values a, const Values& b, double divisor = 1) {
 }
 
 double relative_error(const Values& got, const Values& wanted) {
-  const auto norm = [](const Values& values) { return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0)); };
+  const auto norm = [](const Values& values) {
+    return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+  };
   return got.size() == wanted.size() ? norm(difference(got, wanted)) / norm(wanted) : INFINITY;
 }
 
 struct NetworkJob {
-  NetworkJob(const DeviceUnderTest& device, const std::string& name, const std::string& settings, std::int64_t steps,
-             const std::string& weights = "start") {
-    const Situation situation = situation_from(fmt::format("{} model.name={} job.image=8 job.batch=6 {}", device.machine,
-                                                           name == "residual" ? oracle_path("residual.toml") : name, settings));
+  NetworkJob(const DeviceUnderTest& device, const std::string& name, const std::string& settings,
+             std::int64_t steps, const std::string& weights = "start") {
+    const Situation situation =
+        situation_from(fmt::format("{} model.name={} job.image=8 job.batch=6 {}", device.machine,
+                                   name == "residual" ? oracle_path("residual.toml") : name, settings));
     const Schedule schedule = forecast(situation).schedule;
     check_executable(schedule, "");
     const TemporaryFolder folder;
     DataSet data({oracle_path("x.npy"), oracle_path("y.npy")}, situation.model->graph, 0);
     Status status;
-    result = execute_network(schedule, data,
-                             {.open_device = [&](Status& own) { return device.open(device_plan(schedule, 2), own); },
-                              .parameters = parameters_of(situation.model->graph),
-                              .checkpoint = read_safetensors({oracle_path(name + "." + weights + ".safetensors")}),
-                              .steps = steps,
-                              .save = folder.path("out"),
-                              .logits = folder.path("out"),
-                              .record_limit = max_steps,
-                              .scratch_folder = default_scratch_folder()},
-                             status);
+    result = execute_network(
+        schedule, data,
+        {.open_device = [&](Status& own) { return device.open(device_plan(schedule, 2), own); },
+         .parameters = parameters_of(situation.model->graph),
+         .checkpoint = read_safetensors({oracle_path(name + "." + weights + ".safetensors")}),
+         .steps = steps,
+         .save = folder.path("out"),
+         .logits = folder.path("out"),
+         .record_limit = max_steps,
+         .scratch_folder = default_scratch_folder()},
+        status);
     EXPECT_EQ(result.steps.size(), simulate_unrolled(schedule, situation.machine(), max_steps).steps.size());
     if (schedule.training) {
       saved = tensors_in(folder.path("out"));
@@ -102,19 +107,23 @@ TEST_P(DeviceContract, GradientsMatchPyTorch) {
     const Tensors start = tensors_in(oracle_path(name + ".start.safetensors"));
     EXPECT_EQ(job.saved.size(), start.size());
     for (const auto& [key, gradient] : tensors_in(oracle_path(name + ".gradients.safetensors")))
-      EXPECT_LT(relative_error(difference(start.at(key), job.saved.at(key), 256), gradient), 1e-4) << name << " " << key;
+      EXPECT_LT(relative_error(difference(start.at(key), job.saved.at(key), 256), gradient), 1e-4)
+          << name << " " << key;
   }
 }
 
 TEST_P(DeviceContract, EachOptimizerTrainsAsPyTorchDoes) {
   const Tensors start = tensors_in(oracle_path("residual.start.safetensors"));
   for (const std::string rule : {"sgd", "momentum", "adam"}) {
-    const std::string settings = fmt::format("job.kind=train job.learning_rate=0.01 job.optimizer={} job.micro_batch={}", rule,
-                                             rule == "momentum" ? 3 : 6);
+    const std::string settings =
+        fmt::format("job.kind=train job.learning_rate=0.01 job.optimizer={} job.micro_batch={}", rule,
+                    rule == "momentum" ? 3 : 6);
     const NetworkJob job(GetParam(), "residual", settings, 3);
     EXPECT_LT(relative_error(job.result.losses, numbers_of(answer("residual " + rule))), 1e-5) << rule;
     for (const auto& [key, wanted] : tensors_in(oracle_path("residual." + rule + ".safetensors"))) {
-      EXPECT_LT(relative_error(difference(job.saved.at(key), start.at(key)), difference(wanted, start.at(key))), 1e-3)
+      EXPECT_LT(
+          relative_error(difference(job.saved.at(key), start.at(key)), difference(wanted, start.at(key))),
+          1e-3)
           << rule << " " << key;
     }
   }
@@ -125,9 +134,10 @@ TEST_P(DeviceContract, EachOptimizerTrainsAsPyTorchDoes) {
 TEST_P(DeviceContract, EveryPolicyTrainsToTheSameBits) {
   const std::string job = "job.kind=train job.micro_batch=3 ";
   const NetworkJob resident(GetParam(), "residual", job, 2);
-  std::vector<std::string> plans{"plan.recompute=layer", "plan.recompute=sqrt plan.activations=disk",
-                                 "plan.activations=disk plan.prefetch=0", "plan.recompute=auto",
-                                 "plan.weights=disk plan.gradients=disk plan.optimizer=disk plan.recompute=layer"};
+  std::vector<std::string> plans{
+      "plan.recompute=layer", "plan.recompute=sqrt plan.activations=disk",
+      "plan.activations=disk plan.prefetch=0", "plan.recompute=auto",
+      "plan.weights=disk plan.gradients=disk plan.optimizer=disk plan.recompute=layer"};
   const bool has_gpu = GetParam().machine.find("cuda") != std::string::npos;
   const std::string in_ram = "plan.weights=ram plan.gradients=ram plan.optimizer=ram plan.activations=ram ";
   if (has_gpu) plans.insert(plans.end(), {in_ram, in_ram + "plan.host_memory=pageable"});
@@ -139,7 +149,8 @@ TEST_P(DeviceContract, EveryPolicyTrainsToTheSameBits) {
   }
   if (!has_gpu) return;
   const NetworkJob on_cpu(GetParam(), "residual", job + "plan.optimizer=ram plan.optimizer_compute=cpu", 2);
-  for (const auto& [key, wanted] : resident.saved) EXPECT_LT(relative_error(on_cpu.saved.at(key), wanted), 1e-5) << key;
+  for (const auto& [key, wanted] : resident.saved)
+    EXPECT_LT(relative_error(on_cpu.saved.at(key), wanted), 1e-5) << key;
 }
 
 TEST_P(DeviceContract, AForwardJobScoresEverySampleOnce) {

@@ -13,7 +13,8 @@ namespace spillcast {
 namespace {
 
 Graph reading(ImageShape image, std::int64_t classes = 3) {
-  return {.tensors = {{.columns = std::int64_t{image.channels} * image.height * image.width, .image = image}, {.columns = classes}},
+  return {.tensors = {{.columns = std::int64_t{image.channels} * image.height * image.width, .image = image},
+                      {.columns = classes}},
           .input = 0,
           .logits = 1};
 }
@@ -26,7 +27,9 @@ std::vector<float> counting(std::size_t count) {
 
 std::string npy(const std::string& type, const std::string& shape, const std::string& bytes) {
   return std::string("\x93NUMPY\x02\0\x74\0\0\0", 12) +
-         fmt::format("{:115}\n", fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': {}, }}", type, shape)) + bytes;
+         fmt::format("{:115}\n",
+                     fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': {}, }}", type, shape)) +
+         bytes;
 }
 
 TEST(DataSet, ReadsEachLayoutThatNumPyWroteAsChannelsFirst) {
@@ -35,7 +38,8 @@ TEST(DataSet, ReadsEachLayoutThatNumPyWroteAsChannelsFirst) {
   expected.insert(expected.end(), 60, 0);
   std::copy_n(expected.begin(), 60, expected.begin() + 120);
   for (const std::string form : {"fortran", "nhwc", "fortran_nhwc", "flat"}) {
-    DataSet data({source_path("tests/data/oracles/training/counting_" + form + ".npy")}, reading({3, 4, 5}), 0);
+    DataSet data({source_path("tests/data/oracles/training/counting_" + form + ".npy")}, reading({3, 4, 5}),
+                 0);
     std::vector<float> values(180);
     data.read(1, 3, values.data(), nullptr);
     EXPECT_EQ(values, expected) << form;
@@ -64,7 +68,8 @@ TEST(DataSet, TakesOneHotLabelsAndWarnsOfSortedOnes) {
   const TemporaryFolder folder;
   std::string rows;
   for (int row = 0; row < 20; ++row) rows += row < 10 ? std::string("\0\1\0", 3) : std::string("\0\0\1", 3);
-  DataSet data({folder.write("x", npy("'|u1'", "(20,)", std::string(20, 'a'))), folder.write("y", npy("'|b1'", "(20, 3)", rows))},
+  DataSet data({folder.write("x", npy("'|u1'", "(20,)", std::string(20, 'a'))),
+                folder.write("y", npy("'|b1'", "(20, 3)", rows))},
                reading({1, 1, 1}), 0);
   Status status;
   EXPECT_THAT(data.check_labels(4, status), testing::ElementsAre(HasSubstr("--shuffle")));
@@ -98,7 +103,8 @@ TEST(DataSet, RefusesFilesThatDoNotSuitTheModelOrEachOther) {
   for (const auto& files : cases) {
     Status status;
     EXPECT_THAT(error_of([&] {
-                  DataSet({folder.write("x", files[0]), folder.write("y", files[1])}, reading({1, 2, 2}), 0).check_labels(1, status);
+                  DataSet({folder.write("x", files[0]), folder.write("y", files[1])}, reading({1, 2, 2}), 0)
+                      .check_labels(1, status);
                 }),
                 HasSubstr(files[2]));
   }

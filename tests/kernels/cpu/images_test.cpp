@@ -34,7 +34,8 @@ void for_pairs(const Window& window, const Body& body) {
   for (int output = 0; output < window.output_plane(); ++output) {
     for (int tap = 0; tap < window.taps(); ++tap) {
       const int y = output / across.outputs * down.step - down.padding + tap / across.taps * down.dilation;
-      const int x = output % across.outputs * across.step - across.padding + tap % across.taps * across.dilation;
+      const int x =
+          output % across.outputs * across.step - across.padding + tap % across.taps * across.dilation;
       if (y >= 0 && y < down.inputs && x >= 0 && x < across.inputs) body(output, tap, y * across.inputs + x);
     }
   }
@@ -55,7 +56,8 @@ void convolve_plainly(const Convolution& shape, const Images& x, const Images& w
       const std::int64_t at_y = plane * window.output_plane() + output;
       std::int64_t at_x = plane / shape.filters * shape.channels * window.input_plane() + input;
       std::int64_t at_w = plane % filters * shape.filter_values() + tap;
-      for (std::int64_t left = shape.channels; left > 0; --left, at_x += window.input_plane(), at_w += window.taps()) {
+      for (std::int64_t left = shape.channels; left > 0;
+           --left, at_x += window.input_plane(), at_w += window.taps()) {
         sums.y.values[at_y] += x.values[at_x] * weight.values[at_w];
         sums.dx.values[at_x] += dy.values[at_y] * weight.values[at_w];
         sums.dw.values[at_w] += dy.values[at_y] * x.values[at_x];

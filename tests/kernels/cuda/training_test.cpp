@@ -19,7 +19,8 @@ TEST_F(CudaKernels, ConvolutionsAndTheirGradients) {
                       make.output(2, outputs)};
     });
     expect_twins(Layout::misaligned, [&](Operands& make) {
-      return ConvolveInputGradient{shape, make.input(2, outputs), values(make, weights), make.output(2, inputs)};
+      return ConvolveInputGradient{shape, make.input(2, outputs), values(make, weights),
+                                   make.output(2, inputs)};
     });
     expect_twins(Layout::misaligned, [&](Operands& make) {
       return ConvolveWeightGradient{
@@ -33,9 +34,12 @@ TEST_F(CudaKernels, PoolsAndTheirGradients) {
   const std::int64_t inputs = 3 * window.input_plane();
   const std::int64_t outputs = 3 * window.output_plane();
   for (const Pooling pooling : {Pooling::max, Pooling::average, Pooling::average_with_padding}) {
-    expect_twins([&](Operands& make) { return Pool{window, pooling, make.input(2, inputs), make.output(2, outputs)}; });
     expect_twins([&](Operands& make) {
-      return PoolGradient{window, pooling, make.input(2, inputs), make.input(2, outputs), make.output(2, inputs)};
+      return Pool{window, pooling, make.input(2, inputs), make.output(2, outputs)};
+    });
+    expect_twins([&](Operands& make) {
+      return PoolGradient{window, pooling, make.input(2, inputs), make.input(2, outputs),
+                          make.output(2, inputs)};
     });
   }
 }
@@ -44,17 +48,20 @@ TEST_F(CudaKernels, BatchNormAndItsGradient) {
   for (const std::int64_t plane : {1, 300}) {
     const bool kept = plane > 1;
     expect_twins([&](Operands& make) {
-      return BatchNorm{make.input(5, 3 * plane), plane, values(make, 3), values(make, 3), 2, kept, values(make, 6),
-                       0.1F, values(make, 6), make.output(5, 3 * plane)};
+      return BatchNorm{make.input(5, 3 * plane), plane, values(make, 3), values(make, 3),          2, kept,
+                       values(make, 6),          0.1F,  values(make, 6), make.output(5, 3 * plane)};
     });
     expect_twins(
         [&](Operands& make) {
-          return BatchNormGradient{make.input(5, 3 * plane), make.input(5, 3 * plane), plane, values(make, 3),
-                                   values(make, 6), {values(make, 3), kept},
-                                   {values(make, 3), kept}, make.output(5, 3 * plane)};
+          return BatchNormGradient{
+              make.input(5, 3 * plane), make.input(5, 3 * plane), plane,
+              values(make, 3),          values(make, 6),          {values(make, 3), kept},
+              {values(make, 3), kept},  make.output(5, 3 * plane)};
         },
         1e-4F);
-    expect_twins([&](Operands& make) { return BiasGradient{make.input(5, 3 * plane), plane, {values(make, 3), kept}}; });
+    expect_twins([&](Operands& make) {
+      return BiasGradient{make.input(5, 3 * plane), plane, {values(make, 3), kept}};
+    });
   }
 }
 
@@ -64,15 +71,22 @@ TEST_F(CudaKernels, DenseLayersTheLossAndTheOptimizers) {
       return MatmulWeightGradient{make.input(rows, 9), make.input(rows, 80), {values(make, 720), rows > 1}};
     });
   }
-  expect_twins([](Operands& make) { return ReluGradient{make.input(3, 40), make.input(3, 40), make.output(3, 40)}; });
+  expect_twins([](Operands& make) {
+    return ReluGradient{make.input(3, 40), make.input(3, 40), make.output(3, 40)};
+  });
   expect_twins([](Operands& make) { return Assign{make.input(3, 40), make.output(3, 40)}; });
   expect_twins([](Operands& make) {
-    return CrossEntropy{make.input(3, 700, 128), make.indices(3, 700), 0.25F, values(make, 3), make.output(3, 700)};
+    return CrossEntropy{make.input(3, 700, 128), make.indices(3, 700), 0.25F, values(make, 3),
+                        make.output(3, 700)};
   });
   for (const int moments : {0, 1, 2}) {
     expect_twins(Layout::dense, [&](Operands& make) {
-      return Update{300, values(make, 300), values(make, 300), moments > 0 ? values(make, 300) : nullptr,
-                    moments > 1 ? make.output(1, 300).data : nullptr, 0.5F};
+      return Update{300,
+                    values(make, 300),
+                    values(make, 300),
+                    moments > 0 ? values(make, 300) : nullptr,
+                    moments > 1 ? make.output(1, 300).data : nullptr,
+                    0.5F};
     });
   }
 }
