@@ -58,21 +58,19 @@ def resnet(folder: Path, held: int, rounds: int) -> None:
     print(f"ResNet-18, 224 x 224, Adam, batch {2 * held}. A budget of {budget / MIB:.0f} MiB holds {held}.\n")
     print("| plan | arena, MiB | samples/s | of unlimited | calibrated error |\n|---|--:|--:|--:|--:|")
     for name, (run, *_) in runs.items():
-        print(
-            f"| {name} | {run['peak_ram_bytes'] / MIB:.0f} | {2 * held / seconds(name):.1f} "
-            f"| {seconds('unlimited') / seconds(name):.0%} | {run['predicted']['total_s'] / seconds(name) - 1:+.1%} |"
-        )
+        share, error = seconds("unlimited") / seconds(name), run["predicted"]["total_s"] / seconds(name) - 1
+        arena = run["peak_ram_bytes"] / MIB
+        print(f"| {name} | {arena:.0f} | {2 * held / seconds(name):.1f} | {share:.0%} | {error:+.1%} |")
     theirs = statistics.median(peer)
-    print(
-        f"\nPyTorch: {2 * held / theirs:.1f} samples/s. Unlimited is {theirs / seconds('unlimited'):.2f} times that."
-    )
+    ratio = theirs / seconds("unlimited")
+    print(f"\nPyTorch: {2 * held / theirs:.1f} samples/s. Unlimited is {ratio:.2f} times that.")
 
 
 def footprint() -> None:
     ours = peak_mib([PROGRAM, "run", *TRAIN, "--model=small-cnn", "--batch=32", "--steps=50"])
     theirs = peak_mib([*PEER, "small-cnn", 32, 50])
     print(
-        f"small-cnn, 28 x 28, Adam, batch 32: the process peaks at {ours:.0f} MiB, and PyTorch's at {theirs:.0f} MiB."
+        f"small-cnn, 28 x 28, Adam, batch 32: the process peaks at {ours:.0f} MiB, PyTorch's at {theirs:.0f}."
     )
 
 
@@ -87,6 +85,7 @@ def digits(folder: Path) -> None:
         folder / "x.npy",
         "--labels",
         folder / "y.npy",
+        "--shuffle",
         "--steps=1000",
         "--save",
         weights,

@@ -1,7 +1,7 @@
 """The part of training.py that needs PyTorch or scikit-learn, in a process of its own.
 
 digits FOLDER         writes scikit-learn's digits there, split for training and testing
-MODEL BATCH STEPS     trains with Adam on random batches, and prints the mean seconds of a step after the first
+MODEL BATCH STEPS     trains with Adam on a random batch, and prints the seconds of a step after the first
 """
 
 import sys

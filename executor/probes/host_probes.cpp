@@ -47,8 +47,7 @@ class HostProbes {
     profile_.threads = options_.threads;
     profile_.machine.set("cpu_cores", options_.threads);
     time_memory(kernels);
-    profile_.cpu_kernels =
-        kernels.measure(bench_, compute_stream, options_.seconds - device_->now(), status_);
+    profile_.cpu_kernels = kernels.measure(bench_, compute_stream, options_.seconds, status_);
   }
 
   const DirectFile& file() const { return file_; }

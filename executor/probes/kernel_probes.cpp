@@ -15,7 +15,7 @@ constexpr Bytes operand_bytes = 16 * mib;
 constexpr Bytes pool_bytes = KernelProbes::buffer_bytes - 4 * operand_bytes;
 constexpr std::int64_t rotary_columns = 64;
 constexpr int most_rounds = 5;
-constexpr double least_seconds_for_networks = 4;
+constexpr double least_seconds_for_networks = 5;
 
 }  // namespace
 
@@ -145,6 +145,7 @@ std::vector<KernelProbes::Probe> KernelProbes::all() {
 MeasuredKernels KernelProbes::measure(Bench& bench, StreamId stream, double seconds, Status& status) {
   std::vector<Probe> probes = all();
   if (seconds >= least_seconds_for_networks) add_networks(probes);
+  seconds -= device_.now();
   std::vector<std::vector<double>> times(probes.size());
   status.begin("Timing kernels", static_cast<std::int64_t>(1000 * seconds));
   if (device_.needs_warm_up()) {

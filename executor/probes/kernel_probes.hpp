@@ -22,8 +22,8 @@ class KernelProbes {
   Probe matmul(const DataType& type, bool transposed, std::int64_t m, std::int64_t n, std::int64_t k);
 
   /// Times every probe several times over, spread out so that a passing disturbance spoils only one round.
-  /// It starts no round that would end later than `seconds` from now, bar the first. With only a few seconds,
-  /// it leaves out the kernels of CNNs.
+  /// It starts no round that would end after the device's clock reaches `seconds`, bar the first. If that is
+  /// only a few, it leaves out the kernels of CNNs.
   MeasuredKernels measure(Bench& bench, StreamId stream, double seconds, Status& status);
 
  private:

@@ -23,7 +23,7 @@ layers = [
   { type = "batch_norm", name = "norm" }, { type = "relu" },
   { type = "max_pool", size = 3, stride = 1, padding = 1 },
   { name = "same", layers = [
-    { type = "conv", name = "conv", filters = 6, size = 3, padding = 2, dilation = 2, groups = 2, bias = false },
+  {type = "conv", name = "conv", filters = 6, size = 3, padding = 2, dilation = 2, groups = 2, bias = false},
     { type = "batch_norm", name = "norm" },
     { type = "add", from = ["norm", "input"] }, { type = "relu" },
   ] },
