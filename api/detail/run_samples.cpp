@@ -21,6 +21,7 @@ constexpr std::int64_t default_random_steps = 4;
 bool asks_to_train(const RunOptions& options) {
   const SampleOptions& samples = options.samples;
   if (!samples.save.empty()) return true;
+  if (!options.tokens.empty() || !options.texts.empty()) return false;
   if (!options.logits.empty() || !options.schedule.empty() ||
       (!samples.data.empty() && samples.labels.empty()))
     return false;
@@ -91,7 +92,7 @@ void check_sample_options(const Situation& situation, const RunOptions& options)
     if (options.samples == SampleOptions{}) return;
     throw bad_input(name,
                     "it reads tokens, and --data, --labels, --steps, --from, --save and --seed are for CNNs",
-                    "Give the prompt with --text or --tokens.");
+                    "Give the prompt with --text or --tokens, and the tokens to write with --output.");
   }
   if (!options.tokens.empty() || !options.texts.empty())
     throw bad_input(name, "it reads samples, not tokens", "Give them with --data X.npy.");

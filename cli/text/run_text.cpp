@@ -92,7 +92,7 @@ std::string figures_table(const RunResult& result, const Terminal& terminal) {
                                    {"first_token_s", "First token after"},
                                    {"prefill_tokens_per_s", "Reading (prefill)"},
                                    {"decode_tokens_per_s", "Writing (decode)"},
-                                   {"load_s", "Loading, beforehand"}}) {
+                                   {result.samples ? "" : "load_s", "Loading, beforehand"}}) {
     const auto measured = std::ranges::find(result.figures, key, &Figure::key);
     const Figure* predicted = result.predicted.figure(key);
     if (measured == result.figures.end() || predicted == nullptr || predicted->value == 0) continue;

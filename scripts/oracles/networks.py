@@ -61,7 +61,7 @@ def small_cnn(side: int) -> nn.Module:
     return nn.Sequential(OrderedDict(layers))
 
 
-class Residual(nn.Module):
+class Residual(nn.Module):  # type: ignore[misc]
     """RESIDUAL_LAYERS."""
 
     def __init__(self) -> None:
