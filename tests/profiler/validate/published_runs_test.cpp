@@ -22,8 +22,7 @@ TEST(PublishedRuns, ScoreNoWorseThanRecorded) {
       validate_runs({shared_path("runs/llamacpp.jsonl"), shared_path("runs/offload.jsonl"),
                      shared_path("runs/training.jsonl")});
   for (const RunRow& row : validation.rows) {
-    const bool refused = row.problem.find("inference only") != std::string::npos;
-    EXPECT_TRUE(row.fits || refused) << row.id << " really ran. " << row.problem;
+    EXPECT_TRUE(row.fits) << row.id << " really ran. " << row.problem;
   }
   EXPECT_EQ(validation.overall.rows, recorded.at("rows_scored").integer());
   EXPECT_LE(validation.overall.median_error, recorded.at("median_error").number() + median_allowance);
@@ -58,12 +57,11 @@ TEST(PublishedRuns, UsersQuestionsGetTheirKnownAnswers) {
     const Value document = parse_json(line, "questions.jsonl");
     const Field question(document, "questions.jsonl");
     const Field scenario = question.at("scenario");
-    if (scenario.at("job").at("kind").text() == "train") continue;
     SCOPED_TRACE(question.at("id").text());
     expect_answer(question.at("expect"), predict({folder.write("scenario.json", to_json(scenario.value()))}));
     ++asked;
   }
-  EXPECT_GE(asked, 6);
+  EXPECT_GE(asked, 7);
 }
 
 }  // namespace
