@@ -30,8 +30,8 @@ auto while_wanted(const Wanted& wanted) {
   return [&wanted](auto... /*progress*/) { return wanted(); };
 }
 
-PlanOptions search_of(const Text& goal, const Text& engine, const Text& margin, const Texts& keep) {
-  PlanOptions options{.goal = parse_goal(goal), .engine = engine, .keep = keep};
+PlanOptions search_of(bool throughput, const Text& engine, const Text& margin, const Texts& keep) {
+  PlanOptions options{.goal = throughput ? Goal::throughput : Goal::latency, .engine = engine, .keep = keep};
   if (!margin.empty()) options.margin = parse_size(margin, "margin");
   return options;
 }

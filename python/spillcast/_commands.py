@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from . import _native
-from ._errors import SpillcastWarning
+from ._errors import BadInput, SpillcastWarning
 from ._question import Path, Scenario, as_text, key_of, question_of, with_hub_model
 
 Answer = dict[str, Any]
@@ -22,8 +22,10 @@ def answer_of(text: bytes) -> Answer:
 def search_of(
     goal: Goal, for_engine: str | None, margin: int | str | None, keep: Iterable[str] = ()
 ) -> _native.Search:
+    if goal not in ("latency", "throughput"):
+        raise BadInput(f"goal: unknown goal {goal!r}\n  Use latency or throughput.")
     size = "" if margin is None else margin if isinstance(margin, str) else f"{margin} B"
-    return _native.Search(goal, for_engine or "", size, [keep] if isinstance(keep, str) else list(keep))
+    return _native.Search(goal == "throughput", for_engine or "", size, [keep] if isinstance(keep, str) else list(keep))
 
 
 def path_of(path: Path | None) -> bytes:

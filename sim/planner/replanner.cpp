@@ -91,7 +91,8 @@ void Replanner::narrow(Space& space, double to_beat) const {
   const auto trails = [&](const Kind& kind) {
     return std::ranges::find(leaders, kind.name, &Found::source) == leaders.end();
   };
-  if (tightness_ && !std::ranges::all_of(space.kinds, trails)) std::erase_if(space.kinds, trails);
+  const bool dear = tightness_ || base_.scenario.job.kind == JobKind::train;
+  if (dear && !std::ranges::all_of(space.kinds, trails)) std::erase_if(space.kinds, trails);
   const double ceiling = tightness_ ? to_beat * *tightness_ / real_gain : to_beat;
   for (Kind& kind : space.kinds) {
     if (!kind.bound) continue;
@@ -108,7 +109,7 @@ std::optional<Pace> Replanner::with_one(const Upgrade& upgrade) const {
     const Pace kept = unchanged_plan(upgrade, trial);
     Space space = warm_space(trial);
     narrow(space, kept.cost);
-    const std::int64_t steps = tightness_ ? 1 : short_search_steps;
+    const std::int64_t steps = tightness_ ? 1 : trial.scenario.job.kind == JobKind::train ? short_search_steps / 4 : short_search_steps;
     const std::optional<Pace> found =
         pace_of(search(space, {.alternatives = false, .all_cores = false, .steps = steps}));
     return found && found->cost < kept.cost ? *found : kept;

@@ -1,6 +1,8 @@
 #include "sim/planner/training_space.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 
 #include "base/parallel.hpp"
 #include "sim/forecast/saved_activations.hpp"
@@ -64,9 +66,14 @@ std::string title_of(const Situation& situation, const Forecast& forecast) {
 class Ways {
  public:
   Ways(const Situation& situation, const Aims& aims)
-      : base_(cleared_of_plan(situation, aims)), aims_(aims), ranks_(ranks_of(situation.machine())) {}
+      : base_(cleared_of_plan(situation, aims)), aims_(aims), ranks_(ranks_of(situation.machine())) {
+    // One that an earlier search chose is open again.
+    if (!base_.scenario.given("job.micro_batch")) base_.scenario.job.micro_batch.reset();
+    state_spills_ = !fits_resident(Recompute::layer, 1);
+  }
 
   const Situation& base() const { return base_; }
+  bool state_spills() const { return state_spills_; }
 
   Situation at(const Way& way, Recompute recompute, ComputeSide update, std::int64_t batch,
                std::optional<std::int64_t> micro_batch) const {
@@ -94,10 +101,9 @@ class Ways {
     Kind kind{way.name};
     const Job& job = base_.scenario.job;
     const auto recompute = add_dial(kind, way.recompute);
-    const bool has_sides = first_tier(base_.machine()) == Tier::gpu && !base_.machine().device &&
-                           !fits_resident(Recompute::layer, 1);
+    const bool on_a_card = first_tier(base_.machine()) == Tier::gpu && !base_.machine().device;
     const auto update = add_dial(
-        kind, has_sides ? std::vector{ComputeSide::gpu, ComputeSide::cpu} : std::vector{ComputeSide::gpu});
+        kind, state_spills_ && on_a_card ? std::vector{ComputeSide::gpu, ComputeSide::cpu} : std::vector{ComputeSide::gpu});
     const bool any_batch = chooses_batch(aims_) && !way.accumulates && !job.micro_batch;
     const auto batch = add_counts(
         kind, any_batch ? rising_counts(4096 * ranks_, ranks_) : std::vector{job.batch}, job.batch);
@@ -120,6 +126,7 @@ class Ways {
   Situation base_;
   Aims aims_;
   std::int64_t ranks_;
+  bool state_spills_ = false;
 };
 
 Kind on_cpu_alone(const Situation& base, ModelShelf& models) {
@@ -171,7 +178,7 @@ Space training_space(const Situation& situation, const Aims& aims, ModelShelf& m
   // Within a search a mistake only rules a plan out, so it must be met here.
   forecast_fits(situation);
   const Ways ways(situation, aims);
-  const Job& job = situation.scenario.job;
+  const Job& job = ways.base().scenario.job;
   const Machine& machine = situation.machine();
   const bool resident =
       !chooses_batch(aims) &&
@@ -184,7 +191,7 @@ Space training_space(const Situation& situation, const Aims& aims, ModelShelf& m
     // A micro-batch that the user named is part of the job.
     if (!job.micro_batch)
       space.kinds.push_back(ways.kind_of({"Accumulate", {Recompute::none, Recompute::layer}, false, true}));
-    if (!job.micro_batch && !ways.fits_resident(Recompute::layer, 1))
+    if (!job.micro_batch && ways.state_spills())
       space.kinds.push_back(ways.kind_of({"Accumulate and offload", {Recompute::layer}, true, true}));
   }
   if (!machine.gpus.empty() && !machine.device) space.kinds.push_back(on_cpu_alone(ways.base(), models));

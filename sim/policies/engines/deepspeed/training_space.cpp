@@ -98,6 +98,11 @@ std::vector<planner::Kind> zero_training_kinds(const Situation& base, const plan
       return trial;
     };
     kind.situation = situation;
+    // The configuration that is printed does not say it.
+    kind.title = [name = kind.name](const Situation& found, const Forecast& /*forecast*/) {
+      const bool recomputes = deepspeed_args(found.scenario.engine).has("--gradient-checkpointing");
+      return recomputes ? name + ", with --gradient_checkpointing" : name;
+    };
     kind.fits = [=](const planner::Point& point) { return planner::fits_memories(situation(point), margin); };
   }
   return kinds;
