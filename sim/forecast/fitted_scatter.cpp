@@ -6,17 +6,17 @@ namespace spillcast {
 
 const Scatter& fitted_scatter() {
   static constexpr Scatter scatter{
-      .time = {{0.168, 0.168, 0.147, 0.126, 0.275, 0.152, 0.152, 0.168}},
-      .memory = 0.122,
-      .one_machine = 0.224,
-      .unvalidated = 0.287,
+      .time = {{0.168, 0.168, 0.147, 0.168, 0.287, 0.157, 0.156, 0.168}},
+      .memory = 0.134,
+      .one_machine = 0.235,
+      .unvalidated = 0.305,
   };
   return scatter;
 }
 
 std::span<const Evidence> fitted_evidence() {
   static const std::vector<Evidence> evidence{
-      {"accelerate", 4, 1},  {"deepspeed", 26, 4}, {"flexgen", 48, 3},   {"ik_llama.cpp", 32, 8},
+      {"accelerate", 4, 1},  {"deepspeed", 31, 6}, {"flexgen", 48, 3},   {"ik_llama.cpp", 32, 8},
       {"llama.cpp", 48, 13}, {"plan", 1, 1},       {"training", 35, 12}, {"vllm", 2, 1},
   };
   return evidence;
