@@ -187,8 +187,10 @@ class TrainingKernels {
     const bool composed =
         eager_ && call_.gpu != nullptr && call_.schedule.training->optimizer >= Optimizer::adam;
     const bool framework_on_cpu = call_.gpu == nullptr && !call_.machine.device;
+    // States that are pinned for a GPU lie in the memory of its socket.
+    const int sockets = call_.machine.gpus.empty() ? 1 : call_.machine.cpu.sockets;
     pass(operand_bytes() * (composed ? eager_adam_passes : 1), 1,
-         framework_on_cpu ? call_.machine.engine.cpu_update_share : 1);
+         framework_on_cpu ? call_.machine.engine.cpu_update_share / sockets : 1);
   }
 
   std::optional<Composite> composite() const {

@@ -109,7 +109,9 @@ std::optional<Pace> Replanner::with_one(const Upgrade& upgrade) const {
     const Pace kept = unchanged_plan(upgrade, trial);
     Space space = warm_space(trial);
     narrow(space, kept.cost);
-    const std::int64_t steps = tightness_ ? 1 : trial.scenario.job.kind == JobKind::train ? short_search_steps / 4 : short_search_steps;
+    const std::int64_t steps = tightness_                                  ? 1
+                               : trial.scenario.job.kind == JobKind::train ? short_search_steps / 4
+                                                                           : short_search_steps;
     const std::optional<Pace> found =
         pace_of(search(space, {.alternatives = false, .all_cores = false, .steps = steps}));
     return found && found->cost < kept.cost ? *found : kept;

@@ -102,8 +102,9 @@ class Ways {
     const Job& job = base_.scenario.job;
     const auto recompute = add_dial(kind, way.recompute);
     const bool on_a_card = first_tier(base_.machine()) == Tier::gpu && !base_.machine().device;
-    const auto update = add_dial(
-        kind, state_spills_ && on_a_card ? std::vector{ComputeSide::gpu, ComputeSide::cpu} : std::vector{ComputeSide::gpu});
+    const auto update =
+        add_dial(kind, state_spills_ && on_a_card ? std::vector{ComputeSide::gpu, ComputeSide::cpu}
+                                                  : std::vector{ComputeSide::gpu});
     const bool any_batch = chooses_batch(aims_) && !way.accumulates && !job.micro_batch;
     const auto batch = add_counts(
         kind, any_batch ? rising_counts(4096 * ranks_, ranks_) : std::vector{job.batch}, job.batch);

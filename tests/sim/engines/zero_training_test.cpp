@@ -13,9 +13,14 @@ constexpr double parameters = 4 * 4096 * 4096 + 3 * 4096 * 11008 + 2 * 32000 * 4
 const std::string optimizer_in_ram = R"("offload_optimizer": {"device": "cpu", "pin_memory": true})";
 
 Situation zero(const std::string& members, std::vector<KeyValue> more = {}, const std::string& top = "") {
-  std::vector<KeyValue> settings{{"model.name", "llama-2-7b"}, {"model.layers", "1"},  {"machine.gpu", "rtx-4090"},
-                                 {"machine.ram", "64GiB"},     {"job.kind", "train"},  {"job.sequence", "128"},
-                                 {"engine.name", "deepspeed"}, {"engine.date", "2025-12"},
+  std::vector<KeyValue> settings{{"model.name", "llama-2-7b"},
+                                 {"model.layers", "1"},
+                                 {"machine.gpu", "rtx-4090"},
+                                 {"machine.ram", "64GiB"},
+                                 {"job.kind", "train"},
+                                 {"job.sequence", "128"},
+                                 {"engine.name", "deepspeed"},
+                                 {"engine.date", "2025-12"},
                                  {"engine.config", '{' + top + R"("zero_optimization": {)" + members + "}}"}};
   settings.insert(settings.end(), more.begin(), more.end());
   return situation_of(read_scenario("", settings));
@@ -30,7 +35,9 @@ Forecast verified(const Situation& situation) {
 
 /// Bytes for each parameter.
 double held(const Forecast& result, Tier tier, Role role) {
-  return static_cast<double>(footprints(result.schedule)[static_cast<int>(tier)].roles[static_cast<int>(role)]) / parameters;
+  return static_cast<double>(
+             footprints(result.schedule)[static_cast<int>(tier)].roles[static_cast<int>(role)]) /
+         parameters;
 }
 
 double moved(const Forecast& result, Meter meter) {
@@ -48,11 +55,14 @@ TEST(ZeroTraining, OffloadHoldsSixteenBytesOfStateInRam) {
   EXPECT_NEAR(moved(result, Meter::to_gpu), 2, 0.01);
 
   const std::string narrow = R"("bf16": {"enabled": true, "bf16_master_weights_and_grads": true}, )";
-  EXPECT_NEAR(held(verified(zero(R"("stage": 2, )" + optimizer_in_ram, {}, narrow)), Tier::ram, Role::optimizer), 12, 0.01);
+  EXPECT_NEAR(
+      held(verified(zero(R"("stage": 2, )" + optimizer_in_ram, {}, narrow)), Tier::ram, Role::optimizer), 12,
+      0.01);
 }
 
 TEST(ZeroTraining, InfinityReadsAndWritesItsStateEachStep) {
-  const std::string on_disk = R"("stage": 3, "offload_param": {"device": "cpu"}, "offload_optimizer": {"device": "nvme")";
+  const std::string on_disk =
+      R"("stage": 3, "offload_param": {"device": "cpu"}, "offload_optimizer": {"device": "nvme")";
   const Forecast serial = verified(zero(on_disk + "}"));
   EXPECT_NEAR(held(serial, Tier::ram, Role::weight), 2, 0.01);
   EXPECT_NEAR(moved(serial, Meter::disk_read), 16, 0.05);
@@ -70,15 +80,17 @@ TEST(ZeroTraining, GradientsHoldTheGpuUnlessTheyOverlap) {
 }
 
 TEST(ZeroTraining, TheJobComesFromTheConfigurationAndTheTrainersFlags) {
-  const Situation asked =
-      zero(R"("stage": 2)",
-           {{"machine.gpu_count", "2"}, {"engine.args", "train.py --gradient_accumulation_steps 3 --gradient_checkpointing True"}},
-           R"("train_micro_batch_size_per_gpu": 4, "gradient_accumulation_steps": "auto", "optimizer": {"type": "SGD"}, )");
+  const Situation asked = zero(
+      R"("stage": 2)",
+      {{"machine.gpu_count", "2"},
+       {"engine.args", "train.py --gradient_accumulation_steps 3 --gradient_checkpointing True"}},
+      R"("train_micro_batch_size_per_gpu": 4, "gradient_accumulation_steps": "auto", "optimizer": {"type": "SGD"}, )");
   EXPECT_EQ(asked.scenario.job.batch, 24);
   EXPECT_EQ(asked.scenario.job.micro_batch, 4);
   EXPECT_EQ(asked.scenario.job.optimizer, Optimizer::sgd);
   EXPECT_GT(saved_activations_of(verified(asked).schedule).recomputed, 0);
-  const std::string at_odds = R"("train_batch_size": 7, "train_micro_batch_size_per_gpu": 4, "gradient_accumulation_steps": 2, )";
+  const std::string at_odds =
+      R"("train_batch_size": 7, "train_micro_batch_size_per_gpu": 4, "gradient_accumulation_steps": 2, )";
   EXPECT_THAT(error_of([&] { zero("", {}, at_odds); }), HasSubstr("Make it 8"));
 }
 

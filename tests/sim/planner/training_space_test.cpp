@@ -13,12 +13,14 @@ using testing::ElementsAre;
 using testing::Field;
 
 // ResNet-18 saves 22 MB for each image, so a batch of 128 needs 2.8 GB.
-const std::string job = "model.name=resnet-18 job.kind=train job.optimizer=sgd machine.gpu=t4 machine.ram=32GiB ";
+const std::string job =
+    "model.name=resnet-18 job.kind=train job.optimizer=sgd machine.gpu=t4 machine.ram=32GiB ";
 const std::string small_card = job + "job.batch=128 machine.gpu_memory=2.5GiB";
 
 TEST(TrainingSpace, EveryWayIsSetBesideTheCpuAndReadsBack) {
   ModelShelf models;
-  const Outcome outcome = find_plans(problem_from(small_card, models), {.margin = 0}, models, {.steps = 5000});
+  const Outcome outcome =
+      find_plans(problem_from(small_card, models), {.margin = 0}, models, {.steps = 5000});
   for (const char* way : {"Accumulate gradients", "Recompute activations", "Offload activations"})
     EXPECT_THAT(outcome.plans, Contains(Field(&Found::kind, way)));
   EXPECT_EQ(outcome.plans.back().kind, cpu_alone);
@@ -52,7 +54,8 @@ TEST(TrainingSpace, TheLargestBatchFitsAndOneMoreDoesNot) {
 
 TEST(TrainingSpace, MicroBatchesDivideTheBatchAndAreNotClose) {
   // 15 is within an eighth of 16.
-  EXPECT_THAT(micro_batches(240), ElementsAre(1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 30, 40, 48, 60, 80, 120, 240));
+  EXPECT_THAT(micro_batches(240),
+              ElementsAre(1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 30, 40, 48, 60, 80, 120, 240));
 }
 
 }  // namespace
