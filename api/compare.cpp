@@ -1,6 +1,7 @@
 #include "api/compare.hpp"
 
 #include "api/detail/comparison_value.hpp"
+#include "base/value_lists.hpp"
 #include "profiler/compare/compare.hpp"
 
 namespace spillcast {
@@ -37,8 +38,6 @@ Value to_value(const Comparison& comparison) {
                     .set("seconds", cause.seconds)
                     .set("at_s", to_seconds(cause.time)));
   }
-  Value notes = Value::list();
-  for (const std::string& note : comparison.notes) notes.push(note);
   return Value::object()
       .set("version", 1)
       .set("total_error", comparison.total_error)
@@ -50,7 +49,7 @@ Value to_value(const Comparison& comparison) {
       .set("steps_matched", comparison.steps_matched)
       .set("steps_unmatched", comparison.steps_unmatched())
       .set("causes", std::move(causes))
-      .set("notes", std::move(notes));
+      .set("notes", list_of(comparison.notes));
 }
 
 std::string to_json(const Comparison& comparison) {

@@ -1,5 +1,5 @@
-#include "api/detail/text_values.hpp"
 #include "api/model.hpp"
+#include "base/value_lists.hpp"
 
 namespace spillcast {
 namespace {

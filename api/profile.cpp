@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "api/detail/text_values.hpp"
+#include "base/value_lists.hpp"
 #include "profiler/breakdown/breakdown.hpp"
 
 namespace spillcast {

@@ -4,8 +4,8 @@
 #include <charconv>
 #include <filesystem>
 
-#include "api/detail/text_values.hpp"
 #include "base/files.hpp"
+#include "base/value_lists.hpp"
 #include "profiler/replay/replay.hpp"
 #include "sim/machine/link.hpp"
 

@@ -21,12 +21,13 @@ int run_compare(const Arguments& arguments) {
 }  // namespace
 
 Command compare_command() {
-  return {"compare",
-          "Match two traces step by step, and explain the difference",
-          "spillcast compare predicted.json measured.json",
-          {{"PREDICTED", "", "A trace, as from predict --trace or run --predicted-trace", true},
-           {"MEASURED", "", "A trace, as from run --trace; or another prediction", true}},
-          run_compare};
+  return {
+      "compare",
+      "Match two traces step by step, and explain the difference",
+      "spillcast compare predicted.json measured.json",
+      {{"PREDICTED", "", "A trace, as from predict --trace or run --predicted-trace; or a recording", true},
+       {"MEASURED", "", "A trace, as from run --trace; or another prediction, recording or replay", true}},
+      run_compare};
 }
 
 }  // namespace spillcast

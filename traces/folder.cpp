@@ -53,6 +53,10 @@ class Ranks {
         max_trace_time)
       throw bad_input(name_, "its traces are more than a century apart", "Name the traces of one job.");
     add_info(part.info(), first - file.rank);
+    if (part.span_count() > 0) {
+      shared_ = {std::max(shared_.start, part.extent().start + shift),
+                 std::min(shared_.end, part.extent().end + shift)};
+    }
     add_timeline(part, first - file.rank, shift);
   }
 
@@ -60,6 +64,11 @@ class Ranks {
 
   Trace finish() && {
     if (used_.empty()) throw NotATrace(name_, "it is a folder with no trace in it");
+    if (shared_.end < shared_.start) {
+      all_.info().notes.emplace_back(
+          "The folder's traces were not all recorded at one time, so they may not be the ranks of one job. "
+          "If they are separate runs, open one at a time.");
+    }
     name_ranks(all_);
     return std::move(all_);
   }
@@ -109,6 +118,8 @@ class Ranks {
   Trace all_;
   std::set<std::int32_t> used_;
   Nanoseconds epoch_ = 0;
+  /// What all the files cover.
+  Interval shared_{-max_trace_time, max_trace_time};
 };
 
 }  // namespace

@@ -5,17 +5,44 @@
 #include <cmath>
 
 #include "cli/text/layout.hpp"
+#include "traces/captions.hpp"
 
 namespace spillcast {
 namespace {
 
 constexpr std::size_t most_causes_shown = 8;
+/// Of the largest cause. Less is rounding.
+constexpr double least_share_shown = 1e-3;
 
 std::string duration_text(Nanoseconds time) {
   return format_duration(to_seconds(time));
 }
 
+std::array<std::string_view, 2> names_in(const Comparison& comparison) {
+  return compared_names(comparison.predicted.info, comparison.measured.info);
+}
+
+std::string capitalised(std::string_view name) {
+  return static_cast<char>(name.front() - 'a' + 'A') + std::string(name.substr(1));
+}
+
+std::string change_verdict(const Comparison& comparison) {
+  const auto names = names_in(comparison);
+  const Nanoseconds before = comparison.predicted.window.length();
+  const Nanoseconds change = comparison.difference();
+  const std::string both =
+      fmt::format("{} {}, {} {}", capitalised(names[1]), duration_text(comparison.measured.window.length()),
+                  names[0], duration_text(before));
+  if (change == 0) return both + ": no faster and no slower.";
+  const std::string share =
+      before > 0 ? fmt::format(" ({:+.1f}%)", 100 * to_seconds(change) / to_seconds(before)) : "";
+  return fmt::format("{}: {} {}{}.", both, duration_text(std::abs(change)), change > 0 ? "slower" : "faster",
+                     share);
+}
+
 std::string verdict(const Comparison& comparison) {
+  if (!compares_as_prediction(comparison.predicted.info, comparison.measured.info))
+    return change_verdict(comparison);
   const std::string measured = duration_text(comparison.measured.window.length());
   if (comparison.difference() == 0) return fmt::format("Measured {}, exactly as predicted.", measured);
   const std::string error = std::isfinite(comparison.total_error)
@@ -39,7 +66,8 @@ std::string figures(const Comparison& comparison, const Terminal& terminal) {
     return side.summary.compute_busy > 0 || side.summary.copy_busy > 0;
   };
   if (!is_classified(comparison.predicted) && !is_classified(comparison.measured)) rows.resize(1);
-  return table({"", "Predicted", "Measured"}, std::move(rows), "lrr", terminal, 2);
+  const auto names = names_in(comparison);
+  return table({"", capitalised(names[0]), capitalised(names[1])}, std::move(rows), "lrr", terminal, 2);
 }
 
 std::string cause_line(double seconds, const std::string& description, const Terminal& terminal) {
@@ -52,8 +80,9 @@ std::string cause_line(double seconds, const std::string& description, const Ter
 std::string steps_sentence(const Comparison& comparison) {
   if (comparison.steps_unmatched() == 0)
     return fmt::format("Steps matched: all {}.", comparison.steps_matched);
-  return fmt::format("Steps matched: {}. Only predicted: {}. Only measured: {}.", comparison.steps_matched,
-                     comparison.predicted.steps_unmatched, comparison.measured.steps_unmatched);
+  const auto names = names_in(comparison);
+  return fmt::format("Steps matched: {}. Only {}: {}. Only {}: {}.", comparison.steps_matched, names[0],
+                     comparison.predicted.steps_unmatched, names[1], comparison.measured.steps_unmatched);
 }
 
 }  // namespace
@@ -62,7 +91,9 @@ std::string causes_text(const Comparison& comparison, const Terminal& terminal) 
   const std::vector<Cause>& causes = comparison.causes;
   if (causes.empty()) return {};
   std::string text = terminal.paint(Ink::bold, "Where the difference comes from") + '\n';
-  const std::size_t shown = causes.size() > most_causes_shown ? most_causes_shown - 1 : causes.size();
+  std::size_t shown = causes.size() > most_causes_shown ? most_causes_shown - 1 : causes.size();
+  const double least = least_share_shown * std::abs(causes.front().seconds);
+  while (std::abs(causes[shown - 1].seconds) < least) --shown;
   double rest = 0;
   for (std::size_t rank = 0; rank < causes.size(); ++rank) {
     if (rank < shown) {
@@ -71,8 +102,10 @@ std::string causes_text(const Comparison& comparison, const Terminal& terminal) 
       rest += causes[rank].seconds;
     }
   }
-  if (shown < causes.size())
-    text += cause_line(rest, fmt::format("{} smaller causes", causes.size() - shown), terminal);
+  if (shown < causes.size() && std::abs(rest) >= least)
+    text += cause_line(
+        rest, fmt::format("{} smaller cause{}", causes.size() - shown, causes.size() - shown == 1 ? "" : "s"),
+        terminal);
   return text;
 }
 

@@ -54,8 +54,8 @@ std::string replay_text(const Replay& replay, const std::string& path, const std
                          terminal.width);
   text += trace_notes_text(replay.notes, replay.repairs, terminal);
   if (!out_path.empty()) {
-    text += fmt::format("\nTo see both: spillcast view {} {}\n", printable(shell_quoted(out_path)),
-                        printable(shell_quoted(path)));
+    text += fmt::format("\nTo see both: spillcast view {} {}\n", printable(shell_quoted(path)),
+                        printable(shell_quoted(out_path)));
   }
   return text;
 }

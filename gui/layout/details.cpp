@@ -8,6 +8,7 @@
 #include "api/span_rates.hpp"
 #include "gui/layout/frame.hpp"
 #include "gui/layout/wording.hpp"
+#include "traces/captions.hpp"
 
 namespace spillcast::gui {
 namespace {
@@ -18,7 +19,8 @@ constexpr std::size_t most_listed = 40;
 
 std::string lane_name(const Trace& trace, LaneId id) {
   const Lane& lane = trace.lane(id);
-  const bool needs_group = trace.info().origin == TraceOrigin::foreign && !lane.group.empty();
+  const bool needs_group =
+      (trace.info().origin == TraceOrigin::foreign || has_streams(trace)) && !lane.group.empty();
   return needs_group ? lane.group + ": " + lane.name : lane.name;
 }
 
@@ -56,7 +58,7 @@ Section facts_of(const Scene& scene, SpanRef ref) {
 Section twin_of(const Scene& scene, SpanRef span) {
   const SpanRef twin = scene.twin_of(span);
   Section section{"Twin"};
-  if (!twin) return {"Twin", {{"The other trace has no step with this id."}}};
+  if (!twin) return {"Twin", {{"Nothing in the other trace matches it."}}};
   const SpanRef upper = span.side == 0 ? span : twin;
   const SpanRef lower = span.side == 0 ? twin : span;
   const Nanoseconds before = scene.trace(0).duration(upper.span);
@@ -72,6 +74,15 @@ Section twin_of(const Scene& scene, SpanRef span) {
   return section;
 }
 
+/// How the end of `source` lies to the span that waited for it.
+std::string timing_of(const Trace& trace, SpanId source, SpanId waiter) {
+  const Nanoseconds slack = trace.start(waiter) - trace.end(source);
+  if (slack >= 0) return slack == 0 ? "ended just then" : "ended " + format_time(slack) + " before";
+  const Nanoseconds wake = trace.end(waiter) - trace.end(source);
+  const bool held_call = trace.label(waiter).kind == SpanKind::driver_call && wake >= 0;
+  return held_call ? "ended " + format_time(wake) + " before it returned" : "still running";
+}
+
 Section waits_of(const Scene& scene, SpanRef span) {
   const Trace& trace = scene.trace(span.side);
   Waits waits = scene.shown(span.side).timeline.waits_of(span.span);
@@ -80,11 +91,8 @@ Section waits_of(const Scene& scene, SpanRef span) {
   std::stable_partition(waits.spans.begin(), waits.spans.end(), [&](SpanId id) { return id == waits.gate; });
   for (std::size_t index = 0; index < std::min(waits.spans.size(), most_listed); ++index) {
     const SpanId id = waits.spans[index];
-    const Nanoseconds slack = trace.start(span.span) - trace.end(id);
-    std::string when = slack < 0 ? "still running" : "ended " + format_time(slack) + " before";
-    if (slack == 0) when = "ended just then";
     section.lines.push_back({std::string(trace.label(id).name), "", {span.side, id}});
-    section.lines.push_back({trace.lane(trace.lane_of(id)).name, when});
+    section.lines.push_back({trace.lane(trace.lane_of(id)).name, timing_of(trace, id, span.span)});
   }
   if (waits.spans.size() > most_listed) {
     section.lines.push_back({fmt::format("And {} more.", waits.spans.size() - most_listed)});
@@ -187,8 +195,10 @@ Details describe_scene(const Scene& scene) {
                                       side.shown->exposed.within(trace.extent()), trace.extent().length());
     const std::string whose = scene.comparison ? side.caption + ": " : "";
     section.lines.push_back({"Spans", format_count(trace.span_count())});
-    for (const auto& [what, count] : trace.info().repairs)
-      notes.lines.push_back({fmt::format("{}{} {}.", whose, format_count(count), what)});
+    // A comparison's own notes list the repairs.
+    for (const auto& [what, count] : trace.info().repairs) {
+      if (!scene.comparison) notes.lines.push_back({fmt::format("{} {}.", format_count(count), what)});
+    }
     details.sections.push_back(std::move(section));
     for (const std::string& note : trace.info().notes) notes.lines.push_back({whose + note});
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/compare.hpp"
+#include "traces/captions.hpp"
 
 namespace spillcast::gui {
 namespace {
@@ -10,13 +11,23 @@ namespace {
 /// A cause below this share of the largest is rounding, and is not listed.
 constexpr double least_cause = 1e-3;
 
+bool shows_replay(const Side& side) {
+  return is_replay(side.shown->trace.info());
+}
+
 bool is_prediction(const Side& side) {
-  return side.shown->trace.info().origin == TraceOrigin::predicted;
+  return side.shown->trace.info().origin == TraceOrigin::predicted && !shows_replay(side);
+}
+
+/// A prediction goes above what it predicts, and a replay below what it replays.
+int place_of(const Side& side) {
+  return shows_replay(side) ? 2 : is_prediction(side) ? 0 : 1;
 }
 
 void add_captions(std::vector<Side>& sides) {
   constexpr std::array by_origin{"Predicted", "Measured", "Recorded"};
   for (Side& side : sides) {
+    if (side.caption.empty() && shows_replay(side)) side.caption = "Replayed";
     if (side.caption.empty()) side.caption = by_origin[static_cast<int>(side.shown->trace.info().origin)];
   }
   if (sides.size() == 2 && sides[0].caption == sides[1].caption) {
@@ -43,11 +54,11 @@ Nanoseconds Scene::start_of(SpanRef span) const {
 }
 
 bool Scene::checks_a_prediction() const {
-  return comparison && is_prediction(sides[0]) && !is_prediction(sides[1]);
+  return comparison && place_of(sides[0]) == 0 && place_of(sides[1]) == 1;
 }
 
 SharedScene make_scene(std::vector<Side> sides) {
-  if (sides.size() == 2 && is_prediction(sides[1]) && !is_prediction(sides[0])) std::swap(sides[0], sides[1]);
+  if (sides.size() == 2 && place_of(sides[1]) < place_of(sides[0])) std::swap(sides[0], sides[1]);
   add_captions(sides);
   auto scene = std::make_shared<Scene>(Scene{std::move(sides)});
   if (scene->sides.size() == 2) {

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "gui/layout/wording.hpp"
+#include "traces/captions.hpp"
 
 namespace spillcast::gui {
 namespace {
@@ -54,15 +55,14 @@ std::vector<LaneId> lanes_in_order(const Trace& trace) {
     return std::tuple(lane.rank, !on_gpu, lane.device, lane.stream < 0, lane.stream,
                       on_gpu ? lane.kind : LaneKind{});
   };
-  if (std::ranges::any_of(trace.lanes(), [](const Lane& lane) { return lane.stream >= 0; }))
-    std::ranges::stable_sort(order, {}, place);
+  if (has_streams(trace)) std::ranges::stable_sort(order, {}, place);
   return order;
 }
 
 Groups groups_of(const ShownTrace& shown, int side) {
   const Trace& trace = shown.trace;
-  const bool grouped =
-      trace.info().origin == TraceOrigin::foreign || trace.lanes().size() > most_ungrouped_lanes;
+  const bool grouped = trace.info().origin == TraceOrigin::foreign || has_streams(trace) ||
+                       trace.lanes().size() > most_ungrouped_lanes;
   Groups groups;
   std::map<std::string, std::size_t> places;
   const auto add = [&](const std::string& group, Track track) {

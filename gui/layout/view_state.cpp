@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+
+#include "traces/captions.hpp"
 
 namespace spillcast::gui {
 namespace {
@@ -57,9 +60,23 @@ int gutter_for(const Scene& scene, int width) {
   return std::max(140, std::min(static_cast<int>(longest) * 7 + 50, width / 5));
 }
 
+/// A recording's stacks of operators would push the other trace's GPUs out of sight.
+void close_host_groups(const Scene& scene, Collapsed& collapsed) {
+  for (int side = 0; side < std::ssize(scene.sides) && scene.comparison; ++side) {
+    if (!has_streams(scene.trace(side))) continue;
+    std::map<std::string, bool> has_gpu;
+    for (const Lane& lane : scene.trace(side).lanes()) has_gpu[lane.group] |= lane.device >= 0;
+    for (const auto& [group, on_gpu] : has_gpu) {
+      const Track heading{TrackKind::group, side, 0, group};
+      if (!on_gpu && !collapsed.has(heading)) collapsed.toggle(heading);
+    }
+  }
+}
+
 }  // namespace
 
 ViewState::ViewState(SharedScene scene, int width, int height) : scene_(std::move(scene)) {
+  close_host_groups(*scene_, collapsed_);
   resize(width, height);
   viewport_ = whole();
 }
@@ -92,6 +109,7 @@ void ViewState::resize(int width, int height) {
 void ViewState::replace_scene(SharedScene scene) {
   const bool showed_all = viewport_.length() >= whole().length() * 0.999;
   scene_ = std::move(scene);
+  close_host_groups(*scene_, collapsed_);
   highlight = nullptr;
   hovered = selected_ = {};
   range_.reset();

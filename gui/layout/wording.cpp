@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "traces/captions.hpp"
+
 namespace spillcast::gui {
 namespace {
 
@@ -55,7 +57,8 @@ std::string_view short_name(std::string_view name) {
 }
 
 std::string format_reading(const Trace& trace, const Counter& counter, double value) {
-  const bool holds_bytes = counter.capacity > 0 || trace.info().origin != TraceOrigin::foreign;
+  const bool is_own = trace.info().origin != TraceOrigin::foreign && !is_replay(trace.info());
+  const bool holds_bytes = counter.capacity > 0 || is_own || counter.name.ends_with(" memory");
   if (holds_bytes && value >= 0 && value <= max_bytes) return format_size(static_cast<Bytes>(value));
   return fmt::format("{:.4g}", value);
 }

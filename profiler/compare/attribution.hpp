@@ -13,6 +13,9 @@ struct MatchedTimeline {
   std::span<const SpanId> twins;
   /// The span whose end is compared.
   SpanId last = no_span;
+  Interval window;
+  /// Both traces are recordings, so their `Moments` are followed rather than their spans.
+  bool by_moments = false;
 };
 
 /// Shares out the difference between the two ends.

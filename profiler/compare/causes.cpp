@@ -5,8 +5,20 @@
 #include <algorithm>
 #include <cmath>
 
+#include "traces/captions.hpp"
+
 namespace spillcast {
 namespace {
+
+constexpr std::string_view host_work = "the host's own work";
+
+/// A kernel's name can run to pages of template arguments.
+std::string brief_name(std::string_view name) {
+  std::size_t end = 72;
+  if (name.size() <= end) return std::string(name.empty() ? "unnamed work" : name);
+  while (end > 0 && (name[end] & 0xc0) == 0x80) --end;
+  return std::string(name.substr(0, end)) + "…";
+}
 
 /// "reads", "matmul"
 std::string_view work_of(const Trace& trace, SpanId span) {
@@ -19,7 +31,7 @@ std::string_view work_of(const Trace& trace, SpanId span) {
   }
   const Label& label = trace.label(span);
   // Another program's categories, such as "kernel", say less than its names.
-  if (label.phase.empty()) return label.name;
+  if (label.phase.empty()) return label.name.substr(label.name.starts_with("void ") ? 5 : 0);
   return label.category.empty() ? label.operation : label.category;
 }
 
@@ -48,10 +60,9 @@ CauseLedger::Account& CauseLedger::book(const Subject& subject, Twins place, dou
   return account;
 }
 
-void CauseLedger::add_step(Twins step, double weight) {
-  Sums predicted{static_cast<double>(predicted_.duration(step.predicted)),
-                 static_cast<double>(predicted_.bytes(step.predicted))};
-  const Sums measured{static_cast<double>(measured_.duration(step.measured)),
+void CauseLedger::add_step(Twins step, double weight, Nanoseconds predicted_time, Nanoseconds measured_time) {
+  Sums predicted{static_cast<double>(predicted_time), static_cast<double>(predicted_.bytes(step.predicted))};
+  const Sums measured{static_cast<double>(measured_time),
                       static_cast<double>(measured_.bytes(step.measured))};
   const auto add = [&](const Subject& subject, const Sums& from, const Sums& to) {
     Account& account = book(subject, step, weight, to.time - from.time);
@@ -85,20 +96,28 @@ void CauseLedger::add_gaps(Twins step, double weight, Nanoseconds predicted, Nan
   account.measured.time += weight * static_cast<double>(measured);
 }
 
+void CauseLedger::add_host_time(Twins call, double weight, double difference) {
+  book({CauseKind::gaps, host_work}, call, weight, difference);
+}
+
 void CauseLedger::add_wait(Twins step, double weight, double difference) {
   book({CauseKind::waits, work_of(measured_, step.measured)}, step, weight, difference);
 }
 
 void CauseLedger::add_unmatched(Twins span, double weight, double difference) {
+  const Label& label =
+      span.measured != no_span ? measured_.label(span.measured) : predicted_.label(span.predicted);
+  if (label.kind == SpanKind::driver_call) return add_host_time(span, weight, difference);
   book(span.measured != no_span ? Subject{CauseKind::only_measured, work_of(measured_, span.measured)}
                                 : Subject{CauseKind::only_predicted, work_of(predicted_, span.predicted)},
        span, weight, difference);
 }
 
-std::string CauseLedger::describe(const Subject& subject, const Account& account) {
+std::string CauseLedger::describe(const Subject& subject, const Account& account) const {
   const Sums& predicted = account.predicted;
   const Sums& measured = account.measured;
-  const std::string_view work = subject.work.empty() ? "unnamed work" : subject.work;
+  const std::string work = brief_name(subject.work);
+  const auto names = compared_names(predicted_.info(), measured_.info());
   const auto ratio = [&] { return describe_ratio(predicted.time, measured.time, account.weight); };
   const auto mean_size = [&](const Sums& sums) {
     return format_size(std::llround(sums.bytes / account.weight));
@@ -119,12 +138,14 @@ std::string CauseLedger::describe(const Subject& subject, const Account& account
     case CauseKind::moved:
       return fmt::format("{} ran on {}, not {}, and {}", work, subject.detail, subject.moved_from, ratio());
     case CauseKind::gaps:
+      if (subject.work == host_work)
+        return fmt::format("{} took {}", work, account.difference > 0 ? "longer" : "less time");
       return fmt::format("gaps between steps averaged {}, not {}", mean_gap(measured), mean_gap(predicted));
     case CauseKind::waits:
       return account.difference > 0 ? fmt::format("{} waited for other work, and did not overlap it", work)
                                     : fmt::format("{} overlapped other work, and did not wait for it", work);
-    case CauseKind::only_measured: return fmt::format("{} ran in the measured trace only", work);
-    case CauseKind::only_predicted: return fmt::format("{} ran in the predicted trace only", work);
+    case CauseKind::only_measured: return fmt::format("{} ran in the {} trace only", work, names[1]);
+    case CauseKind::only_predicted: return fmt::format("{} ran in the {} trace only", work, names[0]);
   }
   return fmt::format("{} {}", work, ratio());
 }

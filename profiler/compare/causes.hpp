@@ -20,8 +20,10 @@ class CauseLedger {
   CauseLedger(const Trace& predicted, const Trace& measured) : predicted_(predicted), measured_(measured) {}
 
   /// The difference between the two durations.
-  void add_step(Twins step, double weight);
+  void add_step(Twins step, double weight, Nanoseconds predicted_time, Nanoseconds measured_time);
   void add_gaps(Twins step, double weight, Nanoseconds predicted, Nanoseconds measured);
+  /// A recorded thread's time in and between its calls, while it did not wait for the GPU.
+  void add_host_time(Twins call, double weight, double difference);
   /// The step waited for something in only one of the traces.
   void add_wait(Twins step, double weight, double difference);
   /// One side of `span` is `no_span`.
@@ -57,7 +59,7 @@ class CauseLedger {
   };
 
   Account& book(const Subject& subject, Twins place, double weight, double difference);
-  static std::string describe(const Subject& subject, const Account& account);
+  std::string describe(const Subject& subject, const Account& account) const;
 
   const Trace& predicted_;
   const Trace& measured_;

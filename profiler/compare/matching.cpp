@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <compare>
+#include <set>
+#include <tuple>
 
 namespace spillcast {
 namespace {
 
 struct KeyedSpan {
   /// Iteration, layer, slice, and a number for the texts. In this order a trace is nearly sorted already.
+  /// Without ids: the rank's place, a number for the work that a call queued, 0, and a number for the name.
   std::array<std::int32_t, 4> key{};
   SpanId span = no_span;
 };
@@ -18,13 +21,43 @@ bool has_step_ids(const Trace& trace) {
   return std::any_of(labels.begin(), labels.end(), [](const Label& label) { return !label.phase.empty(); });
 }
 
+/// Without what may differ between two runs of one job: a copy's kinds of memory, and a step's number.
+std::string_view lasting_name(const Label& label) {
+  if (label.kind == SpanKind::copy) return label.name.substr(0, label.name.find(" ("));
+  return label.name.starts_with("ProfilerStep#") ? "ProfilerStep" : label.name;
+}
+
+/// Keeps ranks apart, and tells launches apart by their work, so that one more kernel shifts no other's call.
+void key_by_rank_and_work(const Trace& trace, std::vector<KeyedSpan>& steps) {
+  std::set<std::int32_t> distinct;
+  for (const Lane& lane : trace.lanes()) distinct.insert(lane.rank);
+  const std::vector<std::int32_t> ranks(distinct.begin(), distinct.end());
+  const auto is_call = [&](SpanId span) { return trace.label(span).kind == SpanKind::driver_call; };
+  // Rank, correlation and name.
+  std::vector<std::tuple<std::int32_t, std::int64_t, std::int32_t>> work;
+  for (auto& [key, span] : steps) {
+    const auto place = std::ranges::lower_bound(ranks, trace.lane(trace.lane_of(span)).rank);
+    key = {static_cast<std::int32_t>(place - ranks.begin()), -1, 0, key[3]};
+    if (trace.correlation(span) != 0 && !is_call(span))
+      work.emplace_back(key[0], trace.correlation(span), key[3]);
+  }
+  std::ranges::sort(work);
+  for (auto& [key, span] : steps) {
+    if (!is_call(span)) continue;
+    const auto found = std::ranges::lower_bound(work, std::tuple(key[0], trace.correlation(span), 0));
+    if (found != work.end() && std::get<0>(*found) == key[0] &&
+        std::get<1>(*found) == trace.correlation(span))
+      key[1] = std::get<2>(*found);
+  }
+}
+
 /// `texts` is shared by the two traces, so that they number their texts alike.
 std::vector<KeyedSpan> sorted_steps(const Trace& trace, bool by_id, LabelTable& texts) {
   std::vector<LabelId> text_numbers;
   text_numbers.reserve(trace.labels().size());
   for (const Label& label : trace.labels()) {
-    text_numbers.push_back(
-        texts.intern(by_id ? Label{.phase = label.phase, .operation = label.operation} : Label{label.name}));
+    text_numbers.push_back(texts.intern(by_id ? Label{.phase = label.phase, .operation = label.operation}
+                                              : Label{lasting_name(label)}));
   }
   std::vector<KeyedSpan> steps;
   steps.reserve(trace.span_count());
@@ -34,9 +67,11 @@ std::vector<KeyedSpan> sorted_steps(const Trace& trace, bool by_id, LabelTable& 
       steps.push_back(
           {{step->iteration, step->layer, step->slice, text_numbers[trace.label_id(span)]}, span});
   }
+  if (!by_id) key_by_rank_and_work(trace, steps);
+  const auto place = [&](SpanId span) { return std::pair(trace.correlation(span), trace.start(span)); };
   std::stable_sort(steps.begin(), steps.end(), [&](const KeyedSpan& a, const KeyedSpan& b) {
     const auto order = a.key <=> b.key;
-    return std::is_neq(order) ? std::is_lt(order) : trace.start(a.span) < trace.start(b.span);
+    return std::is_neq(order) ? std::is_lt(order) : place(a.span) < place(b.span);
   });
   return steps;
 }

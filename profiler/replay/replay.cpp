@@ -69,6 +69,21 @@ void report_unscaled_work(const Subject& subject, const WhatIf& what_if, Replay&
   }
 }
 
+/// By more than an older trace's rounding.
+std::int64_t count_overlaps(const Subject& subject) {
+  const Trace& trace = subject.trace;
+  std::vector<Nanoseconds> free_at(subject.graph.streams.size(), -max_trace_time);
+  std::int64_t count = 0;
+  for (const Node& node : subject.graph.nodes) {
+    if (node.kind != NodeKind::work) continue;
+    Nanoseconds& time = free_at[subject.graph.stream_of_lane[trace.lane_of(node.span)]];
+    if (trace.lane(trace.lane_of(node.span)).stream >= 0 && trace.start(node.span) + 2 * microsecond < time)
+      ++count;
+    time = std::max(time, trace.end(node.span));
+  }
+  return count;
+}
+
 }  // namespace
 
 std::vector<std::string> notes_on(const Subject& subject) {
@@ -77,6 +92,12 @@ std::vector<std::string> notes_on(const Subject& subject) {
     notes.emplace_back("The trace has no GPU activity, so times run from its first span to its last.");
   }
   if (subject.trace.info().truncated) notes.emplace_back("The work went on past the end of the trace.");
+  if (const std::int64_t overlaps = count_overlaps(subject); overlaps > 0) {
+    notes.push_back(
+        fmt::format("Spans that began before the one ahead on their stream had ended: {}. "
+                    "The time that they share counts once.",
+                    overlaps));
+  }
   if (subject.graph.contradicted > 0) {
     notes.push_back(
         fmt::format("Dependencies that the recorded times contradict, and that were left out: {}.",

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "profiler/replay/hardware.hpp"
+#include "traces/captions.hpp"
 
 namespace spillcast::replay {
 namespace {
@@ -80,6 +81,13 @@ class Warps {
   std::size_t fallback_ = 0;
 };
 
+std::string as_pinned(std::string_view copy_name) {
+  constexpr std::string_view word = "Pageable";
+  std::string name(copy_name);
+  const std::size_t place = name.find(word);
+  return place == std::string::npos ? name : name.replace(place, word.size(), "Pinned");
+}
+
 void add_lanes(Trace& result, const Subject& subject, const WhatIf& what_if,
                const std::vector<bool>& copies_apart) {
   const std::optional<Gpu> gpu =
@@ -119,7 +127,7 @@ Trace retimed(const Subject& subject, const WhatIf& what_if, const std::vector<I
   Trace result;
   result.info() = trace.info();
   result.info().origin = TraceOrigin::predicted;
-  result.info().title = trace.info().title.empty() ? "Replay" : "Replay of " + trace.info().title;
+  result.info().title = replay_title(trace.info());
   add_lanes(result, subject, what_if, copies_apart);
   result.reserve(trace.span_count());
   const Warps warps(subject, times);
@@ -139,7 +147,11 @@ Trace retimed(const Subject& subject, const WhatIf& what_if, const std::vector<I
     }
     span.start = time.start;
     span.duration = std::max<Nanoseconds>(0, time.length());
-    if (pinned && span.pages == HostPages::pageable) span.pages = HostPages::pinned;
+    std::string renamed;
+    if (pinned && span.pages == HostPages::pageable) {
+      span.pages = HostPages::pinned;
+      span.name = renamed = as_pinned(span.name);
+    }
     result.add_span(span);
   }
   for (const Flow& flow : trace.flows()) result.add_flow(flow.from, flow.to);

@@ -32,9 +32,10 @@ void change_speeds(const Subject& subject, const Speeds& speeds, Timing& timing,
     const bool early = graph.gate(id).from == origin && subject.recording.has_calls();
     if (early || gap_kind(subject.recording, graph, id) == GapKind::host) timing.gap[id] /= speeds.host;
   }
+  const bool has_host_work = graph.nodes.size() > 1;
   const std::pair<double, const char*> parts[] = {{speeds.link, "Copies between host and GPU"},
                                                   {speeds.kernel, "Kernels"},
-                                                  {speeds.host, "Host threads"},
+                                                  {has_host_work ? speeds.host : 1, "Host threads"},
                                                   {speeds.network, "Exchanges between GPUs"},
                                                   {speeds.disk, "Disk transfers"}};
   for (const auto& [speed, part] : parts) {

@@ -4,18 +4,22 @@
 #include <numeric>
 #include <queue>
 #include <tuple>
+#include <unordered_set>
 
 #include "traces/lane_order.hpp"
 
 namespace spillcast {
 
-TimelineIndex::TimelineIndex(const Trace& trace)
+TimelineIndex::TimelineIndex(const Trace& trace) : TimelineIndex(trace, {}) {}
+
+TimelineIndex::TimelineIndex(const Trace& trace, std::vector<Flow>&& rebuilt)
     : trace_(trace),
+      moments_(trace, rebuilt),
       lanes_(spans_by_lane(trace)),
       longest_on_lane_(lanes_.size()),
       previous_(trace.span_count()) {
   for (LaneId lane = 0; lane < std::ssize(lanes_); ++lane) link_lane(lane);
-  index_flows();
+  index_flows(rebuilt);
 }
 
 void TimelineIndex::link_lane(LaneId lane) {
@@ -31,15 +35,16 @@ void TimelineIndex::link_lane(LaneId lane) {
   }
 }
 
-void TimelineIndex::index_flows() {
-  const std::vector<Flow>& flows = trace_.flows();
+void TimelineIndex::index_flows(const std::vector<Flow>& rebuilt) {
   first_source_.assign(trace_.span_count() + 1, 0);
-  for (const Flow& flow : flows) ++first_source_[flow.to];
+  for (const std::vector<Flow>* flows : {&rebuilt, &trace_.flows()}) {
+    for (const Flow& flow : *flows) ++first_source_[flow.to];
+  }
   std::partial_sum(first_source_.begin(), first_source_.end(), first_source_.begin());
-  sources_.resize(flows.size());
-  for (std::size_t left = flows.size(); left > 0; --left) {
-    const Flow& flow = flows[left - 1];
-    sources_[--first_source_[flow.to]] = flow.from;
+  sources_.resize(first_source_.back());
+  for (const std::vector<Flow>* flows : {&rebuilt, &trace_.flows()}) {
+    for (auto flow = flows->rbegin(); flow != flows->rend(); ++flow)
+      sources_[--first_source_[flow->to]] = flow->from;
   }
 }
 
@@ -68,10 +73,12 @@ SpanId TimelineIndex::gate_of(SpanId span) const {
 }
 
 Waits TimelineIndex::waits_of(SpanId span) const {
-  Waits waits{.gate = gate_of(span)};
-  if (previous_[span] != no_span) waits.spans.push_back(previous_[span]);
+  const bool is_rebuilt = moments_.arrival_of(span) != no_moment;
+  Waits waits{.gate = is_rebuilt ? moments_.gate_of(span) : gate_of(span)};
+  if (!is_rebuilt && previous_[span] != no_span) waits.spans.push_back(previous_[span]);
+  std::unordered_set<SpanId> listed(waits.spans.begin(), waits.spans.end());
   for (const SpanId source : flows_into(span)) {
-    if (source != previous_[span]) waits.spans.push_back(source);
+    if (listed.insert(source).second) waits.spans.push_back(source);
   }
   if (waits.gate != no_span)
     waits.gap = std::max<Nanoseconds>(0, trace_.start(span) - trace_.end(waits.gate));
@@ -85,6 +92,7 @@ SpanId TimelineIndex::last_span() const {
 }
 
 std::vector<PathStep> TimelineIndex::path_to(SpanId last) const {
+  if (moments_.size() > 0) return moments_.path_to(trace_, last);
   std::vector<PathStep> path;
   Nanoseconds next_start = max_trace_time;
   for (SpanId span = last; span != no_span;) {

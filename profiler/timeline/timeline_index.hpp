@@ -3,24 +3,26 @@
 #include <span>
 #include <vector>
 
-#include "traces/analysis.hpp"
+#include "profiler/timeline/moments.hpp"
 
 namespace spillcast {
 
-/// The order and the dependencies of a trace's spans, in 12 bytes a span and 4 a flow. The trace must outlive
-/// it, unchanged.
+/// The order and the dependencies of a trace's spans, in 12 bytes a span and 4 a flow, and a recording's
+/// `Moments`. The trace must outlive it, unchanged.
 class TimelineIndex {
  public:
   explicit TimelineIndex(const Trace& trace);
 
   const Trace& trace() const { return trace_; }
+  const Moments& moments() const { return moments_; }
   /// As `spans_by_lane` orders them.
   std::span<const SpanId> spans_on(LaneId lane) const { return lanes_[lane]; }
   /// A stretch of those that includes every span that meets `range`.
   std::span<const SpanId> spans_near(LaneId lane, Interval range) const;
 
   Waits waits_of(SpanId span) const;
-  /// `waits_of(span).gate`. Following gates always comes to an end, even where flows form a cycle.
+  /// Of the span before it on its lane and those that flow to it, the one that ended last. Following gates
+  /// always comes to an end, even where flows form a cycle.
   SpanId gate_of(SpanId span) const;
   /// The span that ends last, or `no_span` in an empty trace.
   SpanId last_span() const;
@@ -28,11 +30,14 @@ class TimelineIndex {
   std::vector<PathStep> path_to(SpanId last) const;
 
  private:
+  TimelineIndex(const Trace& trace, std::vector<Flow>&& rebuilt);
+
   void link_lane(LaneId lane);
-  void index_flows();
+  void index_flows(const std::vector<Flow>& rebuilt);
   std::span<const SpanId> flows_into(SpanId span) const;
 
   const Trace& trace_;
+  Moments moments_;
   std::vector<std::vector<SpanId>> lanes_;
   std::vector<Nanoseconds> longest_on_lane_;
   /// By span: of those on its lane that had ended when it started, the last.

@@ -4,6 +4,7 @@
 
 #include "base/field.hpp"
 #include "base/files.hpp"
+#include "base/value_lists.hpp"
 #include "sim/model/graph_json.hpp"
 
 namespace spillcast {
@@ -11,13 +12,6 @@ namespace {
 
 constexpr std::string_view format_name = "spillcast-schedule";
 constexpr Bytes size_limit = 64 * mib;
-
-template <class Items, class Convert>
-Value list_of(const Items& items, Convert convert) {
-  Value list = Value::list();
-  for (const auto& item : items) list.push(convert(item));
-  return list;
-}
 
 template <class Convert>
 auto vector_of(const Field& list, Convert convert) {

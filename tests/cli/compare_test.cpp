@@ -14,7 +14,9 @@ class CompareCommand : public ::testing::Test {
  protected:
   // Ten reads and the last compute: 21 ms against 31.
   CompareCommand() {
-    write_trace(trace_of({2, 1}), predicted);
+    Trace prediction = trace_of({2, 1});
+    prediction.info().origin = TraceOrigin::predicted;
+    write_trace(prediction, predicted);
     write_trace(trace_of({3, 1}), measured);
   }
 
@@ -28,6 +30,12 @@ TEST_F(CompareCommand, GivesTheVerdictAndItsCauses) {
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.out, HasSubstr("Measured 31.0 ms: 10.0 ms slower than predicted (error 32.3%)."));
   EXPECT_THAT(outcome.out, HasSubstr("+10.0 ms  reads ran at 2.00 GB/s, not 3.00 GB/s"));
+}
+
+TEST_F(CompareCommand, TakesOtherProgramsTracesAsABeforeAndAnAfter) {
+  write_trace(trace_of({2, 1}), predicted);
+  EXPECT_THAT(run_spillcast({"compare", predicted, measured}).out,
+              HasSubstr("Second 31.0 ms, first 21.0 ms: 10.0 ms slower (+47.6%)."));
 }
 
 TEST_F(CompareCommand, PrintsJson) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "traces/limits.hpp"
+#include "traces/stream_lanes.hpp"
 
 namespace spillcast::record {
 namespace {
@@ -12,64 +13,13 @@ namespace {
 using cupti::Activity;
 using cupti::Direction;
 using cupti::Kind;
+using cupti::Memory;
 
 // The words of PyTorch's profiler, so that both kinds of recording read alike.
 constexpr auto memory_names = name_list("Unknown", "Pageable", "Pinned", "Device", "Managed");
 constexpr auto direction_names = name_list("DtoD", "HtoD", "DtoH", "HtoH", "PtoP");
 constexpr auto categories =
     name_list("kernel", "gpu_memcpy", "gpu_memset", "cuda_runtime", "user_annotation", "overhead");
-
-/// In the order of their lanes.
-enum class Track : std::uint8_t { kernels, to_device, to_host, other_copies, calls, ranges, overhead };
-
-struct TrackStyle {
-  const char* suffix;
-  LaneKind kind;
-};
-constexpr TrackStyle styles[] = {{"", LaneKind::compute},
-                                 {" to GPU", LaneKind::copy_to_device},
-                                 {" to host", LaneKind::copy_to_host},
-                                 {" other copies", LaneKind::other},
-                                 {"", LaneKind::host_thread},
-                                 {" NVTX", LaneKind::other},
-                                 {" overhead", LaneKind::other}};
-
-Track track_of(const Activity& activity) {
-  if (activity.kind == Kind::call) return Track::calls;
-  if (activity.kind == Kind::range) return Track::ranges;
-  if (activity.kind == Kind::overhead) return Track::overhead;
-  switch (activity.direction) {
-    case Direction::within_device: return Track::kernels;
-    case Direction::to_device: return Track::to_device;
-    case Direction::to_host: return Track::to_host;
-    default: return Track::other_copies;
-  }
-}
-
-struct LaneKey {
-  bool on_host;
-  std::uint32_t device;
-  int process;
-  std::uint32_t stream_or_thread;
-  Track track;
-
-  LaneKey(int owner, const Activity& activity)
-      : on_host(!activity.on_device()),
-        device(activity.device),
-        process(owner),
-        stream_or_thread(on_host ? activity.thread : activity.stream),
-        track(track_of(activity)) {}
-  auto operator<=>(const LaneKey&) const = default;
-
-  Lane lane(bool several_processes) const {
-    const auto [suffix, kind] = styles[static_cast<int>(track)];
-    if (on_host)
-      return {fmt::format("thread {}{}", stream_or_thread, suffix), fmt::format("process {}", process), kind};
-    const std::string owner = several_processes ? fmt::format(" (process {})", process) : "";
-    return {fmt::format("stream {}{}{}", stream_or_thread, suffix, owner), fmt::format("GPU {}", device),
-            kind};
-  }
-};
 
 std::string span_name(const cupti::Activities& activities, const Activity& activity) {
   const std::string_view to = memory_names[static_cast<int>(activity.to)];
@@ -79,94 +29,128 @@ std::string span_name(const cupti::Activities& activities, const Activity& activ
                      memory_names[static_cast<int>(activity.from)], to);
 }
 
-/// Follows one process's calls in order, and turns stream order and waits into flows.
-class Dependencies {
+LaneKind lane_kind(const Activity& work) {
+  if (work.kind == Kind::kernel) return LaneKind::compute;
+  if (work.direction == Direction::to_device) return LaneKind::copy_to_device;
+  return work.direction == Direction::to_host ? LaneKind::copy_to_host : LaneKind::other;
+}
+
+SpanKind span_kind(const Activity& activity, std::string_view name) {
+  switch (activity.kind) {
+    case Kind::kernel: return kind_of_kernel(name);
+    case Kind::memset: return SpanKind::fill;
+    case Kind::call: return SpanKind::driver_call;
+    case Kind::range: return SpanKind::range;
+    case Kind::copy:
+      if (is_copy(lane_kind(activity))) return SpanKind::copy;
+      return activity.direction == Direction::between_devices ? SpanKind::peer_copy : SpanKind::device_copy;
+    default: return SpanKind::other;
+  }
+}
+
+HostPages host_pages(const Activity& copy) {
+  switch (copy.direction == Direction::to_device ? copy.from : copy.to) {
+    case Memory::pageable: return HostPages::pageable;
+    case Memory::pinned: return HostPages::pinned;
+    case Memory::managed: return HostPages::managed;
+    default: return HostPages::unknown;
+  }
+}
+
+/// Adds one process's activities, which come in the order of its calls.
+class ProcessWriter {
  public:
-  explicit Dependencies(Trace& trace) : trace_(trace) {}
+  ProcessWriter(Trace& trace, const ProcessRecording& recording, std::int32_t rank, Nanoseconds origin)
+      : trace_(trace), recording_(recording), rank_(rank), origin_(origin) {}
 
-  /// `span` is the activity's own, if it has one.
-  void follow(const Activity& activity, SpanId span) {
-    if (activity.correlation != correlation_) call_ = no_span;
-    correlation_ = activity.correlation;
-    switch (activity.kind) {
-      case Kind::call: call_ = span; break;
-      case Kind::kernel:
-      case Kind::copy:
-      case Kind::memset:
-        trace_.add_flow(call_, span);
-        wait_for(streams_[activity.stream], span);
-        streams_[activity.stream] = {{activity.stream, span}};
-        break;
-      case Kind::event_record: events_[activity.event] = streams_[activity.stream]; break;
-      case Kind::stream_wait: merge(events_[activity.event], streams_[activity.stream]); break;
-      case Kind::event_sync: wait_for(events_[activity.event], call_); break;
-      case Kind::stream_sync: wait_for(streams_[activity.stream], call_); break;
-      case Kind::context_sync:
-        for (const auto& [stream, frontier] : streams_) {
-          if (const auto own = frontier.find(stream); own != frontier.end()) wait_for({*own}, call_);
-        }
-        break;
-      default: break;
-    }
-  }
-
- private:
-  /// The last span of each stream that a point in a stream comes after.
-  using Frontier = std::map<std::uint32_t, SpanId>;
-
-  static void merge(const Frontier& from, Frontier& into) {
-    for (const auto& [stream, span] : from) into[stream] = std::max(into[stream], span);
-  }
-
-  void wait_for(const Frontier& frontier, SpanId waiter) {
-    if (waiter == no_span) return;
-    for (const auto& [stream, span] : frontier) {
-      // Work that ended after its waiter was not waited for: it was queued by another thread, or merely
-      // polled.
-      if (trace_.lane_of(span) != trace_.lane_of(waiter) && trace_.end(span) <= trace_.end(waiter)) {
-        trace_.add_flow(span, waiter);
+  void write() {
+    for (const Activity& activity : recording_.activities.all) {
+      if (activity.is_span()) {
+        add_span(activity);
+      } else if (activity.kind == Kind::event_record) {
+        last_records_[activity.event] = &activity;
+      } else {
+        add_wait(activity);
       }
     }
   }
 
+ private:
+  LaneId lane_of(const Activity& activity) {
+    if (activity.on_device()) {
+      const auto device = static_cast<std::int32_t>(activity.device);
+      return streams_.lane(trace_, {rank_, device, activity.stream, lane_kind(activity)});
+    }
+    const bool overhead = activity.kind == Kind::overhead;
+    const auto [entry, is_new] = threads_.try_emplace({activity.thread, overhead});
+    if (is_new) {
+      entry->second =
+          trace_.add_lane({.name = fmt::format("thread {}{}", activity.thread, overhead ? " overhead" : ""),
+                           .group = fmt::format("process {}", recording_.process),
+                           .kind = overhead ? LaneKind::other : LaneKind::host_thread,
+                           .rank = rank_});
+    }
+    return entry->second;
+  }
+
+  void add_span(const Activity& activity) {
+    const std::string name = span_name(recording_.activities, activity);
+    const SpanKind kind = span_kind(activity, name);
+    trace_.add_span({.start = activity.start - origin_,
+                     .duration = activity.end - activity.start,
+                     .lane = lane_of(activity),
+                     .name = name,
+                     .bytes = activity.bytes,
+                     .category = categories[static_cast<int>(activity.kind)],
+                     .kind = kind,
+                     .pages = kind == SpanKind::copy ? host_pages(activity) : HostPages::unknown,
+                     .correlation = activity.correlation});
+  }
+
+  void add_wait(const Activity& activity) {
+    Synchronization wait{.rank = rank_, .call = activity.correlation};
+    switch (activity.kind) {
+      case Kind::stream_wait: wait.kind = Synchronization::Kind::stream_on_event; break;
+      case Kind::event_sync: wait.kind = Synchronization::Kind::host_on_event; break;
+      case Kind::stream_sync: wait.kind = Synchronization::Kind::host_on_stream; break;
+      default: return trace_.add_synchronization(wait);
+    }
+    if (activity.kind != Kind::event_sync) wait.stream = activity.stream;
+    const auto recorded = last_records_.find(activity.event);
+    if (activity.kind != Kind::stream_sync && recorded != last_records_.end()) {
+      wait.event_record = recorded->second->correlation;
+      wait.event_stream = recorded->second->stream;
+    }
+    trace_.add_synchronization(wait);
+  }
+
   Trace& trace_;
-  std::map<std::uint32_t, Frontier> streams_;
-  std::map<std::uint32_t, Frontier> events_;
-  std::uint32_t correlation_ = 0;
-  SpanId call_ = no_span;
+  const ProcessRecording& recording_;
+  std::int32_t rank_;
+  Nanoseconds origin_;
+  StreamLanes streams_{"record"};
+  /// By thread, and whether the lane is that of its overhead.
+  std::map<std::pair<std::uint32_t, bool>, LaneId> threads_;
+  /// By event.
+  std::map<std::uint32_t, const Activity*> last_records_;
 };
 
 }  // namespace
 
 Trace to_trace(std::span<const ProcessRecording> recordings) {
   Trace trace;
-  std::map<LaneKey, LaneId> lanes;
   Nanoseconds origin = INT64_MAX;
   for (const ProcessRecording& recording : recordings) {
     for (const auto& [what, count] : recording.activities.repairs) trace.info().repairs[what] += count;
     for (const Activity& activity : recording.activities.all) {
-      if (!activity.is_span()) continue;
-      lanes.try_emplace({recording.process, activity});
-      origin = std::min(origin, activity.start);
+      if (activity.is_span()) origin = std::min(origin, activity.start);
     }
   }
-  for (auto& [key, id] : lanes) id = trace.add_lane(key.lane(recordings.size() > 1));
-
+  std::int32_t rank = 0;
   for (const ProcessRecording& recording : recordings) {
-    Dependencies dependencies(trace);
-    for (const Activity& activity : recording.activities.all) {
-      SpanId span = no_span;
-      if (activity.is_span()) {
-        span = trace.add_span({.start = activity.start - origin,
-                               .duration = activity.end - activity.start,
-                               .lane = lanes.at({recording.process, activity}),
-                               .name = span_name(recording.activities, activity),
-                               .bytes = activity.bytes,
-                               .category = categories[static_cast<int>(activity.kind)]});
-      }
-      dependencies.follow(activity, span);
-    }
+    if (!recording.activities.all.empty()) ProcessWriter(trace, recording, rank++, origin).write();
   }
+  name_ranks(trace);
   return trace;
 }
 

@@ -7,8 +7,8 @@
 
 namespace spillcast::record {
 
-/// All processes on one clock, which starts at the first record. A stream's kernels and each direction of its
-/// copies get a lane each. Flows lead from a call to its work, and from work to whatever waited for it.
+/// All processes on one clock, which starts at the first record. Each is a rank, with the lanes,
+/// correlations and synchronisations that the readers give another program's recording.
 Trace to_trace(std::span<const ProcessRecording> recordings);
 
 }  // namespace spillcast::record

@@ -101,9 +101,9 @@ TEST(Compare, ChargesUnmatchedWorkForWhatItAdds) {
   EXPECT_EQ(comparison.predicted.twins[4], 9);
   EXPECT_EQ(comparison.measured.twins[9], 4);
   EXPECT_EQ(comparison.measured.twins[8], no_span);
-  EXPECT_THAT(causes_of(comparison), ElementsAre("reads ran in the measured trace only: +12"));
+  EXPECT_THAT(causes_of(comparison), ElementsAre("reads ran in the second trace only: +12"));
   EXPECT_THAT(causes_of(compare_pipelines({3, 2}, {0, 2})),
-              ElementsAre("reads ran in the predicted trace only: -12"));
+              ElementsAre("reads ran in the first trace only: -12"));
 }
 
 TEST(Compare, SaysWhenWorkMoved) {

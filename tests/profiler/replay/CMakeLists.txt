@@ -1,1 +1,1 @@
-spillcast_test(replay USES spillcast_api)
+spillcast_test(replay USES spillcast_api spillcast_recording)

@@ -103,7 +103,7 @@ TEST(CuptiDecoder, CountsWhatIsWrong) {
                                        Pair("records with unknown times", 1)));
 }
 
-TEST(CuptiTimeline, TurnsWaitsIntoFlows) {
+TEST(CuptiTimeline, NamesWhatEachWaitWasFor) {
   // Stream 1 copies twice; stream 2 waits for the first copy only, and the host for stream 2.
   std::vector<record::ProcessRecording> processes(1);
   processes[0].process = 5;
@@ -122,15 +122,16 @@ TEST(CuptiTimeline, TurnsWaitsIntoFlows) {
   std::vector<std::string> lanes;
   for (const Lane& lane : trace.lanes())
     lanes.push_back(lane.group + "/" + lane.name + "/" + std::string(name_of(lane.kind)));
-  EXPECT_THAT(lanes, ElementsAre("GPU 0/stream 1 to GPU/copy_to_device", "GPU 0/stream 2/compute",
-                                 "GPU 0/stream 2 to host/copy_to_host", "process 5/thread 42/host_thread"));
-  std::vector<std::pair<std::string_view, std::string_view>> flows;
-  for (const Flow& flow : trace.flows())
-    flows.emplace_back(trace.span(flow.from).name, trace.span(flow.to).name);
-  EXPECT_THAT(flows, ElementsAre(Pair("cudaMemcpyAsync", "Memcpy HtoD (Pinned -> Device)"),
-                                 Pair("Memcpy HtoD (Pinned -> Device)", "k"),
-                                 Pair("k", "Memcpy DtoH (Device -> Pinned)"),
-                                 Pair("Memcpy DtoH (Device -> Pinned)", "cudaStreamSynchronize")));
+  EXPECT_THAT(lanes, ElementsAre("process 5/thread 42/host_thread", "GPU 0/stream 1 to GPU/copy_to_device",
+                                 "GPU 0/stream 2/compute", "GPU 0/stream 2 to host/copy_to_host"));
+  using Wait = Synchronization;
+  EXPECT_THAT(trace.synchronizations(),
+              ElementsAre(Wait{.kind = Wait::Kind::stream_on_event,
+                               .call = 4,
+                               .stream = 2,
+                               .event_record = 2,
+                               .event_stream = 1},
+                          Wait{.kind = Wait::Kind::host_on_stream, .call = 7, .stream = 2}));
   EXPECT_EQ(trace.extent(), (Interval{0, 260}));
 }
 

@@ -45,9 +45,12 @@ TEST_F(Record, TracesKernelsCopiesWaitsAndRanges) {
   const Trace got = trace();
   EXPECT_THAT(span_names(got),
               IsSupersetOf({"step \"1\"", "cudaStreamSynchronize", "Memcpy DtoH (Device -> Pageable)"}));
-  std::vector<std::pair<std::string_view, std::string_view>> flows;
-  for (const Flow& flow : got.flows()) flows.emplace_back(got.span(flow.from).name, got.span(flow.to).name);
-  EXPECT_THAT(flows, Contains(Pair("Memcpy HtoD (Pageable -> Device)", "doubled_kernel()")));
+  EXPECT_FALSE(got.synchronizations().empty());
+  const Value profile = shell("spillcast profile out.json --json").json();
+  EXPECT_EQ(profile.find("devices")->items().at(0).find("h2d_copies")->integer(), 1);
+  EXPECT_EQ(profile.find("ranges")->items().at(0).find("kernels")->integer(), 1);
+  const Value replay = shell("spillcast replay out.json --json").json();
+  EXPECT_NEAR(replay.find("replayed_s")->number() / replay.find("measured_s")->number(), 1, 0.01);
   EXPECT_FALSE(got.info().truncated);
   std::filesystem::remove(folder_.path("out.json"));
   EXPECT_TRUE(left_nothing());
