@@ -27,6 +27,10 @@ if(SPILLCAST_SANITIZE)
   list(APPEND cxx_flags -fsanitize=${SPILLCAST_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${SPILLCAST_SANITIZE})
 endif()
+if(SPILLCAST_SANITIZE MATCHES address)
+  # g++ defines this itself.
+  list(APPEND cxx_flags $<$<CXX_COMPILER_ID:Clang>:-D__SANITIZE_ADDRESS__>)
+endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>")
 
 # spillcast_library(NAME [FOLDERS dir...] [USES target...] [PRIVATE_USES target...])
@@ -37,6 +41,10 @@ function(spillcast_library name)
   add_library(spillcast_${name} STATIC ${sources})
   target_include_directories(spillcast_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(spillcast_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE_USES})
+  if(SPILLCAST_FUZZ AND name MATCHES "^(base|traces|sim|executor|profiler|api)$")
+    # Only the counters that guide libFuzzer: tracing comparisons too would slow every test of this build.
+    target_compile_options(spillcast_${name} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
+  endif()
 endfunction()
 
 function(spillcast_sources out)

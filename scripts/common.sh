@@ -3,6 +3,7 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 installed_packages=no
+launcher=()
 desktop_targets=(spillcast-gui)
 cuda_targets=(spillcast_cuda spillcast_record)
 
@@ -83,7 +84,20 @@ python_tools() {
   cp "$root/scripts/$list" "$root/.venv/"
 }
 
+# sanitized [TARGET...]: builds those under AddressSanitizer, or everything, and sets up their environment.
+sanitized() {
+  need program tests sanitize
+  configure asan build-asan SPILLCAST_FUZZ:BOOL=ON
+  compile build-asan "$@"
+  # A finding must not pass for one of the program's own exit statuses.
+  # The leak checker misreads the thread-local blocks of a plugin, and then crashes at exit.
+  export ASAN_OPTIONS=${ASAN_OPTIONS:-exitcode=99:intercept_tls_get_addr=0:allow_addr2line=1}
+  export UBSAN_OPTIONS=${UBSAN_OPTIONS:-exitcode=99:print_stacktrace=1}
+  # These sanitizers cannot place their shadow memory where the kernel randomises addresses widely.
+  launcher=(setarch "$(uname -m)" -R)
+}
+
 # run_tests FOLDER [CTEST_ARGUMENT...]
 run_tests() {
-  ctest --test-dir "$root/$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
+  "${launcher[@]}" ctest --test-dir "$root/$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
 }

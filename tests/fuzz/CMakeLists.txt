@@ -1,0 +1,11 @@
+spillcast_library(fuzz_targets FOLDERS targets USES spillcast_test_support
+                  PRIVATE_USES spillcast_api spillcast_executor spillcast_profiler spillcast_recording SQLite::SQLite3)
+spillcast_test(fuzz FOLDERS checks USES spillcast_fuzz_targets)
+
+if(SPILLCAST_FUZZ)
+  spillcast_sources(sources program)
+  add_executable(fuzz ${sources})
+  target_link_libraries(fuzz PRIVATE spillcast_fuzz_targets)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+  set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endif()
