@@ -17,7 +17,7 @@ constexpr const char* range_forms =
 
 /// In an engine's flags, as in `-ts 1,1`, a comma ends a value only before the next flag or quote.
 bool ends_value(std::string_view rest, bool holds_flags) {
-  return !holds_flags || trim(rest).find_first_of("-\"'") == 0;
+  return !holds_flags || trim(rest).substr(0, 1).find_first_of("-\"'") == 0;
 }
 
 /// Splits at the commas that are outside brackets and quotes, and have no backslash.

@@ -7,12 +7,17 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace spillcast {
 namespace {
 
 constexpr int most_title_lines = 100;
 constexpr std::size_t most_columns = 1000;
+constexpr std::size_t most_rows = 200'000;
+/// The key column is looked for in this much of a line.
+constexpr std::size_t searched_bytes = 64 * kib;
+constexpr std::size_t longest_number = 400;
 
 std::string column_name(std::string_view cell) {
   std::string name = lower_case(trim(cell));
@@ -46,6 +51,7 @@ std::string without_grouping_spaces(std::string_view cell) {
 
 /// `cell` with a decimal point and no grouping, or nothing if it could be either 1.234 or 1234.
 std::optional<std::string> plain_number(std::string_view cell, char separator, bool whole) {
+  if (cell.size() > longest_number) return std::string(cell);
   std::string plain = without_grouping_spaces(cell.substr(cell.starts_with('+') ? 1 : 0));
   const std::size_t comma = plain.find(',');
   const std::size_t point = plain.find('.');
@@ -125,9 +131,6 @@ CsvTable::CsvTable(std::string text, std::string source, std::string_view key_co
     : text_(std::move(text)), source_(std::move(source)) {
   find_header(key_column);
   const CsvRow header = read_row();
-  if (header.cells_ > most_columns) {
-    throw bad_input(header.where(), fmt::format("more than {} columns", most_columns), "Remove the others.");
-  }
   for (const std::string_view cell : cells_) {
     std::string name = column_name(cell);
     if (!name.empty() && has(name)) {
@@ -137,7 +140,14 @@ CsvTable::CsvTable(std::string text, std::string source, std::string_view key_co
   }
   while (position_ < text_.size()) {
     const CsvRow row = read_row();
-    if (holds_data(row)) rows_.push_back(row);
+    if (holds_data(row)) {
+      rows_.push_back(row);
+    } else {
+      cells_.resize(row.first_cell_);
+    }
+    if (rows_.size() > most_rows) {
+      throw bad_input(source_, "more rows than the limit of " + format_number(most_rows), "Split the table.");
+    }
   }
 }
 
@@ -161,7 +171,7 @@ void CsvTable::find_header(std::string_view key_column) {
     const std::string_view rest = std::string_view(text_).substr(position_);
     const std::string_view line = rest.substr(0, rest.find('\n'));
     for (const char separator : {',', ';', '\t'}) {
-      const std::vector<std::string_view> cells = split(line, separator);
+      const std::vector<std::string_view> cells = split(line.substr(0, searched_bytes), separator);
       const auto filled = std::ranges::count_if(cells, [](auto cell) { return !trim(cell).empty(); });
       if (filled < 2 || std::ranges::none_of(cells, is_key)) continue;
       separator_ = separator;
@@ -180,7 +190,12 @@ CsvRow CsvTable::read_row() {
   row.first_cell_ = cells_.size();
   row.line_ = line_++;
   do {
-    cells_.push_back(read_cell());
+    const std::string_view cell = read_cell();
+    if (cells_.size() - row.first_cell_ < most_columns) {
+      cells_.push_back(cell);
+    } else if (!cell.empty()) {
+      throw bad_input(row.where(), "more columns than the limit of " + format_number(most_columns), "Remove the others.");
+    }
   } while (position_ < text_.size() && text_[position_++] == separator_);
   while (cells_.size() > row.first_cell_ && cells_.back().empty()) cells_.pop_back();
   row.cells_ = cells_.size() - row.first_cell_;

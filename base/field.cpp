@@ -21,10 +21,13 @@ void Field::expect(bool holds, const char* wanted) const {
   if (holds) return;
   const bool text = value_->kind() == Value::Kind::text;
   throw error(fmt::format("{} is not {}", in_quotes(text ? value_->text() : to_json(*value_, 0)), wanted),
-              fmt::format("Give {} here.", wanted));
+              fmt::format("Give {} here{}.", wanted, text && !path_.empty() ? ", with no quotes" : ""));
 }
 
 Field Field::member(std::string_view key, const Value& value) const {
+  // Every field below this one carries a copy.
+  constexpr std::size_t longest_key = 200;
+  key = key.substr(0, longest_key);
   return {value, source_, path_.empty() ? std::string(key) : fmt::format("{}.{}", path_, key)};
 }
 

@@ -113,7 +113,9 @@ std::string read_file(const std::string& path, Bytes limit) {
 std::string read_text_file(const std::string& path, Bytes limit) {
   std::string text = read_file(path, limit);
   if (const char* encoding = utf16_encoding(text)) text = to_utf8(std::move(text), encoding, path);
-  while (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  std::string_view unmarked = text;
+  while (unmarked.starts_with("\xef\xbb\xbf")) unmarked.remove_prefix(3);
+  text.erase(0, text.size() - unmarked.size());
   unify_line_ends(text);
   return text;
 }

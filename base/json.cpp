@@ -8,18 +8,31 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/value.hpp"
+#include "base/as_saved.hpp"
+#include "base/units.hpp"
 
 namespace spillcast {
 namespace {
 
 using Json = nlohmann::json;
 
+/// A value takes a hundred bytes, and can be written in two.
+constexpr std::size_t most_values = std::size_t{1} << 22;
+
 /// Receives the parser's events, so that nesting is refused before it is built.
 class ValueBuilder {
  public:
   ValueBuilder(std::string_view text, std::string source) : text_(text), source_(std::move(source)) {}
 
+  bool parse() {
+    return Json::sax_parse(text_, this, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
+  }
   Value take() { return std::move(root_); }
+  /// Why `parse` failed.
+  Error error() const {
+    return bad_input(fmt::format("{}, line {}", source_, bad_line_), "not valid JSON: " + cause_,
+                     fix_for_pasted(text_, "Mend that line, or fetch the file again if it was cut short."));
+  }
 
   bool null() { return add({}); }
   bool boolean(bool flag) { return add(flag); }
@@ -44,9 +57,9 @@ class ValueBuilder {
     const std::string_view before = text_.substr(0, position == 0 ? 0 : position - 1);
     std::string_view cause = error.what();
     if (const auto dash = cause.find(" - "); dash != std::string_view::npos) cause.remove_prefix(dash + 3);
-    throw bad_input(fmt::format("{}, line {}", source_, 1 + std::ranges::count(before, '\n')),
-                    "not valid JSON: " + printable(cause.substr(0, 160)),
-                    "Mend that line, or fetch the file again if it was cut short.");
+    bad_line_ = 1 + std::ranges::count(before, '\n');
+    cause_ = printable(cause.substr(0, 160));
+    return false;
   }
 
  private:
@@ -56,6 +69,10 @@ class ValueBuilder {
   };
 
   bool add(Value value) {
+    if (++values_ > most_values) {
+      throw bad_input(source_, fmt::format("more values than the limit of {}", format_number(most_values)),
+                      "Check that this is the file you meant.");
+    }
     if (open_.empty()) {
       root_ = std::move(value);
     } else if (Container& top = open_.back(); top.value.kind() == Value::Kind::object) {
@@ -85,6 +102,9 @@ class ValueBuilder {
   std::string source_;
   std::vector<Container> open_;
   Value root_;
+  std::size_t values_ = 0;
+  std::ptrdiff_t bad_line_ = 0;
+  std::string cause_;
 };
 
 void write_value(const Value& value, int level, int indented_levels, std::string& out);
@@ -120,8 +140,10 @@ void write_value(const Value& value, int level, int indented_levels, std::string
 }  // namespace
 
 Value parse_json(std::string_view text, const std::string& source) {
-  ValueBuilder builder(text, source);
-  Json::sax_parse(text, &builder, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
+  if (ValueBuilder builder(text, source); builder.parse()) return builder.take();
+  const std::string strict = strict_json(text);
+  ValueBuilder builder(strict, source);
+  if (!builder.parse()) throw builder.error();
   return builder.take();
 }
 

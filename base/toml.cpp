@@ -7,9 +7,14 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/value.hpp"
+#include "base/as_saved.hpp"
+#include "base/units.hpp"
 
 namespace spillcast {
 namespace {
+
+/// Of those that headers and dotted keys make.
+constexpr int most_tables = 40'000;
 
 Error too_deep(const std::string& source, std::size_t line) {
   return bad_input(fmt::format("{}, line {}", source, line),
@@ -17,13 +22,44 @@ Error too_deep(const std::string& source, std::size_t line) {
                    "Check that this is the file you meant.");
 }
 
-/// toml++ bounds nested values but recurses once per part of a dotted key.
-void refuse_long_dotted_keys(std::string_view text, const std::string& source) {
-  std::size_t number = 0;
-  for (const std::string_view line : split(text, '\n')) {
-    ++number;
-    if (trim(line).starts_with('#')) continue;
-    if (std::ranges::count(line, '.') > 16 * max_nesting) throw too_deep(source, number);
+/// The length of the string or comment that `text` starts with, or else 1.
+std::size_t token_length(std::string_view text) {
+  const char quote = text.front();
+  if (quote == '#') return std::min(text.find('\n'), text.size());
+  if (quote != '"' && quote != '\'') return 1;
+  const bool tripled = text.starts_with(std::string(3, quote));
+  const std::string_view mark = text.substr(0, tripled ? 3 : 1);
+  std::size_t end = mark.size();
+  while (end < text.size() && !text.substr(end).starts_with(mark)) end += quote == '"' && text[end] == '\\' ? 2 : 1;
+  // The text between triple quotes may itself end in quotes.
+  return std::min(tripled ? text.find_first_not_of(quote, end) : end + 1, text.size());
+}
+
+/// toml++ recurses once for each part of a dotted key, and searches all earlier tables for each new one.
+void check_shape(std::string_view text, const std::string& source) {
+  std::size_t line = 1;
+  int depth = 0;
+  int dots = 0;
+  int tables = 0;
+  bool starts_line = true;
+  while (!text.empty()) {
+    const std::string_view token = text.substr(0, token_length(text));
+    text.remove_prefix(token.size());
+    const char letter = token.front();
+    line += std::ranges::count(token, '\n');
+    const bool is_header = letter == '[' && depth == 0 && starts_line;
+    if (letter == '[' || letter == '{') ++depth;
+    if (letter == ']' || letter == '}') --depth;
+    if (letter == '.') ++dots;
+    if (depth > max_nesting || dots > max_nesting) throw too_deep(source, line);
+    // Each dot in a key or a header may make a table.
+    if (is_header || letter == '=' || (letter == ']' && depth == 0)) tables += is_header ? 1 : dots;
+    if (tables > most_tables) {
+      throw bad_input(source, fmt::format("more tables than the limit of {}", format_number(most_tables)),
+                      "Check that this is the file you meant.");
+    }
+    if (std::string_view("=,[]{}\n").find(letter) != std::string_view::npos) dots = 0;
+    if (letter != ' ' && letter != '\t') starts_line = letter == '\n';
   }
 }
 
@@ -56,13 +92,14 @@ Value convert(const toml::node& node, int level, const std::string& source) {
 }  // namespace
 
 Value parse_toml(std::string_view text, const std::string& source) {
-  refuse_long_dotted_keys(text, source);
+  check_shape(text, source);
   try {
     return convert(toml::parse(text), 0, source);
   } catch (const toml::parse_error& error) {
     throw bad_input(fmt::format("{}, line {}", source, error.source().begin.line),
                     "not valid TOML: " + printable(error.description()),
-                    "Mend that line. Names and values with units go in straight quotes: ram = \"64 GiB\".");
+                    fix_for_pasted(text, "Mend that line. Names and values with units go in straight quotes: "
+ "ram = \"64 GiB\"."));
   }
 }
 

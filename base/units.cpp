@@ -32,7 +32,8 @@ Quantity split_quantity(std::string_view text, const std::string& where, const s
     throw bad_input(where, fmt::format("{} does not start with a usable number", in_quotes(text)), fix);
   }
   if (quantity.number < 0) throw bad_input(where, fmt::format("{} is negative", in_quotes(text)), fix);
-  quantity.unit = lower_case({rest, trimmed.end()});
+  constexpr std::size_t longest_unit = 64;
+  quantity.unit = lower_case(trim({rest, trimmed.end()}).substr(0, longest_unit));
   if (quantity.unit.starts_with(',')) {
     throw bad_input(where, fmt::format("the comma in {} could mark decimals or thousands", in_quotes(text)),
                     "Use a point for decimals, and no mark for thousands.");

@@ -10,8 +10,10 @@ add_library(spillcast_shared SHARED $<TARGET_OBJECTS:spillcast_api> $<TARGET_OBJ
 add_dependencies(spillcast_shared spillcast_header)
 add_library(spillcast::spillcast ALIAS spillcast_shared)
 target_link_libraries(spillcast_shared PRIVATE spillcast_api)
-target_link_options(spillcast_shared PRIVATE $<$<NOT:$<BOOL:${SPILLCAST_SANITIZE}>>:LINKER:--no-undefined>
-                    LINKER:-Bsymbolic-functions)
+target_link_options(spillcast_shared PRIVATE LINKER:-Bsymbolic-functions)
+if(NOT SPILLCAST_SANITIZE)
+  target_link_options(spillcast_shared PRIVATE LINKER:--no-undefined)
+endif()
 target_include_directories(spillcast_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
                            $<INSTALL_INTERFACE:include>)
 target_compile_features(spillcast_shared INTERFACE cxx_std_20)

@@ -10,6 +10,14 @@
 namespace spillcast {
 namespace {
 
+constexpr std::size_t most_records = 2000;
+
+BenchRecord& add_record(std::vector<BenchRecord>& records, std::string where) {
+  if (records.size() == most_records)
+    throw bad_input(where, "more tests than the limit of " + format_number(most_records), "Keep the last few runs.");
+  return records.emplace_back(std::move(where));
+}
+
 /// Each object is parsed alone, so a list that was cut short, several lists, and log lines between them all
 /// do.
 std::vector<BenchRecord> json_records(std::string_view text, const std::string& path) {
@@ -29,7 +37,7 @@ std::vector<BenchRecord> json_records(std::string_view text, const std::string& 
       const std::string_view object = text.substr(start, at + 1 - start);
       start = std::string_view::npos;
       if (object.find("\"avg_ts\"") == std::string_view::npos) continue;
-      BenchRecord& record = records.emplace_back(fmt::format("{}, test {}", path, records.size() + 1));
+      BenchRecord& record = add_record(records, fmt::format("{}, test {}", path, records.size() + 1));
       const Value value = parse_json(object, record.where);
       for (const auto& [key, field] : Field(value, record.where).members()) {
         record.cells[key] =
@@ -52,7 +60,7 @@ std::vector<BenchRecord> csv_records(const std::string& text, const std::string&
   const CsvTable table(std::move(kept), path, "avg_ts");
   std::vector<BenchRecord> records;
   for (const CsvRow& row : table.rows()) {
-    BenchRecord& record = records.emplace_back(row.where());
+    BenchRecord& record = add_record(records, row.where());
     for (const std::string& column : table.columns()) record.cells[column] = row.find(column);
     record.cells["avg_ts"] = fmt::format("{}", row.number("avg_ts"));
   }
@@ -83,7 +91,7 @@ std::vector<BenchRecord> table_records(std::string_view text, const std::string&
     const std::vector<std::string> cells = cells_of(line);
     if (std::ranges::count(cells, "t/s") > 0) header = cells;
     if (header.empty() || cells == header) continue;
-    BenchRecord& record = records.emplace_back(fmt::format("{}, line {}", path, number));
+    BenchRecord& record = add_record(records, fmt::format("{}, line {}", path, number));
     if (cells.size() != header.size()) {
       throw bad_input(record.where, "the row does not have the header's columns",
                       "Paste it as it was printed.");

@@ -10,7 +10,8 @@
 namespace spillcast {
 namespace {
 
-constexpr Bytes largest_file = 64 * mib;
+constexpr Bytes largest_file = 16 * mib;
+constexpr std::size_t most_rows = 10'000;
 
 std::string text_or(const Field& object, std::string_view key, const std::string& fallback) {
   const std::optional<Field> member = object.find(key);
@@ -62,6 +63,8 @@ std::vector<PublishedRun> read_published_runs(const std::vector<std::string>& pa
     for (const std::string_view line : split(contents, '\n')) {
       ++number;
       if (trim(line).empty() || trim(line).starts_with('#')) continue;
+      if (runs.size() - before == most_rows)
+        throw bad_input(path, "more rows than the limit of " + format_number(most_rows), "Split the file.");
       runs.push_back({path, number});
       texts.emplace_back(line);
     }

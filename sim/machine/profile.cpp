@@ -8,6 +8,7 @@
 #include "base/field.hpp"
 #include "base/files.hpp"
 #include "sim/machine/machine.hpp"
+#include "base/as_saved.hpp"
 
 namespace spillcast {
 namespace {
@@ -173,7 +174,7 @@ void set_rate(Profile& profile, std::string_view key, double bytes_per_s) {
 }
 
 Profile read_profile(const std::string& path) {
-  const Value document = parse_toml(read_text_file(path, size_limit), printable(path));
+  const Value document = with_lower_case_keys(parse_toml(read_text_file(path, size_limit), printable(path)));
   const Field root(document, path);
   const Value* format = document.find("format");
   if (format == nullptr || format->text() != format_name) {

@@ -10,6 +10,7 @@
 #include "sim/model/files/safetensors.hpp"
 #include "sim/model/hub_cache.hpp"
 #include "sim/model/model_catalogue.hpp"
+#include "base/as_saved.hpp"
 
 namespace spillcast {
 namespace {
@@ -63,23 +64,23 @@ ModelSource open_gguf(const std::string& path) {
 /// Adds the config.json that lies beside the weights, if any.
 ModelSource with_config(const std::string& folder, Checkpoint checkpoint) {
   const std::string path = folder + "config.json";
-  if (present(path)) return {name_of_folder(folder), path, read_json(path), std::move(checkpoint)};
+  if (present(path)) return {name_of_folder(folder), path, with_lower_case_keys(read_json(path)), std::move(checkpoint)};
   const std::string first = checkpoint.files[0];
   return {without_shard_number(file_name_of(first)), first, {}, std::move(checkpoint)};
 }
 
 ModelSource open_json(const std::string& path) {
-  Value document = read_json(path);
+  const Value document = read_json(path);
   const std::string folder = folder_of(path);
   if (document.find("weight_map") != nullptr)
     return with_config(folder, read_safetensors_index(Field(document, path), folder));
   const std::string file = file_name_of(path);
   return {file == "config.json" ? name_of_folder(folder) : without_shard_number(file), path,
-          std::move(document)};
+          with_lower_case_keys(document)};
 }
 
 ModelSource open_layer_list(const std::string& path) {
-  Value document = parse_toml(read_text_file(path, config_limit), path);
+  Value document = with_lower_case_keys(parse_toml(read_text_file(path, config_limit), path));
   const Field list(document, path);
   if (!list.find("layers")) {
     throw bad_input(printable(path), "it has no list of layers",

@@ -26,22 +26,6 @@ bool looks_like_json(std::string_view text) {
   return text.starts_with('{') || text.starts_with('/');
 }
 
-/// Text pasted from a web page or a chat fails for reasons that are hard to see.
-Value parse_document(std::string_view text, const std::string& file) {
-  if (trim(text).starts_with("```")) {
-    throw bad_input(file, "it starts with a Markdown code fence", "Delete the lines that start with ```.");
-  }
-  try {
-    return looks_like_json(text) ? parse_json(text, file) : parse_toml(text, file);
-  } catch (const Error& error) {
-    const std::size_t space = text.find("\u00a0");
-    if (space == std::string_view::npos) throw;
-    throw bad_input("", error.what(),
-                    fmt::format("Line {} has a no-break space: retype it as a plain one.",
-                                1 + std::ranges::count(text.substr(0, space), '\n')));
-  }
-}
-
 /// A pipe has no folder of its own.
 std::string folder_of(const std::string& file) {
   if (file == "/dev/stdin" || file.starts_with("/dev/fd/") || file.starts_with("/proc/self/fd/")) return "";
@@ -197,7 +181,8 @@ void check_runner(const Scenario& scenario, const Entries& entries) {
 Entries read_entries(const std::string& file) {
   Entries entries;
   if (file.empty()) return entries;
-  const Value document = parse_document(read_text_file(file, largest_file), file);
+  const std::string text = read_text_file(file, largest_file);
+  const Value document = looks_like_json(text) ? parse_json(text, file) : parse_toml(text, file);
   entries.add_document(Field(document, file), folder_of(file));
   return entries;
 }

@@ -98,7 +98,7 @@ void HeaderReader::check_places(const std::vector<StoredTensor>& tensors) const 
 
 void append_file(Checkpoint& checkpoint, const std::string& path, std::vector<StoredTensor> tensors) {
   if (std::ssize(checkpoint.tensors) + std::ssize(tensors) > max_stored_tensors) {
-    throw bad_input(printable(path), "the model has more than a million tensors",
+    throw bad_input(printable(path), "the model passes the limit of a million tensors",
                     "Check that it is one model.");
   }
   for (StoredTensor& tensor : tensors) {

@@ -9,6 +9,9 @@
 namespace spillcast {
 namespace {
 
+constexpr std::size_t longest_name = 1024;
+constexpr std::size_t most_inputs = 256;
+
 /// The names that the layers of one list can see.
 struct Scope {
   const Scope* outer = nullptr;
@@ -21,6 +24,8 @@ std::vector<Field> one_or_several(const Field& field) {
 }
 
 std::vector<Feature> find_features(const Field& from, const Scope& scope) {
+  if (from.value().items().size() > most_inputs)
+    throw from.error(fmt::format("more names than the limit of {}", most_inputs), "Join them in steps.");
   std::vector<Feature> features;
   for (const Field& name : one_or_several(from)) {
     const Scope* holder = &scope;
@@ -40,8 +45,8 @@ std::vector<Feature> find_features(const Field& from, const Scope& scope) {
 class ListReader {
  public:
   Graph read(const Field& document, std::int64_t side) {
-    allow_only_keys(document, "version name source input layers outputs");
     check_version(document.at("version"), layer_list_version);
+    allow_only_keys(document, "version name source input layers outputs");
     Scope scope;
     const Feature end = read_list(document.at("layers"), read_input(document.at("input"), side), scope);
     const std::optional<Field> outputs = document.find("outputs");
@@ -68,6 +73,8 @@ class ListReader {
       count_entry(entry);
       const std::optional<Field> given = entry.find("name");
       const std::string name = given ? given->text() : std::to_string(index);
+      if (scope.prefix.size() + name.size() > longest_name)
+        throw entry.error("its full name passes the limit of 1,024 letters", "Shorten it.");
       const std::optional<Field> from = entry.find("from");
       const ListedLayer layer{entry, scope.prefix + name,
                               from ? find_features(*from, scope) : std::vector{x}};
