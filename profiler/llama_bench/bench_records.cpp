@@ -10,11 +10,12 @@
 namespace spillcast {
 namespace {
 
-constexpr std::size_t most_records = 2000;
+/// A fit predicts each test many times.
+constexpr std::size_t most_records = 64;
 
 BenchRecord& add_record(std::vector<BenchRecord>& records, std::string where) {
   if (records.size() == most_records)
-    throw bad_input(where, "more tests than the limit of " + format_number(most_records), "Keep the last few runs.");
+    throw bad_input(where, "more tests than the limit of " + format_number(most_records), "Delete some.");
   return records.emplace_back(std::move(where));
 }
 

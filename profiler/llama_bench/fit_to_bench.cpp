@@ -14,7 +14,6 @@
 namespace spillcast {
 namespace {
 
-constexpr std::size_t most_tests = 64;
 constexpr int most_rounds = 12;
 constexpr int most_halvings = 5;
 /// A round that lowers the misfit by less than this is the last.
@@ -206,10 +205,6 @@ void add_warnings(const Situation& situation, std::vector<std::string>& warnings
 BenchFit fit_to_bench(const std::string& path, const std::vector<KeyValue>& known, Profile& profile,
                       const std::stop_token& stop) {
   const std::vector<BenchTest> tests = read_bench_output(path);
-  if (tests.size() > most_tests) {
-    throw bad_input(path, fmt::format("it holds {} tests", tests.size()),
-                    fmt::format("Keep at most {}.", most_tests));
-  }
   BenchFit outcome;
   ModelShelf models;
   std::vector<Situation> situations;

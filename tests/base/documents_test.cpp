@@ -1,5 +1,6 @@
 #include "base/field.hpp"
 #include "tests/support/errors.hpp"
+#include "base/as_saved.hpp"
 
 namespace spillcast {
 namespace {
@@ -23,6 +24,28 @@ TEST(Documents, DeepNestingIsRefused) {
   std::string dotted;
   for (int part = 0; part < 100'000; ++part) dotted += "a.";
   EXPECT_THAT(error_of([&] { parse_toml(dotted + "a = 1", "f"); }), HasSubstr("limit of 64"));
+}
+
+TEST(Documents, DotsInNumbersAndTextAreNoNesting) {
+  std::string numbers;
+  for (int count = 0; count < 2000; ++count) numbers += "0.5, ";
+  const std::string dots(100, '.');
+  const Value value = parse_toml("a = [" + numbers + "] # " + dots + "\nb = \"\\\"" + dots + "\"", "f");
+  EXPECT_EQ(value.find("a")->items().size(), 2000);
+  EXPECT_EQ(value.find("b")->text(), '"' + dots);
+}
+
+TEST(Documents, JsonIsReadAsPeopleAndPythonWriteIt) {
+  const Value value = parse_json(R"({"a": [0.5, -Infinity,], "b": "NaN,]", /* ' " */ "c": NaN, // last
+  })", "f");
+  EXPECT_EQ(to_json(value, 0), R"({"a": [0.5, "-Infinity"], "b": "NaN,]", "c": "NaN"})");
+  EXPECT_EQ(to_json(with_lower_case_keys(parse_json(R"({"A": [{"Bc": "De"}]})", "f")), 0), R"({"a": [{"bc": "De"}]})");
+}
+
+TEST(Documents, PastedTextIsExplained) {
+  EXPECT_THAT(error_of([] { parse_json("```json\n{}\n```", "f"); }), HasSubstr("Markdown code fence"));
+  EXPECT_THAT(error_of([] { parse_json("{\n\u201ca\u201d: 1}", "f"); }), HasSubstr("Line 2 has a curly quote"));
+  EXPECT_THAT(error_of([] { parse_json(" ", "f"); }), HasSubstr("It is empty"));
 }
 
 TEST(Documents, ANewerVersionSaysSo) {
