@@ -27,7 +27,8 @@ std::size_t token_length(std::string_view text) {
 
 std::string fix_for_pasted(std::string_view text, std::string_view usual) {
   if (trim(text).empty()) return "It is empty: save it or fetch it again.";
-  if (trim(text).starts_with("```")) return "It is in a Markdown code fence: delete the lines that start with ```.";
+  if (trim(text).starts_with("```"))
+    return "It is in a Markdown code fence: delete the lines that start with ```.";
   for (const auto& [mark, name] : {std::pair{"\u00a0", "a no-break space"}, {"\u201c", "a curly quote"}}) {
     if (const std::size_t at = text.find(mark); at != none) {
       return fmt::format("Line {} has {}: retype it as a plain one.",
@@ -42,7 +43,8 @@ std::string strict_json(std::string_view text) {
   std::string strict;
   std::size_t comma = none;
   while (!text.empty()) {
-    const auto word = std::ranges::find_if(words, [&](std::string_view one) { return text.starts_with(one); });
+    const auto word =
+        std::ranges::find_if(words, [&](std::string_view one) { return text.starts_with(one); });
     const std::string_view token = word != words.end() ? *word : text.substr(0, token_length(text));
     text.remove_prefix(token.size());
     if (comma != none && (token == "]" || token == "}")) strict[comma] = ' ';

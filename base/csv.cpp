@@ -194,7 +194,8 @@ CsvRow CsvTable::read_row() {
     if (cells_.size() - row.first_cell_ < most_columns) {
       cells_.push_back(cell);
     } else if (!cell.empty()) {
-      throw bad_input(row.where(), "more columns than the limit of " + format_number(most_columns), "Remove the others.");
+      throw bad_input(row.where(), "more columns than the limit of " + format_number(most_columns),
+                      "Remove the others.");
     }
   } while (position_ < text_.size() && text_[position_++] == separator_);
   while (cells_.size() > row.first_cell_ && cells_.back().empty()) cells_.pop_back();

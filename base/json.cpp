@@ -5,11 +5,11 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "base/as_saved.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "base/value.hpp"
-#include "base/as_saved.hpp"
 #include "base/units.hpp"
+#include "base/value.hpp"
 
 namespace spillcast {
 namespace {
@@ -25,7 +25,8 @@ class ValueBuilder {
   ValueBuilder(std::string_view text, std::string source) : text_(text), source_(std::move(source)) {}
 
   bool parse() {
-    return Json::sax_parse(text_, this, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
+    return Json::sax_parse(text_, this, Json::input_format_t::json, /*strict=*/true,
+                           /*ignore_comments=*/true);
   }
   Value take() { return std::move(root_); }
   /// Why `parse` failed.

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <sstream>
 
+#include "base/as_saved.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "base/value.hpp"
-#include "base/as_saved.hpp"
 #include "base/units.hpp"
+#include "base/value.hpp"
 
 namespace spillcast {
 namespace {
@@ -30,7 +30,8 @@ std::size_t token_length(std::string_view text) {
   const bool tripled = text.starts_with(std::string(3, quote));
   const std::string_view mark = text.substr(0, tripled ? 3 : 1);
   std::size_t end = mark.size();
-  while (end < text.size() && !text.substr(end).starts_with(mark)) end += quote == '"' && text[end] == '\\' ? 2 : 1;
+  while (end < text.size() && !text.substr(end).starts_with(mark))
+    end += quote == '"' && text[end] == '\\' ? 2 : 1;
   // The text between triple quotes may itself end in quotes.
   return std::min(tripled ? text.find_first_not_of(quote, end) : end + 1, text.size());
 }
@@ -98,8 +99,9 @@ Value parse_toml(std::string_view text, const std::string& source) {
   } catch (const toml::parse_error& error) {
     throw bad_input(fmt::format("{}, line {}", source, error.source().begin.line),
                     "not valid TOML: " + printable(error.description()),
-                    fix_for_pasted(text, "Mend that line. Names and values with units go in straight quotes: "
- "ram = \"64 GiB\"."));
+                    fix_for_pasted(text,
+                                   "Mend that line. Names and values with units go in straight quotes: "
+                                   "ram = \"64 GiB\"."));
   }
 }
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/as_saved.hpp"
 #include "base/field.hpp"
 #include "base/files.hpp"
 #include "sim/machine/machine.hpp"
-#include "base/as_saved.hpp"
 
 namespace spillcast {
 namespace {

@@ -4,13 +4,13 @@
 #include <filesystem>
 #include <map>
 
+#include "base/as_saved.hpp"
 #include "sim/model/files/gguf.hpp"
 #include "sim/model/files/gguf_config.hpp"
 #include "sim/model/files/header_reader.hpp"
 #include "sim/model/files/safetensors.hpp"
 #include "sim/model/hub_cache.hpp"
 #include "sim/model/model_catalogue.hpp"
-#include "base/as_saved.hpp"
 
 namespace spillcast {
 namespace {
@@ -64,7 +64,8 @@ ModelSource open_gguf(const std::string& path) {
 /// Adds the config.json that lies beside the weights, if any.
 ModelSource with_config(const std::string& folder, Checkpoint checkpoint) {
   const std::string path = folder + "config.json";
-  if (present(path)) return {name_of_folder(folder), path, with_lower_case_keys(read_json(path)), std::move(checkpoint)};
+  if (present(path))
+    return {name_of_folder(folder), path, with_lower_case_keys(read_json(path)), std::move(checkpoint)};
   const std::string first = checkpoint.files[0];
   return {without_shard_number(file_name_of(first)), first, {}, std::move(checkpoint)};
 }

@@ -1,6 +1,6 @@
+#include "base/as_saved.hpp"
 #include "base/field.hpp"
 #include "tests/support/errors.hpp"
-#include "base/as_saved.hpp"
 
 namespace spillcast {
 namespace {
@@ -37,14 +37,17 @@ TEST(Documents, DotsInNumbersAndTextAreNoNesting) {
 
 TEST(Documents, JsonIsReadAsPeopleAndPythonWriteIt) {
   const Value value = parse_json(R"({"a": [0.5, -Infinity,], "b": "NaN,]", /* ' " */ "c": NaN, // last
-  })", "f");
+  })",
+                                 "f");
   EXPECT_EQ(to_json(value, 0), R"({"a": [0.5, "-Infinity"], "b": "NaN,]", "c": "NaN"})");
-  EXPECT_EQ(to_json(with_lower_case_keys(parse_json(R"({"A": [{"Bc": "De"}]})", "f")), 0), R"({"a": [{"bc": "De"}]})");
+  EXPECT_EQ(to_json(with_lower_case_keys(parse_json(R"({"A": [{"Bc": "De"}]})", "f")), 0),
+            R"({"a": [{"bc": "De"}]})");
 }
 
 TEST(Documents, PastedTextIsExplained) {
   EXPECT_THAT(error_of([] { parse_json("```json\n{}\n```", "f"); }), HasSubstr("Markdown code fence"));
-  EXPECT_THAT(error_of([] { parse_json("{\n\u201ca\u201d: 1}", "f"); }), HasSubstr("Line 2 has a curly quote"));
+  EXPECT_THAT(error_of([] { parse_json("{\n\u201ca\u201d: 1}", "f"); }),
+              HasSubstr("Line 2 has a curly quote"));
   EXPECT_THAT(error_of([] { parse_json(" ", "f"); }), HasSubstr("It is empty"));
 }
 

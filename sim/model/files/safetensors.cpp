@@ -63,7 +63,8 @@ Checkpoint read_safetensors_index(const Field& index, const std::string& folder)
     paths.insert(folder + file.text());
   }
   if (paths.empty() || std::ssize(paths) > max_shards) {
-    throw map.error(fmt::format("it names {} files, and the limits are 1 and {}", paths.size(), max_shards), fix);
+    throw map.error(fmt::format("it names {} files, and the limits are 1 and {}", paths.size(), max_shards),
+                    fix);
   }
   Checkpoint checkpoint = read_safetensors({paths.begin(), paths.end()});
   const CheckpointIndex stored = index_checkpoint(checkpoint);

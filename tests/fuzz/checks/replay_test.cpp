@@ -17,7 +17,8 @@ class Fuzzed : public testing::TestWithParam<Target> {
 TEST_P(Fuzzed, TakesItsSeedsAndSurvivesItsPastCrashes) {
   const std::vector<std::string> seeds = seeds_of(GetParam().name);
   ASSERT_FALSE(seeds.empty());
-  for (const std::string& seed : seeds) EXPECT_EQ(attempt(GetParam(), seed, folder), "") << seed.substr(0, 300);
+  for (const std::string& seed : seeds)
+    EXPECT_EQ(attempt(GetParam(), seed, folder), "") << seed.substr(0, 300);
 
   for (const auto& crash : std::filesystem::directory_iterator(source_path("tests/fuzz/crashes"))) {
     const std::string name = crash.path().filename();

@@ -23,7 +23,9 @@ namespace {
 constexpr int hang_seconds = 30;
 
 struct Session {
-  explicit Session(const Target& chosen) : target(chosen), mutator(source_path(chosen.source)) { furnish(folder); }
+  explicit Session(const Target& chosen) : target(chosen), mutator(source_path(chosen.source)) {
+    furnish(folder);
+  }
 
   const Target& target;
   const Mutator mutator;
@@ -49,7 +51,8 @@ void begin(std::span<char*> arguments) {
   session.emplace(*target);
   if (const std::string folder = option(arguments, "--seeds="); !folder.empty()) {
     int number = 0;
-    for (const std::string& seed : seeds_of(name)) std::ofstream(fmt::format("{}/seed-{}", folder, ++number)) << seed;
+    for (const std::string& seed : seeds_of(name))
+      std::ofstream(fmt::format("{}/seed-{}", folder, ++number)) << seed;
   }
   std::signal(SIGPROF, [](int) { std::abort(); });
 }
@@ -73,7 +76,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   return 0;
 }
 
-extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t most, unsigned seed) {
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t most,
+                                               unsigned seed) {
   std::minstd_rand random(seed);
   if (size == 0 || random() % 4 == 0) return LLVMFuzzerMutate(data, size, most);
   std::string input(reinterpret_cast<const char*>(data), size);

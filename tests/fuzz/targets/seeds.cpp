@@ -60,16 +60,20 @@ std::string gguf_header(bool with_tensors) {
              text("tokenizer.ggml.tokens") + bytes_of(9, 8, 2L) + text("a") + text("b"),
              text("llama.attention.head_count_kv") + bytes_of(9, 4, 1L, 2),
              text("llama.rope.freq_base") + bytes_of(6, 1e4F)};
-  for (const auto& [key, value] : {std::pair{"general.alignment", 32}, {"general.file_type", 7},
-                                   {"llama.block_count", 1}, {"llama.embedding_length", 32},
-                                   {"llama.feed_forward_length", 32}, {"llama.attention.head_count", 2},
-                                   {"llama.context_length", 4096}, {"llama.vocab_size", 32}}) {
+  for (const auto& [key, value] : {std::pair{"general.alignment", 32},
+                                   {"general.file_type", 7},
+                                   {"llama.block_count", 1},
+                                   {"llama.embedding_length", 32},
+                                   {"llama.feed_forward_length", 32},
+                                   {"llama.attention.head_count", 2},
+                                   {"llama.context_length", 4096},
+                                   {"llama.vocab_size", 32}}) {
     keys.push_back(text(key) + bytes_of(4, value));
   }
   Seeds tensors;
-  for (const std::string name : {"token_embd", "output_norm", "blk.0.attn_norm", "blk.0.attn_q", "blk.0.attn_k",
-                                 "blk.0.attn_v", "blk.0.attn_output", "blk.0.ffn_norm", "blk.0.ffn_gate",
-                                 "blk.0.ffn_up", "blk.0.ffn_down"}) {
+  for (const std::string name :
+       {"token_embd", "output_norm", "blk.0.attn_norm", "blk.0.attn_q", "blk.0.attn_k", "blk.0.attn_v",
+        "blk.0.attn_output", "blk.0.ffn_norm", "blk.0.ffn_gate", "blk.0.ffn_up", "blk.0.ffn_down"}) {
     const std::string shape = name.ends_with("norm") ? bytes_of(1, 32L, 0) : bytes_of(2, 32L, 32L, 8);
     if (with_tensors) tensors.push_back(text(name + ".weight") + shape + bytes_of(2048 * tensors.size()));
   }
@@ -86,9 +90,12 @@ void add_safetensors(Seeds& seeds) {
 /// The schedule or the trace of a tiny model whose weights are streamed.
 void add_predicted(bool schedule, Seeds& seeds) {
   const TemporaryFolder folder;
-  const Question question{"", {{"model.name", source_path("tests/data/oracles/mixtral/config.json")},
-                               {"model.layers", "1"}, {"job.prompt", "0"}, {"job.output", schedule ? "2" : "1"},
-                               {"plan.weights", "ram"}}};
+  const Question question{"",
+                          {{"model.name", source_path("tests/data/oracles/mixtral/config.json")},
+                           {"model.layers", "1"},
+                           {"job.prompt", "0"},
+                           {"job.output", schedule ? "2" : "1"},
+                           {"plan.weights", "ram"}}};
   const std::string path = folder.path("out.json");
   predict(question, schedule ? PredictOutputs{.schedule = path} : PredictOutputs{.trace = path});
   seeds.push_back(read_file(path, mib));
@@ -97,8 +104,14 @@ void add_predicted(bool schedule, Seeds& seeds) {
 void add_spool(Seeds& seeds) {
   cupti::Activities buffer{.names = {"", "_Z5saxpyv"}, .repairs = {{"lost records", 1}}};
   for (std::uint32_t kind = 0; kind <= static_cast<std::uint32_t>(cupti::Kind::external_id); ++kind) {
-    buffer.all.push_back({.start = 10 + kind, .end = 20 + kind, .bytes = 64, .external_id = 5, .name = 1,
-                          .correlation = 1 + kind / 4, .stream = 7, .kind = static_cast<cupti::Kind>(kind)});
+    buffer.all.push_back({.start = 10 + kind,
+                          .end = 20 + kind,
+                          .bytes = 64,
+                          .external_id = 5,
+                          .name = 1,
+                          .correlation = 1 + kind / 4,
+                          .stream = 7,
+                          .kind = static_cast<cupti::Kind>(kind)});
   }
   const record::SpoolFolder folder;
   record::SpoolWriter writer(folder.path());

@@ -40,7 +40,8 @@ void scenario(Input input, Folder folder) {
 /// Each line is one `--set`.
 void settings(Input input, Folder folder) {
   Question question{"", {{"job.prompt", "8"}, {"job.output", "2"}}};
-  for (const Input line : split(trim(input), '\n')) question.settings.push_back(parse_setting(std::string(line)));
+  for (const Input line : split(trim(input), '\n'))
+    question.settings.push_back(parse_setting(std::string(line)));
   question.settings.push_back({"model.name", folder.path("config.json")});
   to_json(predict(question));
 }
@@ -58,13 +59,21 @@ void units(Input input, Folder /*folder*/) {
   }
 }
 
-void csv(Input input, Folder folder) { to_json(validate({folder.write("times.csv", input)})); }
+void csv(Input input, Folder folder) {
+  to_json(validate({folder.write("times.csv", input)}));
+}
 
-void vary(Input input, Folder /*folder*/) { parse_variation(std::string(input)); }
+void vary(Input input, Folder /*folder*/) {
+  parse_variation(std::string(input));
+}
 
-void profile(Input input, Folder folder) { settings("machine.profile=" + folder.write("box", input), folder); }
+void profile(Input input, Folder folder) {
+  settings("machine.profile=" + folder.write("box", input), folder);
+}
 
-void schedule(Input input, Folder folder) { verify(read_schedule(folder.write("schedule", input))); }
+void schedule(Input input, Folder folder) {
+  verify(read_schedule(folder.write("schedule", input)));
+}
 
 /// A large model is only described, since the fuzzer would spend all its time predicting it.
 void use_model(const std::string& path) {
@@ -93,9 +102,13 @@ std::string with_length(Input text) {
   return std::string(reinterpret_cast<const char*>(&length), sizeof length).append(text);
 }
 
-void config(Input input, Folder folder) { use_model(folder.write("other.json", input)); }
+void config(Input input, Folder folder) {
+  use_model(folder.write("other.json", input));
+}
 
-void gguf(Input input, Folder folder) { use_model(write_with_weights(folder, "model.gguf", input)); }
+void gguf(Input input, Folder folder) {
+  use_model(write_with_weights(folder, "model.gguf", input));
+}
 
 /// The input is a file's start, or only its JSON.
 void safetensors(Input input, Folder folder) {
@@ -103,9 +116,13 @@ void safetensors(Input input, Folder folder) {
   use_model(write_with_weights(folder, "other.safetensors", header));
 }
 
-void onnx(Input input, Folder folder) { use_model(folder.write("model.onnx", input)); }
+void onnx(Input input, Folder folder) {
+  use_model(folder.write("model.onnx", input));
+}
 
-void layers(Input input, Folder folder) { use_model(folder.write("layers.toml", input)); }
+void layers(Input input, Folder folder) {
+  use_model(folder.write("layers.toml", input));
+}
 
 void use_trace(const Trace& trace) {
   write_trace(trace, "/dev/null");
@@ -116,7 +133,9 @@ void use_trace(const Trace& trace) {
   to_json(compare(replayed, trace));
 }
 
-void trace(Input input, Folder folder) { use_trace(read_trace(folder.write("trace", input))); }
+void trace(Input input, Folder folder) {
+  use_trace(read_trace(folder.write("trace", input)));
+}
 
 /// The input is the SQL that makes an export: mutations of a database's bytes would only test SQLite.
 void nsight(Input input, Folder folder) {
@@ -126,8 +145,11 @@ void nsight(Input input, Folder folder) {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database(opened, sqlite3_close);
   sqlite3_limit(opened, SQLITE_LIMIT_ATTACHED, 0);
   sqlite3_limit(opened, SQLITE_LIMIT_LENGTH, mib);
-  sqlite3_progress_handler(opened, 100'000, [](void*) { return 1; }, nullptr);
-  const auto run = [&](Input sql) { sqlite3_exec(opened, std::string(sql).c_str(), nullptr, nullptr, nullptr); };
+  sqlite3_progress_handler(
+      opened, 100'000, [](void*) { return 1; }, nullptr);
+  const auto run = [&](Input sql) {
+    sqlite3_exec(opened, std::string(sql).c_str(), nullptr, nullptr, nullptr);
+  };
   run("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF; BEGIN");
   for (const Input statement : split(input, ';')) run(statement);
   run("COMMIT");
@@ -182,7 +204,9 @@ constexpr std::array all{
 
 }  // namespace
 
-std::span<const Target> targets() { return all; }
+std::span<const Target> targets() {
+  return all;
+}
 
 void furnish(const TemporaryFolder& folder) {
   for (const std::string name : {"config.json", "model.safetensors"})
