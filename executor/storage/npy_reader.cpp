@@ -122,7 +122,7 @@ void NpyReader::read_header() {
   std::memcpy(&length, &start[8], length_bytes);
   data_start_ = 8 + length_bytes + length;
   if (data_start_ > std::ssize(start))
-    throw bad_input(name_, "its header is cut short, or too long", save_again);
+    throw bad_input(name_, "its header is cut short, or past the limit of 64 KiB", save_again);
   const std::string_view header = std::string_view(start).substr(8 + length_bytes, length);
   const std::string_view type = value_of(header, "descr", name_);
   if (!type.starts_with('\'') && !type.starts_with('"'))

@@ -45,7 +45,9 @@ def layers(*entries, shape="[1, 8, 8]"):
 
 
 def proto(field, content):
-    return bytes([field << 3 | 2, *(len(content) >> shift & 127 | 128 for shift in (0, 7, 14, 21)), 0]) + content
+    return (
+        bytes([field << 3 | 2, *(len(content) >> shift & 127 | 128 for shift in (0, 7, 14, 21)), 0]) + content
+    )
 
 
 # What is past the limit: the command, its file's content, and words of the message. The file is the one that
@@ -64,30 +66,71 @@ PAST_A_LIMIT = {
     "profile": (PROFILE, lambda: padded("#", MIB + 1), "limit of 1.00 MiB"),
     "schedule": (SCHEDULE, lambda: padded("{", 64 * MIB + 1), "limit of 64.0 MiB"),
     "engine config": (ENGINE, lambda: padded("{", MIB + 1), "limit of 1.00 MiB"),
-    "patterns": ("predict --model gpt2 --engine llama.cpp --args '-ot " + "a=CPU," * 513 + "'", str, "512 rules"),
+    "patterns": (
+        "predict --model gpt2 --engine llama.cpp --args '-ot " + "a=CPU," * 513 + "'",
+        str,
+        "512 rules",
+    ),
     "range": ("sweep --model gpt2 --vary job.batch=1..20001", str, "limit of 20,000 points"),
     "grid": ("sweep --model gpt2 --vary job.batch=1..200 --vary job.prompt=1..101", str, "limit of 20,000"),
     "config": ("model f.json", lambda: padded("{", 4 * MIB + 1), "limit of 4.00 MiB"),
     "blocks": ("model f.json", lambda: config(num_hidden_layers=1025), "1 to 1024"),
     "experts": ("model f.json", lambda: config(num_local_experts=4097), "to 4096"),
     "width": ("model f.json", lambda: config(hidden_size=2**22 + 2), "1 to 4194304"),
-    "parameters": ("model f.json", lambda: config(hidden_size=2**22, head_dim=64, intermediate_size=2**22, num_hidden_layers=9), "10^14"),
+    "parameters": (
+        "model f.json",
+        lambda: config(hidden_size=2**22, head_dim=64, intermediate_size=2**22, num_hidden_layers=9),
+        "limit is 1e+14",
+    ),
     "index": ("model f.index.json", lambda: padded("{", 64 * MIB + 1), "limit of 64.0 MiB"),
-    "shards": ("model f.index.json", lambda: '{"weight_map": {' + repeated('"#": "#"', 10_001) + "}}", "limits are 1 and 10000"),
-    "safetensors": ("model f.safetensors", lambda: padded(struct.pack("<Q", 16 * MIB), 99 * MIB), "limit of 16.0 MiB"),
-    "GGUF header": ("model f", lambda: padded(gguf(0, 1, struct.pack("<QIQ", 0, 8, 128 * MIB)), 999 * MIB), "limit of 128 MiB"),
+    "shards": (
+        "model f.index.json",
+        lambda: '{"weight_map": {' + repeated('"#": "#"', 10_001) + "}}",
+        "limits are 1 and 10000",
+    ),
+    "safetensors": (
+        "model f.safetensors",
+        lambda: padded(struct.pack("<Q", 16 * MIB), 99 * MIB),
+        "limit of 16.0 MiB",
+    ),
+    "GGUF header": (
+        "model f",
+        lambda: padded(gguf(0, 1, struct.pack("<QIQ", 0, 8, 128 * MIB)), 999 * MIB),
+        "limit of 128 MiB",
+    ),
     "GGUF tensors": ("model f", lambda: gguf(10**6 + 1, 0), "limits are 1000000 and 4096"),
     "GGUF keys": ("model f", lambda: gguf(0, 4097), "limits are 1000000 and 4096"),
     "ONNX": ("model f.onnx", lambda: padded("\b", 2048 * MIB + 1), "limit of 2 GiB"),
-    "ONNX fields": ("model f.onnx", lambda: proto(7, b"\n\0" * 1_000_001), "limit of a million"),
+    "ONNX fields": ("model f.onnx", lambda: proto(7, b"\x20\0" * 1_000_001), "limit of a million"),
     "ONNX axes": ("model f.onnx", lambda: proto(7, proto(5, b"\b\1" * 9)), "8 axes"),
     "layer list": ("model f.toml", lambda: padded("#", 4 * MIB + 1), "limit of 4.00 MiB"),
-    "layers": ("model f.toml", lambda: layers("{repeat = 999, layers = [{repeat = 999, layers = []}]}"), "limit of 20000 layers"),
-    "layer name": ("model f.toml", lambda: layers('{type = "relu", name = "' + "a" * 1025 + '"}'), "limit of 1,024 letters"),
-    "layer inputs": ("model f.toml", lambda: layers('{type = "add", from = [' + '"input",' * 257 + "]}"), "limit of 256"),
-    "activation": ("model f.toml", lambda: layers('{type = "relu"}', shape="[2001, 1000, 1000]"), "limit"),
+    "layers": (
+        "model f.toml",
+        lambda: layers("{repeat = 999, layers = [{repeat = 999, layers = []}]}"),
+        "limit of 20000 layers",
+    ),
+    "layer name": (
+        "model f.toml",
+        lambda: layers('{type = "relu", name = "' + "a" * 1025 + '"}'),
+        "limit of 1,024 letters",
+    ),
+    "layer inputs": (
+        "model f.toml",
+        lambda: layers('{type = "add", from = [' + '"input",' * 257 + "]}"),
+        "limit of 256",
+    ),
+    "activation": (
+        "model f.toml",
+        lambda: layers('{type = "relu"}', shape="[2001, 1000, 1000]"),
+        "limits are 1 and 2e+09",
+    ),
     "tokenizer": (TOKENIZER, lambda: padded("{", 64 * MIB + 1), "limit of 64.0 MiB", "tokenizer.json"),
     "token id": (TOKENIZER, lambda: '{"model": {"vocab": {"a": 1048576}}}', "0 to 1048575", "tokenizer.json"),
+    "NumPy header": (
+        "run --model small-cnn --device cpu --data f.npy",
+        lambda: padded(b"\x93NUMPY\2\0\0\0\1", MIB),
+        "limit of 64 KiB",
+    ),
     "catalogue": ("list gpus", lambda: padded("#", 4 * MIB + 1), "limit of 4.00 MiB", "gpus.csv"),
     "CSV": ("validate f.csv", lambda: padded(GEMM, 32 * MIB + 1), "limit of 32.0 MiB"),
     "CSV rows": ("validate f.csv", lambda: GEMM + "a\n" * 15 * MIB, "rows than the limit of 200,000"),
@@ -99,8 +142,16 @@ PAST_A_LIMIT = {
     "trace nesting": ("profile f", lambda: '[{"args":' + "[" * 100_000, "limit of 64 levels"),
     "trace event": ("profile f", lambda: '[{"name": "' + "a" * 40 * MIB, "limit of 16.0 MiB for one event"),
     "trace name": ("profile f", lambda: f"[{SPAN % ('a' * 65537, 1)}]", "limit of 64.0 KiB for a name"),
-    "trace lanes": ("replay f", lambda: "[" + ",".join(SPAN % ("a", n) for n in range(100_001)), "limit of 100000 lanes"),
-    "trace expansion": ("profile f", lambda: gzip.compress(b"[") + gzip.compress(b" " * MIB) * 2000, "limit of 200 times"),
+    "trace lanes": (
+        "replay f",
+        lambda: "[" + ",".join(SPAN % ("a", n) for n in range(100_001)),
+        "limit of 100000 lanes",
+    ),
+    "trace expansion": (
+        "profile f",
+        lambda: gzip.compress(b"[") + gzip.compress(b" " * MIB) * 2000,
+        "limit of 200 times",
+    ),
     "UTF-16 trace": ("profile f", lambda: padded(b"\xff\xfe", 1024 * MIB + 1), "limit of 1.00 GiB"),
 }
 
@@ -108,8 +159,8 @@ NEWER = {
     "scenario": (SCENARIO, "version = 2\nnovelty = 1"),
     "profile": (PROFILE, 'format = "spillcast-profile"\nversion = 2\nnovelty = 1'),
     "schedule": (SCHEDULE, '{"format": "spillcast-schedule", "version": 2, "novelty": 1}'),
-    "trace": ("profile f", '{"spillcast": {"version": 2, "novelty": 1}, "traceEvents": []}'),
-    "layer list": ("model f.toml", "version = 2\nnovelty = 1"),
+    "trace": ("profile f", '[{"ph": "M", "name": "spillcast", "pid": 0, "tid": 0, "args": {"version": 2}}]'),
+    "layer list": ("model f.toml", "version = 2\nnovelty = 1\nlayers = []"),
     "catalogue": ("list models", '{"version": 2}\n{"novelty": 1}', "models.jsonl"),
 }
 
@@ -139,7 +190,7 @@ def test_input_past_a_limit_is_refused_by_that_limit(refusal, case):
 
 def test_a_folder_of_too_many_traces_is_refused(refusal, tmp_path):
     for number in range(10_001):
-        (tmp_path / f"{number}.json").touch()
+        (tmp_path / f"{number}.json").write_text("[]")
     assert "limit of 10000 files" in refusal("profile .", "")
 
 

@@ -36,6 +36,7 @@ WRITING = [
     f"{RUN} --trace",
     f"{RUN} --predicted-trace",
     f"{RUN} --logits",
+    "run --model small-cnn --device cpu --set job.kind=train --set job.image=8 --steps 1 --save",
     "calibrate --from bench.md --model tiny --gpu none -o",
     "replay trace.json --trace",
     "validate times.csv --plot",
@@ -79,10 +80,10 @@ def test_a_failed_write_says_so_and_leaves_the_old_file(spillcast, closed_pipe, 
     assert unread.returncode == 1, unread.stderr
     assert "Broken pipe" in unread.stderr
 
-    (tmp_path / "out").write_text("old")
+    (tmp_path / "out.svg").write_text("old")
     before = set(tmp_path.iterdir())
-    result = spillcast([*command.split(), "out"], file_size=64)
+    result = spillcast([*command.split(), "out.svg"], file_size=64)
     assert result.returncode == 1, result.stderr
-    assert "out: cannot write: File too large" in result.stderr
-    assert (tmp_path / "out").read_text() == "old"
+    assert "out.svg: cannot write: File too large" in result.stderr
+    assert (tmp_path / "out.svg").read_text() == "old"
     assert set(tmp_path.iterdir()) == before

@@ -52,7 +52,7 @@ TensorId NetworkWriter::activation(const std::string& name, const Extents& shape
   for (const std::int64_t extent : shape) values *= static_cast<double>(std::max<std::int64_t>(extent, 0));
   if (values < 1 || values > most_values) {
     throw error(
-        fmt::format("a sample would have {} values here, and the range is 1 to 2e+09", format_extents(shape)),
+        fmt::format("a sample would have {} values here, and the limits are 1 and 2e+09", format_extents(shape)),
         "Check the sizes, and job.image.");
   }
   Tensor tensor{.name = unused_name(name), .per = Rows::sequence, .columns = values_in(shape)};

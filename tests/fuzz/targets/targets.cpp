@@ -16,6 +16,7 @@
 #include "api/validate.hpp"
 #include "base/files.hpp"
 #include "executor/cuda/record/timeline.hpp"
+#include "executor/storage/npy.hpp"
 #include "executor/text/tokenizer.hpp"
 #include "profiler/llama_bench/bench_scenario.hpp"
 #include "profiler/run_score/published_runs.hpp"
@@ -179,6 +180,17 @@ void spool(Input input, Folder /*folder*/) {
   write_trace(record::to_trace(spools.read()), "/dev/null");
 }
 
+/// The input is a file's start, or only its dictionary.
+void npy(Input input, Folder folder) {
+  const std::string header =
+      input.starts_with('{') ? std::string("\x93NUMPY\1\0", 8) + with_length<std::uint16_t>(input) : std::string(input);
+  NpyReader reader(write_with_weights(folder, "samples.npy", header));
+  if (reader.rows() == 0) return;
+  if (reader.shape().size() == 4) reader.move_last_axis_first();
+  std::vector<float> row(reader.row_values());
+  reader.read(reader.rows() - 1, 1, row.data());
+}
+
 constexpr std::array all{
     Target{"scenario", scenario, "sim/scenario", 1000},
     Target{"settings", settings, "sim/scenario", 100},
@@ -200,6 +212,7 @@ constexpr std::array all{
     Target{"tokenizer", tokenizer, "executor/text", 100},
     Target{"runs", runs, "profiler/run_score", 100},
     Target{"spool", spool, "executor/cuda/record", 500},
+    Target{"npy", npy, "executor/storage/npy_reader.cpp", 500},
 };
 
 }  // namespace
