@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 
 #include "sim/policies/workload.hpp"
 
@@ -11,6 +12,13 @@ namespace {
 
 /// A copy is given this many times what it would take alone, since it shares its way with others.
 constexpr double copy_allowance = 2;
+
+/// The first of [begin, end) for which `holds` is false, or else the larger of the two.
+template <class Test>
+std::int32_t first_failing(std::int32_t begin, std::int32_t end, Test holds) {
+  const auto indices = std::views::iota(begin, std::max(begin, end));
+  return begin + static_cast<std::int32_t>(std::ranges::partition_point(indices, holds) - indices.begin());
+}
 
 }  // namespace
 
@@ -23,7 +31,6 @@ Stays::Stays(const TrainingStep& step, const std::vector<Tier>& tiers, Tier work
       begin_(begin),
       end_(end),
       turn_(backward_start(graph_)),
-      held_(end + 1),
       in_place_(end),
       stretches_(end) {
   // Direct I/O then needs no copy of its own.
@@ -38,14 +45,16 @@ Stays::Stays(const TrainingStep& step, const std::vector<Tier>& tiers, Tier work
     find(index, open, last_use);
   }
   Bytes total = 0;
+  std::vector<Bytes> levels(end + 1);
   for (Stay& stay : stays_) {
     stay.from = stay.first_use;
     stay.until = stay.last_use;
     total = checked_sum(total, stay.bytes);
-    held_[stay.from] += stay.bytes;
-    held_[stay.until + 1] -= stay.bytes;
+    levels[stay.from] += stay.bytes;
+    levels[stay.until + 1] -= stay.bytes;
   }
-  for (std::int32_t index = 1; index <= end; ++index) held_[index] += held_[index - 1];
+  for (std::int32_t index = 1; index <= end; ++index) levels[index] += levels[index - 1];
+  held_ = HeldBytes(std::move(levels));
 }
 
 void Stays::find(std::int32_t index, std::vector<std::int32_t>& open,
@@ -88,7 +97,7 @@ void Stays::touch(TensorId tensor, std::int32_t index, bool writes, std::vector<
 }
 
 Bytes Stays::peak() const {
-  return std::ranges::max(held_);
+  return held_.peak();
 }
 
 double Stays::copy_seconds(const Machine& machine, TensorId tensor, bool inward) const {
@@ -106,8 +115,7 @@ double Stays::copy_seconds(const Machine& machine, TensorId tensor, bool inward)
   return copy_allowance * (latency + static_cast<double>(step_.bytes_of(tensor)) / rate);
 }
 
-bool Stays::may_hold(const Stay& stay, TensorId moved, std::int32_t index, const Overlap& overlap) const {
-  if (index < begin_ || index >= end_ || held_[index] + stay.bytes > overlap.room) return false;
+bool Stays::near_its_use(const Stay& stay, TensorId moved, std::int32_t index, const Overlap& overlap) const {
   const std::optional<std::int64_t> layers =
       graph_.tensors[moved].role == Role::activation ? overlap.activation_layers : overlap.state_layers;
   const std::int32_t use = index < stay.first_use ? stay.first_use : stay.last_use;
@@ -126,9 +134,13 @@ void Stays::hold_stores(const Machine& machine, const Overlap& overlap, const st
     // An activation that would stay into the backward pass had better not have left.
     const bool activation = graph_.tensors[stay->stored].role == Role::activation;
     const std::int32_t limit = activation ? turn_ : stay->next >= 0 ? stays_[stay->next].from : end_;
-    while (stay->until + 1 < limit && starts[stay->until + 1] < ends &&
-           may_hold(*stay, stay->stored, stay->until + 1, overlap))
-      held_[++stay->until] += stay->bytes;
+    const std::int32_t wanted =
+        first_failing(stay->until + 1, std::min(limit, end_), [&](std::int32_t index) {
+          return starts[index] < ends && near_its_use(*stay, stay->stored, index, overlap);
+        });
+    const std::int32_t granted = held_.first_above(stay->until + 1, wanted, overlap.room - stay->bytes);
+    held_.add(stay->until + 1, granted, stay->bytes);
+    stay->until = granted - 1;
   }
 }
 
@@ -148,9 +160,12 @@ void Stays::advance_loads(const Machine& machine, const Overlap& overlap, const 
     if (stay.loaded == no_tensor) continue;
     std::int32_t& queue = earliest[graph_.tensors[stay.loaded].is_weight() ? 1 : 0];
     const std::int32_t limit = std::max(queue, stay.previous >= 0 ? stays_[stay.previous].until + 1 : 0);
-    while (stay.from > limit && starts[stay.from] > deadlines[index] &&
-           may_hold(stay, stay.loaded, stay.from - 1, overlap))
-      held_[--stay.from] += stay.bytes;
+    const std::int32_t wanted = first_failing(std::min(limit, stay.from), stay.from, [&](std::int32_t from) {
+      return starts[from + 1] <= deadlines[index] || !near_its_use(stay, stay.loaded, from, overlap);
+    });
+    const std::int32_t granted = held_.past_last_above(wanted, stay.from, overlap.room - stay.bytes);
+    held_.add(granted, stay.from, stay.bytes);
+    stay.from = granted;
     queue = std::max(queue, stay.from);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "sim/policies/training/held_bytes.hpp"
 #include "sim/policies/training/training_step.hpp"
 
 namespace spillcast {
@@ -44,7 +45,7 @@ class Stays {
 
   const std::vector<Stay>& all() const { return stays_; }
   /// By operation.
-  const std::vector<Bytes>& held() const { return held_; }
+  const HeldBytes& held() const { return held_; }
   Bytes peak() const;
   Bytes alignment() const { return alignment_; }
   bool overwrites_input(std::int32_t operation) const { return in_place_[operation]; }
@@ -57,7 +58,7 @@ class Stays {
  private:
   void find(std::int32_t index, std::vector<std::int32_t>& open, const std::vector<std::int32_t>& last_use);
   void touch(TensorId tensor, std::int32_t index, bool writes, std::vector<std::int32_t>& open);
-  bool may_hold(const Stay& stay, TensorId moved, std::int32_t index, const Overlap& overlap) const;
+  bool near_its_use(const Stay& stay, TensorId moved, std::int32_t index, const Overlap& overlap) const;
   double copy_seconds(const Machine& machine, TensorId tensor, bool inward) const;
   void hold_stores(const Machine& machine, const Overlap& overlap, const std::vector<double>& starts);
   void advance_loads(const Machine& machine, const Overlap& overlap, const std::vector<double>& starts);
@@ -71,7 +72,7 @@ class Stays {
   std::int32_t turn_;
   Bytes alignment_ = range_alignment;
   std::vector<Stay> stays_;
-  std::vector<Bytes> held_;
+  HeldBytes held_;
   std::vector<bool> in_place_;
   std::vector<std::int32_t> stretches_;
 };

@@ -93,8 +93,8 @@ void spill_by_shares(const TrainingStep& step, const Shares& shares, Tier first,
 
 void spill_to_fit(const TrainingStep& step, Bytes target, Tier first, Bytes ram_room,
                   std::vector<Tier>& tiers) {
-  std::vector<Bytes> held = Stays(step, tiers, first, 0, update_start(step.graph())).held();
-  if (std::ranges::max(held) <= target) return;
+  HeldBytes held = Stays(step, tiers, first, 0, update_start(step.graph())).held();
+  if (held.peak() <= target) return;
   const std::vector<Saved> saved = saved_activations(step);
   Bytes total = 0;
   for (const Saved& one : saved) total += one.bytes;
@@ -103,11 +103,10 @@ void spill_to_fit(const TrainingStep& step, Bytes target, Tier first, Bytes ram_
   const Bytes small = total / small_share / std::max<std::int64_t>(1, std::ssize(saved));
   for (const Bytes least : {small, Bytes{0}}) {
     for (const Saved& one : saved) {
-      const std::span waiting(held.begin() + one.begin, held.begin() + one.end);
       if (one.bytes < least || tiers[one.tensor] != first ||
-          std::ranges::none_of(waiting, [&](Bytes bytes) { return bytes > target; }))
+          held.first_above(one.begin, one.end, target) == one.end)
         continue;
-      for (Bytes& bytes : waiting) bytes -= one.bytes;
+      held.add(one.begin, one.end, -one.bytes);
       const Bytes on_host = checked_product(home_bytes(one.bytes), step.blank.execution.ranks);
       const bool to_ram = first == Tier::gpu && on_host <= ram_room;
       if (to_ram) ram_room -= on_host;
