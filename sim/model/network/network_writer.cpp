@@ -51,9 +51,9 @@ TensorId NetworkWriter::activation(const std::string& name, const Extents& shape
   double values = 1;
   for (const std::int64_t extent : shape) values *= static_cast<double>(std::max<std::int64_t>(extent, 0));
   if (values < 1 || values > most_values) {
-    throw error(
-        fmt::format("a sample would have {} values here, and the limits are 1 and 2e+09", format_extents(shape)),
-        "Check the sizes, and job.image.");
+    throw error(fmt::format("a sample would have {} values here, and the limits are 1 and 2e+09",
+                            format_extents(shape)),
+                "Check the sizes, and job.image.");
   }
   Tensor tensor{.name = unused_name(name), .per = Rows::sequence, .columns = values_in(shape)};
   if (shape.size() == 3) {

@@ -4,6 +4,11 @@
 #include "tests/fuzz/targets/targets.hpp"
 
 namespace spillcast::fuzz {
+
+void PrintTo(const Target& target, std::ostream* out) {
+  *out << target.name;
+}
+
 namespace {
 
 class Fuzzed : public testing::TestWithParam<Target> {
@@ -28,7 +33,7 @@ TEST_P(Fuzzed, TakesItsSeedsAndSurvivesItsPastCrashes) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Parser, Fuzzed, testing::ValuesIn(targets().begin(), targets().end()),
-                         [](const auto& one) { return std::string(one.param.name); });
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace spillcast::fuzz

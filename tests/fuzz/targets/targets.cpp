@@ -182,8 +182,9 @@ void spool(Input input, Folder /*folder*/) {
 
 /// The input is a file's start, or only its dictionary.
 void npy(Input input, Folder folder) {
-  const std::string header =
-      input.starts_with('{') ? std::string("\x93NUMPY\1\0", 8) + with_length<std::uint16_t>(input) : std::string(input);
+  const std::string header = input.starts_with('{')
+                                 ? std::string("\x93NUMPY\1\0", 8) + with_length<std::uint16_t>(input)
+                                 : std::string(input);
   NpyReader reader(write_with_weights(folder, "samples.npy", header));
   if (reader.rows() == 0) return;
   if (reader.shape().size() == 4) reader.move_last_axis_first();
