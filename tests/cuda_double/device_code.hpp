@@ -5,11 +5,13 @@
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
 #include <memory>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 
 #include "tests/cuda_double/kernel_call.hpp"
@@ -61,6 +63,28 @@ template <class Argument>
 std::span<std::byte> bytes_without_padding(Argument& argument) {
 #if __has_builtin(__builtin_clear_padding)
   __builtin_clear_padding(&argument);
+#else
+  if constexpr (std::is_class_v<Argument>) {
+    std::array<std::byte, sizeof(Argument)> members{};
+    const auto keep = [&](const auto* member) {
+      const auto offset =
+          reinterpret_cast<std::uintptr_t>(member) - reinterpret_cast<std::uintptr_t>(&argument);
+      if (offset < members.size()) std::memcpy(&members[offset], member, sizeof *member);
+    };
+    // clang hands its printer each member that it can print, and the address of each that it cannot.
+    const auto keep_one = [&]<class Part>(Part&& part) {
+      if constexpr (std::is_lvalue_reference_v<Part>) {
+        keep(&part);
+      } else if constexpr (std::is_pointer_v<Part>) {
+        keep(part);
+      }
+    };
+    const auto printer = [&]<class... Parts>(Parts&&... parts) {
+      (keep_one(std::forward<Parts>(parts)), ...);
+    };
+    __builtin_dump_struct(&argument, printer);
+    std::memcpy(static_cast<void*>(&argument), members.data(), members.size());
+  }
 #endif
   return std::as_writable_bytes(std::span(&argument, 1));
 }
