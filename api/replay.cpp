@@ -82,8 +82,11 @@ Replay replay_file(const std::string& path, const WhatIf& what_if, const std::st
   }
   // Opening a pipe and closing it again would end its reader.
   if (!std::filesystem::is_fifo(out_path, absent)) const AtomicFile trial(out_path);
+  Trace trace = read_trace(path, progress);
+  if (trace.info().title.empty())
+    trace.info().title = printable(std::filesystem::path(path).filename().string());
   Trace replayed;
-  Replay result = replay_trace(read_trace(path, progress), what_if, &replayed);
+  Replay result = replay_trace(trace, what_if, &replayed);
   write_trace(replayed, out_path);
   return result;
 }

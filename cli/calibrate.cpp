@@ -59,7 +59,8 @@ int run_calibrate(const Arguments& arguments) {
   std::vector<TableRow> rows;
   rows.reserve(calibration.readings.size() + 1);
   for (const auto& [key, value] : calibration.readings) rows.push_back({printable(key), printable(value)});
-  if (calibration.tests.empty()) rows.push_back({"kernel times", std::to_string(calibration.kernels)});
+  if (calibration.tests.empty() && calibration.kernels > 0)
+    rows.push_back({"kernel times", std::to_string(calibration.kernels)});
   print(fmt::format("{}\n{}\nUse it with --set {}\n",
                     standard_output().paint(Ink::bold, printable(calibration.description)),
                     table(rows, "lr", 2) + tests_text(calibration.tests),

@@ -60,12 +60,14 @@ int gutter_for(const Scene& scene, int width) {
   return std::max(140, std::min(static_cast<int>(longest) * 7 + 50, width / 5));
 }
 
-/// A recording's stacks of operators would push the other trace's GPUs out of sight.
+/// A recording's stacks of operators would push the other trace's or ranks' GPUs out of sight.
 void close_host_groups(const Scene& scene, Collapsed& collapsed) {
-  for (int side = 0; side < std::ssize(scene.sides) && scene.comparison; ++side) {
+  for (int side = 0; side < std::ssize(scene.sides); ++side) {
     if (!has_streams(scene.trace(side))) continue;
     std::map<std::string, bool> has_gpu;
     for (const Lane& lane : scene.trace(side).lanes()) has_gpu[lane.group] |= lane.device >= 0;
+    const auto gpus = std::ranges::count_if(has_gpu, [](const auto& entry) { return entry.second; });
+    if (!scene.comparison && gpus < 2) continue;
     for (const auto& [group, on_gpu] : has_gpu) {
       const Track heading{TrackKind::group, side, 0, group};
       if (!on_gpu && !collapsed.has(heading)) collapsed.toggle(heading);

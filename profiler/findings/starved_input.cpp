@@ -92,13 +92,14 @@ Fix feed_input(const Subject& subject, Timing& timing) {
   if (fix.count == 0) return fix;
   fix.title = "The GPU waits for its input";
   fix.evidence =
-      named ? fmt::format("The thread that feeds the GPU spent {} in {}, such as {}.", time_text(total),
-                          counted(fix.count, "wait for a batch", "waits for a batch"),
-                          in_quotes(subject.trace.label(fix.example).name))
-            : fmt::format(
-                  "The thread that feeds the GPU was silent for {} in {}, each just before a step's copy to "
-                  "the GPU.",
-                  time_text(total), counted(fix.count, "pause", "pauses"));
+      named
+          ? fmt::format("The thread that feeds the GPU spent {} in {}, such as {}.", time_text(total),
+                        counted(fix.count, "wait for a batch", "waits for a batch"),
+                        in_quotes(subject.trace.label(fix.example).name))
+          : fmt::format(
+                "The thread that feeds the GPU was silent for {} in {}, each just before a step's copy to "
+                "the GPU. The trace does not show what it did then: an NVTX range around the loading would.",
+                time_text(total), counted(fix.count, "pause", "pauses"));
   fix.advice =
       "Prepare batches ahead, in other processes: DataLoader(num_workers=N, prefetch_factor=4, "
       "persistent_workers=True). If all "

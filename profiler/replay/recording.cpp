@@ -65,6 +65,8 @@ CallKind call_kind_of(std::string_view name) {
 }
 
 bool names_input_wait(std::string_view name) {
+  // A Python frame is "path.py(12): function", and a path says nothing of what the function does.
+  if (const std::size_t file = name.find(".py("); file != std::string_view::npos) name.remove_prefix(file);
   std::string plain = lower_case(name.substr(0, 200));
   std::erase_if(plain, [](char letter) { return letter == '_' || letter == ' ' || letter == '-'; });
   constexpr auto words = name_list("dataload", "loaddata", "loadbatch", "getbatch", "nextbatch", "fetchbatch",

@@ -126,6 +126,15 @@ TEST(Findings, AStarvedInputPipeline) {
   }
 }
 
+TEST(Findings, APythonFilesPathIsNoWaitForInput) {
+  const auto evidence = [](const char* frame) {
+    const TraceProfile profile = profile_trace(training(5000, 2000, frame).trace);
+    return profile.findings.at(0).evidence;
+  };
+  EXPECT_THAT(evidence("train.py(7): get_batch"), testing::HasSubstr("waits for a batch"));
+  EXPECT_THAT(evidence("dataloading/train.py(7): augment"), testing::HasSubstr("does not show what it did"));
+}
+
 TEST(Findings, APageFaultStorm) {
   const auto with = [](Bytes bytes) {
     Script script(a100);
