@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "api/engine_names.hpp"
 #include "base/names.hpp"
+#include "base/text.hpp"
 
 namespace spillcast {
 namespace {
@@ -16,7 +18,7 @@ struct ShortFlag {
 };
 
 constexpr std::array<ShortFlag, 13> short_flags{{
-    {"--model", "model.name", "NAME", "A catalogue name, or a GGUF, safetensors, config.json or folder"},
+    {"--model", "model.name", "NAME", "A catalogue name, a folder, or a GGUF, safetensors, config.json or ONNX file"},
     {"--weights", "model.weights", "TYPE", "The weights' type, such as fp16, int4 or q4_k_m"},
     {"--layers", "model.layers", "N", "Keep only the model's first N layers"},
     {"--gpu", "machine.gpu", "NAME", "A catalogue name, or none"},
@@ -24,10 +26,10 @@ constexpr std::array<ShortFlag, 13> short_flags{{
     {"--pcie", "machine.pcie", "LINK", "The GPU's slot, such as \"4.0 x16\""},
     {"--device", "machine.device", "cpu|cuda", "The device of spillcast's own executor"},
     {"--budget", "machine.budget", "SIZE", "The most fast memory to use, such as 200MiB"},
-    {"--batch", "job.batch", "N", "Sequences at once (default 1)"},
+    {"--batch", "job.batch", "N", "Sequences or samples at once (default 1)"},
     {"--prompt", "job.prompt", "N", "Tokens read per sequence (default 512)"},
     {"--output", "job.output", "N", "Tokens written per sequence (default 128)"},
-    {"--engine", "engine.name", "NAME", "Another program to predict, such as llama.cpp or vllm"},
+    {"--engine", "engine.name", "NAME", "Another program to predict: "},
     {"--args", "engine.args", "FLAGS", "That program's own flags, as you type them"},
 }};
 
@@ -38,11 +40,19 @@ bool names_a_unit(const std::string& word) {
              lower_case(word)) > 0;
 }
 
+bool names_a_model(const std::string& word) {
+  return std::ranges::any_of(name_list(".gguf", ".safetensors", ".onnx"),
+                             [&](std::string_view ending) { return lower_case(word).ends_with(ending); });
+}
+
 }  // namespace
 
 std::vector<Option> scenario_options(const std::vector<Option>& own) {
   std::vector<Option> options{{"SCENARIO", "", "A TOML or JSON file. Flags override it"}};
-  for (const ShortFlag& flag : short_flags) options.push_back({flag.flag, flag.value_name, flag.help});
+  for (const ShortFlag& flag : short_flags) {
+    options.push_back({flag.flag, flag.value_name, flag.help});
+    if (options.back().name == "--engine") options.back().help += join(engine_names(), ", ");
+  }
   options.push_back({"--here", "", "Read the GPU, link, CPU, RAM and disk from this computer"});
   options.push_back({"--set", "KEY=VALUE", "Set any key of a scenario, such as plan.prefetch=2"});
   options.insert(options.end(), own.begin(), own.end());
@@ -57,6 +67,10 @@ Question question_of(const Arguments& arguments) {
   if (names_a_unit(question.file)) {
     throw bad_input("SCENARIO", in_quotes(question.file) + " was split from its number",
                     "Join it to its number, as in --ram 64GiB, or put both in quotes.");
+  }
+  if (names_a_model(question.file)) {
+    throw bad_input("SCENARIO", in_quotes(question.file) + " is a model, not a scenario",
+                    "Put --model before it.");
   }
   if (question.file == "-") question.file = "/dev/stdin";
   for (const auto& [name, value] : arguments.given) {

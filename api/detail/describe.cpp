@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/detail/describe_training.hpp"
+#include "base/text.hpp"
 #include "sim/forecast/remedies.hpp"
 #include "sim/schedule/schedule_trace.hpp"
 
@@ -49,6 +50,9 @@ void add_plan_assumptions(const Situation& situation, const Forecast& forecast,
     return std::ranges::find(forecast.schedule.streams, kind, &Stream::kind) !=
            forecast.schedule.streams.end();
   };
+  if (lower_case(scenario.model.name.text).find("gguf") != std::string::npos) {
+    sentences.emplace_back("This is spillcast's own schedule. For llama.cpp's, add --engine llama.cpp.");
+  }
   if (!scenario.plan.weights) {
     sentences.emplace_back("With no shares for the weights, the fastest tier fills first (plan.weights).");
   }

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
@@ -52,9 +53,11 @@ std::string common_subject(const Sweep& sweep) {
                                                                          {"job.prompt", "prompt {}"},
                                                                          {"job.output", "output {}"},
                                                                          {"job.sequence", "sequence {}"}}};
+  constexpr auto token_counts = name_list("job.prompt", "job.output", "job.sequence");
+  const bool has_tokens = usual_speed(sweep.points) != "samples_per_s";
   std::vector<std::string> parts;
   for (const auto& [key, phrase] : phrases) {
-    if (key == std::string_view("job.sequence") && usual_speed(sweep.points) == "samples_per_s") continue;
+    if (!has_tokens && std::ranges::count(token_counts, std::string_view(key)) > 0) continue;
     const std::string value = common_value(sweep.points, key);
     // A model's folder is of little interest.
     if (!value.empty())

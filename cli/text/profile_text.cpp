@@ -152,13 +152,25 @@ std::string verdict(const TraceProfile& profile) {
                      percent(computing / static_cast<double>(count)), span);
 }
 
+/// Small findings would otherwise pass for the reason why such a trace is slow.
+std::string unexplained_host_text(const TraceProfile& profile, const Terminal& terminal) {
+  const Nanoseconds host = profile.critical_path[PathPart::host];
+  double saving_s = 0;
+  for (const Finding& finding : profile.findings) saving_s += finding.saving_s;
+  if (profile.devices.empty() || host <= profile.span / 2 || saving_s > to_seconds(host) / 2) return {};
+  return wrapped(fmt::format("The host holds {} of the critical path, and no finding explains most of that. "
+                             "If the trace includes start-up, record it again after a few steps of warm-up.",
+                             percent(share_of(host, profile.span))),
+                 terminal.width);
+}
+
 }  // namespace
 
 std::string profile_text(const TraceProfile& profile, const std::string& path, int top,
                          const Terminal& terminal) {
   const bool with_rank =
       !profile.devices.empty() && profile.devices.front().gpu.rank != profile.devices.back().gpu.rank;
-  std::string text = terminal.paint(Ink::bold, verdict(profile)) + '\n';
+  std::string text = terminal.paint(Ink::bold, verdict(profile)) + '\n' + unexplained_host_text(profile, terminal);
   const auto shown = std::min<std::ptrdiff_t>(std::ssize(profile.devices), std::max(top, 1));
   for (std::ptrdiff_t index = 0; index < shown; ++index)
     text += device_text(profile.devices[index], with_rank, terminal);

@@ -8,6 +8,7 @@
 #include <QSplitter>
 #include <QTextBrowser>
 
+#include "api/engine_names.hpp"
 #include "api/plots.hpp"
 #include "gui/panels/look.hpp"
 #include "gui/panels/plot_view.hpp"
@@ -49,7 +50,8 @@ PlanPage::PlanPage()
       target_(new QLineEdit),
       text_(new QTextBrowser) {
   goal_->addItems({"Latency", "Throughput"});
-  engine_->addItems({"", "llama.cpp", "ik_llama.cpp", "flexgen", "accelerate", "deepspeed", "vllm"});
+  engine_->addItem(QString());
+  for (const std::string& name : engine_names()) engine_->addItem(QString::fromStdString(name));
   margin_->setPlaceholderText("default");
   target_->setPlaceholderText("tokens/s");
   auto* row = new QHBoxLayout;

@@ -2,11 +2,16 @@
 
 #include <bit>
 
+#include "base/text.hpp"
+
 namespace spillcast::planner {
 namespace {
 
 const EnginePlanning& planning_of(const Situation& situation) {
-  return *situation.engine().value().planning;
+  if (const EnginePlanning* planning = situation.engine().value().planning) return *planning;
+  const TypedName& name = situation.scenario.engine.name.value();
+  throw bad_input(name.where, "the settings of " + in_quotes(name.text) + " cannot be searched",
+                  "Predict it with settings of your own, or sweep them.");
 }
 
 }  // namespace

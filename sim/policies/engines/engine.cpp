@@ -2,10 +2,20 @@
 
 #include <cctype>
 
-#include "sim/policies/engines/llama_cpp/llama_cpp.hpp"
-#include "sim/policies/engines/pytorch.hpp"
+#include "base/text.hpp"
 
 namespace spillcast {
+
+// Each is defined in the folder of its name.
+Engine llama_cpp_engine();
+Engine ik_llama_cpp_engine();
+namespace pytorch {
+Engine flexgen();
+Engine accelerate();
+Engine deepspeed();
+Engine vllm();
+}  // namespace pytorch
+
 namespace {
 
 std::string letters_of(std::string_view name) {

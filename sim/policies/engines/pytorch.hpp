@@ -4,13 +4,8 @@
 #include "sim/policies/engines/engine.hpp"
 #include "sim/policies/pass_writer.hpp"
 
-/// The engines that are written on PyTorch, and what they have in common.
+/// What the engines that are written on PyTorch have in common.
 namespace spillcast::pytorch {
-
-Engine flexgen();
-Engine accelerate();
-Engine deepspeed();
-Engine vllm();
 
 // Preparing. A flag wins over the scenario's own key, with a warning where the two differ.
 

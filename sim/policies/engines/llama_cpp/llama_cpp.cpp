@@ -1,5 +1,3 @@
-#include "sim/policies/engines/llama_cpp/llama_cpp.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
