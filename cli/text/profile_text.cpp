@@ -153,15 +153,16 @@ std::string verdict(const TraceProfile& profile) {
 }
 
 /// Small findings would otherwise pass for the reason why such a trace is slow.
-std::string unexplained_host_text(const TraceProfile& profile, const Terminal& terminal) {
-  const Nanoseconds host = profile.critical_path[PathPart::host];
+std::string unexplained_idling_text(const TraceProfile& profile, const Terminal& terminal) {
+  Nanoseconds idle = profile.devices.empty() ? 0 : profile.span;
+  for (const DeviceProfile& device : profile.devices) idle = std::min(idle, device.idle);
   double saving_s = 0;
   for (const Finding& finding : profile.findings) saving_s += finding.saving_s;
-  if (profile.devices.empty() || host <= profile.span / 2 || saving_s > to_seconds(host) / 2) return {};
-  return wrapped(fmt::format("The host holds {} of the critical path, and no finding explains most of that. "
-                             "If the trace includes start-up, record it again after a few steps of warm-up.",
-                             percent(share_of(host, profile.span))),
-                 terminal.width);
+  if (idle <= profile.span / 2 || saving_s > to_seconds(idle) / 2) return {};
+  return wrapped(
+      "Most of the time is idle, and the findings explain little of that. If the trace includes start-up, "
+      "record it again after a few steps of warm-up.",
+      terminal.width);
 }
 
 }  // namespace
@@ -170,7 +171,7 @@ std::string profile_text(const TraceProfile& profile, const std::string& path, i
                          const Terminal& terminal) {
   const bool with_rank =
       !profile.devices.empty() && profile.devices.front().gpu.rank != profile.devices.back().gpu.rank;
-  std::string text = terminal.paint(Ink::bold, verdict(profile)) + '\n' + unexplained_host_text(profile, terminal);
+  std::string text = terminal.paint(Ink::bold, verdict(profile)) + '\n' + unexplained_idling_text(profile, terminal);
   const auto shown = std::min<std::ptrdiff_t>(std::ssize(profile.devices), std::max(top, 1));
   for (std::ptrdiff_t index = 0; index < shown; ++index)
     text += device_text(profile.devices[index], with_rank, terminal);

@@ -8,9 +8,11 @@ import struct
 
 from pages import ROOT, blocks_of
 
-SMALL_GPT2 = {"model_type": "gpt2", "n_embd": 64, "n_head": 4, "n_layer": 2, "vocab_size": 4096}
-QWEN3_30B = {
-    "block_count": 48,
+GPT2 = ROOT / "tests/data/oracles/gpt2"
+GPT2_VOCABULARY = 4096
+# Qwen3-30B-A3B, cut to four blocks.
+SMALL_QWEN = {
+    "block_count": 4,
     "context_length": 40960,
     "embedding_length": 2048,
     "feed_forward_length": 6144,
@@ -33,7 +35,9 @@ TEXTS = {
     "box.toml": 'format = "spillcast-profile"\nversion = 1\n',
     "job.toml": '[model]\nname = "opt-1.3b"\n',
     "scenario.toml": '[model]\nname = "opt-125m"\n',
-    "gpt2/config.json": json.dumps(SMALL_GPT2),
+    "gpt2/config.json": json.dumps(
+        json.loads((GPT2 / "config.json").read_text()) | {"vocab_size": GPT2_VOCABULARY}
+    ),
     "gemm.csv": "gpu,dtype,m,n,k,seconds\nt4,fp16,1024,1024,1024,1e-4\n",
     "attention.csv": "gpu,dtype,heads,kv_heads,head_dim,q_len,kv_len,seconds\nl4,fp16,8,8,64,512,512,1e-4\n",
 }
@@ -53,10 +57,25 @@ def gguf():
     def text(value):
         return struct.pack("<Q", len(value)) + value.encode()
 
-    counts = {f"qwen3moe.{key}": count for key, count in QWEN3_30B.items()} | {"general.file_type": 15}
+    counts = {f"qwen3moe.{key}": count for key, count in SMALL_QWEN.items()} | {"general.file_type": 15}
     head = struct.pack("<4sIQQ", b"GGUF", 3, 0, len(counts) + 1)
     family = text("general.architecture") + struct.pack("<I", 8) + text("qwen3moe")
     return head + family + b"".join(text(key) + struct.pack("<II", 4, count) for key, count in counts.items())
+
+
+def gpt2_weights():
+    """Zeros in the shapes of the tests' tiny GPT-2, with an embedding for each of the tokenizer's ids."""
+    stored = (GPT2 / "model.safetensors").read_bytes()
+    tensors = json.loads(stored[8 : 8 + int.from_bytes(stored[:8], "little")])
+    tensors.pop("__metadata__", None)
+    end = 0
+    for name, tensor in tensors.items():
+        if name.endswith("wte.weight"):
+            tensor["shape"][0] = GPT2_VOCABULARY
+        start, end = end, end + 4 * math.prod(tensor["shape"])
+        tensor.update(dtype="F32", data_offsets=[start, end])
+    header = json.dumps(tensors).encode()
+    return struct.pack("<Q", len(header)) + header + bytes(end)
 
 
 def npy(*shape):
@@ -74,6 +93,7 @@ def stock(folder, trace):
     files |= dict.fromkeys(("trace.json", "predicted.json", "measured.json"), trace.read_bytes())
     files |= dict.fromkeys(("x.npy", "test_x.npy"), npy(4, 3, 32, 32))
     files |= dict.fromkeys(("y.npy", "test_y.npy"), npy(4))
+    files["gpt2/model.safetensors"] = gpt2_weights()
     files["trace.json.gz"] = gzip.compress(trace.read_bytes())
     files["runs.jsonl"] = blocks_of("docs/accuracy.md", "json")[0].encode()
     files[".config/spillcast/gpus.csv"] = blocks_of("docs/extending.md", "csv")[0].encode()

@@ -29,11 +29,11 @@ def test_a_sweep_of_images_names_no_tokens(shell):
         assert "512" not in sweep["subject"]
 
 
-def test_profile_says_when_the_host_is_slow_for_no_known_reason(home, trace, shell):
-    assert "The host holds" not in said(shell("spillcast profile trace.json"))
+def test_profile_says_when_the_gpu_idles_for_no_known_reason(home, trace, shell):
+    assert "warm-up" not in said(shell("spillcast profile trace.json"))
     # The kernel is launched a second late, after 5 ms of work in all.
     recording = json.loads(trace.read_text())
     for event in recording["traceEvents"]:
         event["ts"] += 1e6 * (event["args"]["correlation"] == 2)
     (home / "late.json").write_text(json.dumps(recording))
-    assert "The host holds >99% of the critical path" in said(shell("spillcast profile late.json"))
+    assert "warm-up" in said(shell("spillcast profile late.json"))
