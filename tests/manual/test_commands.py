@@ -60,7 +60,8 @@ def try_out(command, shell):
     report = f"{command.line}\n{result.stdout}{result.stderr}"
     # This computer may be too small.
     assert result.returncode in ((0, 3) if "--here" in command.line else (command.status,)), report
-    assert misquoted_line(command.quoted, result.stdout) is None, report
+    misquoted = misquoted_line(command.quoted, result.stdout)
+    assert misquoted is None, f"The manual says: {misquoted}\n{report}"
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)])
