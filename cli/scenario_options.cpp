@@ -18,7 +18,8 @@ struct ShortFlag {
 };
 
 constexpr std::array<ShortFlag, 13> short_flags{{
-    {"--model", "model.name", "NAME", "A catalogue name, a folder, or a GGUF, safetensors, config.json or ONNX file"},
+    {"--model", "model.name", "NAME",
+     "A catalogue name, a folder, or a GGUF, safetensors, config.json or ONNX file"},
     {"--weights", "model.weights", "TYPE", "The weights' type, such as fp16, int4 or q4_k_m"},
     {"--layers", "model.layers", "N", "Keep only the model's first N layers"},
     {"--gpu", "machine.gpu", "NAME", "A catalogue name, or none"},

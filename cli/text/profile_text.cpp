@@ -171,7 +171,8 @@ std::string profile_text(const TraceProfile& profile, const std::string& path, i
                          const Terminal& terminal) {
   const bool with_rank =
       !profile.devices.empty() && profile.devices.front().gpu.rank != profile.devices.back().gpu.rank;
-  std::string text = terminal.paint(Ink::bold, verdict(profile)) + '\n' + unexplained_idling_text(profile, terminal);
+  std::string text =
+      terminal.paint(Ink::bold, verdict(profile)) + '\n' + unexplained_idling_text(profile, terminal);
   const auto shown = std::min<std::ptrdiff_t>(std::ssize(profile.devices), std::max(top, 1));
   for (std::ptrdiff_t index = 0; index < shown; ++index)
     text += device_text(profile.devices[index], with_rank, terminal);
