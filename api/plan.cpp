@@ -8,7 +8,6 @@
 #include "api/detail/plan_miss.hpp"
 #include "api/detail/plan_reasons.hpp"
 #include "api/detail/plan_request.hpp"
-#include "api/detail/plan_types.hpp"
 #include "api/detail/prediction_value.hpp"
 #include "api/detail/scenario_of.hpp"
 #include "sim/model/model_shelf.hpp"
@@ -141,10 +140,6 @@ PlanResult plan(const Question& question, const PlanOptions& options) {
     }
   }
   result.advice = machine_advice(situation, aims, models, outcome, options);
-  if (options.advise && !outcome.plans.empty()) {
-    const std::vector<Advice> types = type_advice(outcome.plans.front(), aims, models);
-    result.advice.insert(result.advice.end(), types.begin(), types.end());
-  }
   if (options.advise) {
     const std::vector<Advice> batches = batch_advice(situation, aims);
     result.advice.insert(result.advice.begin(), batches.begin(), batches.end());

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "api/detail/plan_types.hpp"
+#include "base/parallel.hpp"
 #include "sim/forecast/figures.hpp"
 #include "sim/planner/advice.hpp"
 
@@ -107,9 +110,24 @@ class Adviser {
         format_duration(decode->total.seconds / static_cast<double>(steps)));
   }
 
-  void upgrades() {
+  void changes(const planner::Aims& aims, ModelShelf& models) {
     report("Trying upgrades");
-    std::vector<planner::Gain> gains = planner::gains_of_upgrades(replanner_);
+    std::vector<planner::Gain> gains;
+    std::vector<Advice> types;
+    std::optional<planner::Turn> turn;
+    const std::array<std::function<void()>, 3> parts{[&] { gains = planner::gains_of_upgrades(replanner_); },
+                                                     [&] { types = type_advice(*best_, aims, models); },
+                                                     [&] { turn = planner::turn_of_bottleneck(*best_); }};
+    for_each_index(parts.size(), [&](std::size_t index) { parts.at(index)(); });
+    upgrades(gains);
+    bottleneck(turn);
+    lines_.insert(lines_.end(), types.begin(), types.end());
+  }
+
+  std::vector<Advice> take() { return std::move(lines_); }
+
+ private:
+  void upgrades(std::vector<planner::Gain>& gains) {
     std::ranges::stable_sort(gains, {}, [](const planner::Gain& gain) { return gain.pace.cost; });
     for (const auto& [upgrade, pace] : gains) {
       Advice& line = add(upgrade.subject, pace, {&upgrade, 1});
@@ -123,8 +141,7 @@ class Adviser {
     }
   }
 
-  void bottleneck() {
-    const std::optional<planner::Turn> turn = planner::turn_of_bottleneck(*best_);
+  void bottleneck(const std::optional<planner::Turn>& turn) {
     if (!turn) return;
     const double cost = turn->pace.cost;
     const std::optional<double> rate = rate_of(turn->machine, turn->from);
@@ -138,9 +155,6 @@ class Adviser {
         "This plan's limit is {}. {}, at {}.", part_name(turn->from), outcome, yield_.text_at(cost));
   }
 
-  std::vector<Advice> take() { return std::move(lines_); }
-
- private:
   void report(const char* stage) const {
     if (progress_ && !progress_(1, stage))
       throw Error(ErrorKind::cancelled, "", "the search was stopped", "");
@@ -182,8 +196,7 @@ std::vector<Advice> machine_advice(const Situation& situation, const planner::Ai
   if (best == nullptr && situation.scenario.engine.name) adviser.fit();
   if (best == nullptr || !options.advise) return adviser.take();
   if (!options.target && options.goal == Goal::latency) adviser.practicality();
-  adviser.upgrades();
-  adviser.bottleneck();
+  adviser.changes(aims, models);
   return adviser.take();
 }
 

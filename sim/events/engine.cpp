@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "sim/events/activities.hpp"
 #include "sim/events/event_queue.hpp"
@@ -7,6 +8,8 @@
 namespace spillcast {
 namespace {
 
+/// Only activities that share resources pass through the queue. Any other is given its times as soon as those
+/// before it have theirs, however far ahead of the clock that is.
 class Engine {
  public:
   explicit Engine(const ActivityGraph& graph)
@@ -23,10 +26,10 @@ class Engine {
       const EventQueue::Event event = queue_.next();
       queue_.pop();
       now_ = event.time;
-      if (running_[event.running].stage == Stage::latency) {
-        begin_work(event.activity, event.running);
-      } else {
+      if (running_[event.running].working) {
         finish(event.activity, event.running);
+      } else {
+        begin_work(event.activity, event.running);
       }
     }
     return std::move(times_);
@@ -35,10 +38,8 @@ class Engine {
  private:
   static constexpr double not_ended = -1;
 
-  enum class Stage : std::uint8_t { latency, shared_work, fixed_time };
-
   struct Running {
-    Stage stage = Stage::latency;
+    bool working = false;
     double rate = 0;
     /// The amount that was left at time `since`.
     double left = 0;
@@ -75,33 +76,35 @@ class Engine {
 
   void start(ActivityId id) {
     const Activity& activity = graph_.activity(id);
+    const double ready = times_[id].start + activity.latency;
+    if (activity.amount == 0 || graph_.demands(id).empty())
+      return set_end(id, ready + activity.amount / activity.max_rate);
     const RunningId running = take_running_id();
-    if (activity.amount == 0 || graph_.demands(id).empty()) {
-      running_[running].stage = Stage::fixed_time;
-      queue_.push({now_ + activity.latency + activity.amount / activity.max_rate, id, running});
-    } else if (activity.latency > 0) {
-      running_[running].stage = Stage::latency;
-      queue_.push({now_ + activity.latency, id, running});
-    } else {
-      begin_work(id, running);
-    }
+    if (ready <= now_) return begin_work(id, running);
+    running_[running].working = false;
+    queue_.push({ready, id, running});
+  }
+
+  void set_end(ActivityId id, double end) {
+    times_[id].end = end;
+    if (waits_[id].first_waiter != no_activity) to_wake_.push_back(waits_[id].first_waiter);
   }
 
   void begin_work(ActivityId id, RunningId running) {
     const Activity& activity = graph_.activity(id);
     const double rate = share_.join(running, graph_.demands(id), activity.max_rate);
-    running_[running] = {Stage::shared_work, rate, activity.amount, now_};
+    running_[running] = {true, rate, activity.amount, now_};
     queue_.push({now_ + activity.amount / rate, id, running});
   }
 
   void finish(ActivityId id, RunningId running) {
-    if (running_[running].stage == Stage::shared_work) share_.leave(running);
+    share_.leave(running);
     free_ids_.push_back(running);
-    times_[id].end = now_;
-    for (ActivityId waiter = waits_[id].first_waiter; waiter != no_activity;) {
-      const ActivityId next = waits_[waiter].next_waiter;
-      start_or_wait(waiter);
-      waiter = next;
+    set_end(id, now_);
+    while (!to_wake_.empty()) {
+      ActivityId waiter = to_wake_.back();
+      to_wake_.pop_back();
+      while (waiter != no_activity) start_or_wait(std::exchange(waiter, waits_[waiter].next_waiter));
     }
   }
 
@@ -134,6 +137,8 @@ class Engine {
   std::vector<Wait> waits_;
   std::vector<Running> running_;
   std::vector<RunningId> free_ids_;
+  /// The heads of the lists of waiters whose predecessor now has an end.
+  std::vector<ActivityId> to_wake_;
   double now_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/parallel.hpp"
 #include "sim/events/phase_run.hpp"
 #include "sim/schedule/footprint.hpp"
 #include "sim/schedule/ranks.hpp"
@@ -132,11 +133,17 @@ PhaseTiming simulate_phase(const Schedule& schedule, const Machine& machine, std
 }  // namespace
 
 std::vector<PhaseTiming> simulate(const Schedule& schedule, const Machine& machine) {
-  std::vector<PhaseTiming> timings;
-  timings.reserve(schedule.phases.size());
-  for (std::int32_t index = 0; index < std::ssize(schedule.phases); ++index) {
-    Account& total = timings.emplace_back(simulate_phase(schedule, machine, index)).total;
+  constexpr std::size_t steps_worth_a_thread = 10'000;
+  std::vector<PhaseTiming> timings(schedule.phases.size());
+  const auto time_phase = [&](std::size_t index) {
+    timings[index] = simulate_phase(schedule, machine, static_cast<std::int32_t>(index));
+    Account& total = timings[index].total;
     total.add(Account(total), static_cast<double>(schedule.execution.rounds - 1));
+  };
+  if (!timings.empty() && schedule.phases.front().steps.size() >= steps_worth_a_thread) {
+    for_each_index(timings.size(), time_phase);
+  } else {
+    for (std::size_t index = 0; index < timings.size(); ++index) time_phase(index);
   }
   return timings;
 }

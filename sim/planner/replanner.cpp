@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/schedule/ranks.hpp"
+
 namespace spillcast::planner {
 namespace {
 
@@ -28,6 +30,23 @@ std::optional<Pace> if_possible(const std::function<std::optional<Pace>()>& work
     if (error.kind() != ErrorKind::bad_input) throw;
     return {};
   }
+}
+
+/// Each phase takes at least as long as the busiest of the parts that the upgrade leaves alone.
+double least_seconds(const Forecast& forecast, const Upgrade& upgrade) {
+  const auto speeds = [&](Resource part) { return std::ranges::count(upgrade.speeds, part) > 0; };
+  double seconds = 0;
+  for (const PhaseTiming& timing : forecast.timings) {
+    ResourceSeconds busy = timing.total.busy;
+    if (stages_in(forecast.schedule) == 1) busy[Resource::gpu_compute] += busy[Resource::gpu_memory];
+    for (const Resource part : upgrade.speeds) busy[part] = 0;
+    // These follow from other parts: a new card may use its slot better.
+    busy[Resource::launch] = 0;
+    if (speeds(Resource::gpu_compute)) busy[Resource::link] = 0;
+    if (speeds(Resource::ram)) busy[Resource::cpu_compute] = 0;
+    seconds += std::min(timing.total.seconds, std::ranges::max(busy.values));
+  }
+  return seconds;
 }
 
 }  // namespace
@@ -74,13 +93,14 @@ std::optional<Pace> Replanner::with_all(std::span<const Upgrade> upgrades) const
 }
 
 /// More room does nothing for a schedule that is already written, and neither does a part that it leaves
-/// idle.
+/// idle. A long one is not simulated again for a gain that must be under 1%.
 Pace Replanner::unchanged_plan(const Upgrade& upgrade, const Situation& trial) const {
   const Found& best = outcome_.plans.front();
   const Account before = best.forecast.total();
   const bool matters =
       std::ranges::any_of(upgrade.speeds, [&](Resource part) { return before.busy[part] > 0; });
-  return matters ? pace_on(trial.machine(), best) : Pace{best.cost, before};
+  const bool hopeless = tightness_ && 1.01 * least_seconds(best.forecast, upgrade) > before.seconds;
+  return matters && !hopeless ? pace_on(trial.machine(), best) : Pace{best.cost, before};
 }
 
 /// Where simulations are dear, it keeps the kinds that did best, and their points that promise a real gain.
