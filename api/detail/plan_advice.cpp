@@ -129,10 +129,12 @@ class Adviser {
  private:
   void upgrades(std::vector<planner::Gain>& gains) {
     std::ranges::stable_sort(gains, {}, [](const planner::Gain& gain) { return gain.pace.cost; });
-    for (const auto& [upgrade, pace] : gains) {
+    for (auto& [upgrade, pace] : gains) {
+      const double speedup = best_->cost / pace.cost;
+      if (speedup < least_speedup && upgrade.subject == "ram_speed" && bottleneck_of(pace.account) == Resource::ram)
+        upgrade.description += ", which is more than this CPU can read";
       Advice& line = add(upgrade.subject, pace, {&upgrade, 1});
       line.change = upgrade.description;
-      const double speedup = best_->cost / pace.cost;
       line.sentence = speedup < least_speedup
                           ? fmt::format("Nothing would be gained from {}.", upgrade.description)
                           : fmt::format("With {}, it would be {} times as fast ({}), and limited by {}.",

@@ -6,6 +6,7 @@
 
 #include "base/parallel.hpp"
 #include "sim/forecast/figures.hpp"
+#include "sim/planner/kept_keys.hpp"
 #include "sim/planner/planner.hpp"
 
 namespace spillcast {
@@ -17,10 +18,21 @@ double weight_bytes(const Situation& situation) {
   return bytes;
 }
 
-std::optional<planner::Found> plan_with(const char* type, const Situation& now, planner::Aims aims,
+/// The best plan so far is tried first, as the scenario's own, unless that would use up a short search.
+planner::Outcome short_search(const Situation& smaller, const Schedule& best, const planner::Aims& aims,
+                              ModelShelf& models) {
+  const planner::Effort effort{.alternatives = false, .steps = 40'000};
+  if (!smaller.scenario.engine.name && std::ssize(best.phases.back().steps) > effort.steps / 8) {
+    const planner::Space space = planner::space_for(planner::cleared_of_plan(smaller, aims), aims, models);
+    if (space.kinds.front().bound) return planner::search(space, effort);
+  }
+  return planner::find_plans(smaller, aims, models, effort);
+}
+
+std::optional<planner::Found> plan_with(const char* type, const planner::Found& best, planner::Aims aims,
                                         ModelShelf& models) {
   constexpr double much_smaller = 0.85;
-  constexpr std::int64_t steps = 40'000;
+  const Situation& now = best.situation;
   Scenario scenario = now.scenario;
   scenario.model.weights = TypedName{type, "model.weights"};
   scenario.model.weights_size.reset();
@@ -29,8 +41,7 @@ std::optional<planner::Found> plan_with(const char* type, const Situation& now, 
     const Situation smaller = situation_of(std::move(scenario), models);
     if (weight_bytes(smaller) > much_smaller * weight_bytes(now)) return {};
     aims.margin = planner::margin_of(now, aims);
-    planner::Outcome outcome = planner::find_plans(
-        smaller, aims, models, {.alternatives = false, .all_cores = false, .steps = steps});
+    planner::Outcome outcome = short_search(smaller, best.forecast.schedule, aims, models);
     if (outcome.plans.empty()) return {};
     return std::move(outcome.plans.front());
   } catch (const Error& error) {
@@ -70,7 +81,7 @@ std::vector<Advice> type_advice(const planner::Found& best, const planner::Aims&
       gguf ? std::vector{"q8_0", "q4_k_m", "q3_k_m"} : std::vector{"int8", "int4"};
   std::vector<std::optional<planner::Found>> plans(types.size());
   for_each_index(types.size(), [&](std::size_t index) {
-    plans[index] = plan_with(types[index], best.situation, aims, models);
+    plans[index] = plan_with(types[index], best, aims, models);
   });
   std::vector<Advice> lines;
   for (std::size_t index = 0; index < types.size() && lines.size() < 2; ++index) {

@@ -105,11 +105,17 @@ class Placements {
     return batch.slices() * std::ssize(base_.model->graph.operations) > 2000;
   }
   bool has_link() const { return bound_.room().first == Tier::gpu; }
+  /// Much of the grid for throughput does, and this is cheaper than placing it.
+  bool outgrows_all_tiers(const Batch& batch) const {
+    const ByTier<double>& usable = bound_.room().usable;
+    return sizes().dense + sizes().experts + sizes().caches * static_cast<double>(batch.sequences) >
+           usable[Tier::gpu] + usable[Tier::ram] + usable[Tier::disk];
+  }
 
   /// Empty where another point gives the same plan, or a faster one for certain.
   std::optional<Candidate> candidate(const Style& style, const Point& point) const {
     const std::optional<Batch> batch = batches_.at(point);
-    if (!batch || (point[hidden_knob] > 0 && batch->slices() == 1)) return {};
+    if (!batch || outgrows_all_tiers(*batch) || (point[hidden_knob] > 0 && batch->slices() == 1)) return {};
     Plan plan = style.plan;
     if (batch->slices() > 1) plan.slice = batch->slice_size;
     if (point[hidden_knob] > 0)

@@ -172,7 +172,9 @@ class Search {
   bool simulate(const std::vector<Pick>& picks) {
     std::vector<Trial> trials(picks.size());
     for_each(picks.size(), [&](std::size_t index) {
-      trials[index] = try_point(space_.kinds[picks[index].kind], picks[index].point, space_.margin);
+      const auto& [kind, point] = picks[index];
+      const std::optional<Found>& best = kinds_[kind].best;
+      trials[index] = try_point(space_.kinds[kind], point, space_.margin, best ? &best->point : nullptr);
     });
     for (std::size_t index = 0; index < picks.size(); ++index) {
       KindState& state = kinds_[picks[index].kind];

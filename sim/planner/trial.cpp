@@ -1,6 +1,7 @@
 #include "sim/planner/trial.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -39,34 +40,55 @@ bool point_fits(const Kind& kind, const Point& point, Bytes margin, std::int64_t
   });
 }
 
-/// The lowest values may not fit either, as they crowd a slower memory, so it looks down from the top.
-void raise(Point& point, std::size_t knob, std::int64_t values, const std::function<bool()>& fits) {
-  const auto fits_at = [&](std::int64_t value) {
-    point[knob] = value;
-    return fits();
-  };
-  if (fits_at(values - 1)) return;
-  std::int64_t fitting = 0;
-  std::int64_t failing = values - 1;
-  if (!fits_at(0)) {
-    const std::int64_t stride = ceil_div(values, 8);
-    for (fitting = failing - stride; fitting > 0 && !fits_at(fitting); fitting -= stride) failing = fitting;
-    if (fitting <= 0) failing = fitting = 0;
+/// A value that fits, and a higher one that does not.
+using Bracket = std::pair<std::int64_t, std::int64_t>;
+using FitsAt = std::function<bool(std::int64_t)>;
+
+/// Like plans fill alike, so it looks ever further from `guess`. Empty if nothing below that fits.
+std::optional<Bracket> bracket_near(std::int64_t guess, std::int64_t failing, const FitsAt& fits_at) {
+  if (guess >= failing) return {};
+  if (fits_at(guess)) {
+    std::int64_t stride = 1;
+    for (; guess + stride < failing && fits_at(guess + stride); stride *= 2) guess += stride;
+    return Bracket{guess, std::min(guess + stride, failing)};
   }
+  for (std::int64_t stride = 1; stride <= guess; guess -= stride, stride *= 2) {
+    if (fits_at(guess - stride)) return Bracket{guess - stride, guess};
+  }
+  return {};
+}
+
+/// The lowest values may not fit either, as they crowd a slower memory, so it looks down from the top.
+Bracket bracket_below(std::int64_t failing, const FitsAt& fits_at) {
+  if (fits_at(0)) return {0, failing};
+  const std::int64_t stride = ceil_div(failing + 1, 8);
+  std::int64_t fitting = failing - stride;
+  for (; fitting > 0 && !fits_at(fitting); fitting -= stride) failing = fitting;
+  return fitting > 0 ? Bracket{fitting, failing} : Bracket{};
+}
+
+std::int64_t highest_that_fits(std::int64_t top, std::int64_t guess, const FitsAt& fits_at) {
+  if (fits_at(top)) return top;
+  const std::optional<Bracket> near = bracket_near(guess, top, fits_at);
+  auto [fitting, failing] = near ? *near : bracket_below(top, fits_at);
   while (failing - fitting > 1) {
     const std::int64_t middle = fitting + (failing - fitting) / 2;
     (fits_at(middle) ? fitting : failing) = middle;
   }
-  point[knob] = fitting;
+  return fitting;
 }
 
 }  // namespace
 
-Trial try_point(const Kind& kind, Point point, Bytes margin) {
+Trial try_point(const Kind& kind, Point point, Bytes margin, const Point* like) {
   Trial trial{.steps = overhead_steps};
   for (std::size_t knob = 0; knob < point.size(); ++knob) {
     if (!kind.knobs[knob].fills) continue;
-    raise(point, knob, kind.knobs[knob].values, [&] { return point_fits(kind, point, margin, trial.steps); });
+    const std::int64_t top = kind.knobs[knob].values - 1;
+    point[knob] = highest_that_fits(top, like != nullptr ? (*like)[knob] : top, [&](std::int64_t value) {
+      point[knob] = value;
+      return point_fits(kind, point, margin, trial.steps);
+    });
   }
   makes_sense([&] {
     std::optional<Situation> situation = kind.situation(point);

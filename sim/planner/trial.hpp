@@ -13,6 +13,7 @@ struct Trial {
 };
 
 /// Raises the filling knobs of `point` first.
-Trial try_point(const Kind& kind, Point point, Bytes margin);
+/// `like`, if given, is a filled point of the same kind, near which the filling starts.
+Trial try_point(const Kind& kind, Point point, Bytes margin, const Point* like = nullptr);
 
 }  // namespace spillcast::planner

@@ -68,8 +68,12 @@ class PassWriter final : public Pass {
     std::vector<Piece> pieces;
     pieces.reserve(graph_.operations.size());
     for (std::int32_t index = 0; index < std::ssize(graph_.operations); ++index) {
-      const std::vector<Tile> tiles =
-          hooks_ != nullptr ? std::vector<Tile>(1) : tiling.tiles(graph_.operations[index]);
+      const Operation& operation = graph_.operations[index];
+      if (hooks_ != nullptr || operation.kind != OperationKind::matmul) {
+        pieces.push_back({index, {}, true});
+        continue;
+      }
+      const std::vector<Tile> tiles = tiling.tiles(operation);
       for (const Tile& tile : tiles) pieces.push_back({index, tile, &tile == &tiles.back()});
     }
     return pieces;

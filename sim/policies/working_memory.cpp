@@ -7,8 +7,8 @@
 namespace spillcast {
 namespace {
 
-Bytes peak_activations(const Graph& graph, const Workload& work, const Loop& loop, Layers layers) {
-  const std::vector<std::int32_t> last_use = last_uses(graph);
+Bytes peak_activations(const Graph& graph, const Workload& work, const Loop& loop, Layers layers,
+ const std::vector<std::int32_t>& last_use) {
   std::vector<Bytes> freed_after(graph.operations.size());
   Bytes live = 0;
   Bytes peak = 0;
@@ -38,8 +38,12 @@ WorkingMemory::WorkingMemory(const Graph& graph, const Workload& work, Tier firs
       streams_to_gpu_(streams_to_gpu),
       passed_states_((layers.first > 0 ? 1 : 0) + (layers.has(graph.blocks + 1) ? 0 : 1)),
       hidden_(home_bytes(hidden_bytes(graph, work.batch.slice_size, work.most_tokens()))) {
-  for (const Loop& loop : work.loops)
-    scratch_ = std::max(scratch_, peak_activations(graph, work, loop, layers));
+  const std::vector<std::int32_t> last_use = last_uses(graph);
+  // Without a table of scores, only the number of tokens matters.
+  for (const Loop& loop : work.loops) {
+    if (work.plain_attention || loop.tokens == work.most_tokens())
+      scratch_ = std::max(scratch_, peak_activations(graph, work, loop, layers, last_use));
+  }
   const Tiling tiling(graph);
   for (const Operation& operation : graph.operations) {
     if (!layers.has(operation.layer)) continue;

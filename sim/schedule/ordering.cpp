@@ -26,8 +26,7 @@ void HappensBefore::wait_for(Turn earlier) {
 }
 
 std::span<AccessHistory::Stretch> AccessHistory::cover(Bytes start, Bytes end) {
-  const auto cut_at = [&](Bytes at) {
-    auto stretch = std::ranges::upper_bound(stretches_, at, {}, &Stretch::end);
+  const auto cut_at = [&](Bytes at, std::vector<Stretch>::iterator stretch) {
     if (stretch->start < at) {
       stretch = stretches_.insert(stretch, *stretch);
       stretch->end = at;
@@ -35,16 +34,18 @@ std::span<AccessHistory::Stretch> AccessHistory::cover(Bytes start, Bytes end) {
     }
     return stretch - stretches_.begin();
   };
-  const auto first = cut_at(start);
-  const auto last = cut_at(end);
+  const auto first = cut_at(start, std::ranges::upper_bound(stretches_, start, {}, &Stretch::end));
+  // The caller visits each of them anyway, so a walk is cheaper than a second bisection.
+  const auto last = cut_at(end, std::find_if(stretches_.begin() + first, stretches_.end(),
+                                             [&](const Stretch& stretch) { return stretch.end > end; }));
   return {stretches_.begin() + first, stretches_.begin() + last};
 }
 
 void AccessHistory::read(Bytes start, Bytes end, Turn turn, StreamId stream, std::vector<Turn>& conflicts) {
   for (Stretch& stretch : cover(start, end)) {
     if (stretch.writer >= 0) conflicts.push_back(stretch.writer);
-    std::erase_if(stretch.readers, [&](const Reader& reader) { return reader.stream == stream; });
-    stretch.readers.push_back({stream, turn});
+    const auto known = std::ranges::find(stretch.readers, stream, &Reader::stream);
+    (known == stretch.readers.end() ? stretch.readers.emplace_back() : *known) = {stream, turn};
   }
 }
 
@@ -97,7 +98,7 @@ const std::vector<Turn>& Hazards::visit(const Step& step, Turn turn) {
     if (auto& history = histories_[range.buffer])
       history->write(range.offset, end_of(range), turn, conflicts_);
   }
-  std::ranges::sort(conflicts_, std::greater{});
+  if (conflicts_.size() > 1) std::ranges::sort(conflicts_, std::greater{});
   return conflicts_;
 }
 

@@ -1,13 +1,15 @@
 #include "sim/schedule/schedule.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 namespace spillcast {
 
 void Phase::add(Step step, std::span<const Range> reads, std::span<const Range> writes) {
   step.first_range = static_cast<std::uint32_t>(ranges.size());
   step.read_count = static_cast<std::uint8_t>(reads.size());
   step.write_count = static_cast<std::uint8_t>(writes.size());
-  ranges.insert(ranges.end(), reads.begin(), reads.end());
-  ranges.insert(ranges.end(), writes.begin(), writes.end());
+  for (const std::span<const Range> some : {reads, writes}) std::ranges::copy(some, std::back_inserter(ranges));
   steps.push_back(std::move(step));
 }
 
