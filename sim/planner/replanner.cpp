@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/planner/ceiling.hpp"
 #include "sim/schedule/ranks.hpp"
 
 namespace spillcast::planner {
@@ -104,23 +105,18 @@ Pace Replanner::unchanged_plan(const Upgrade& upgrade, const Situation& trial) c
 }
 
 /// Where simulations are dear, it keeps the kinds that did best, and their points that promise a real gain.
-void Replanner::narrow(Space& space, double to_beat) const {
+/// More RAM can make a winner of any kind that computes there.
+void Replanner::narrow(Space& space, const Upgrade& upgrade, double to_beat) const {
   constexpr std::size_t most_kinds = 2;
   constexpr double real_gain = 1.03;
   const std::span leaders = std::span(outcome_.plans).first(std::min(most_kinds, outcome_.plans.size()));
   const auto trails = [&](const Kind& kind) {
+    if (kind.bound && upgrade.subject == "ram_size") return false;
     return std::ranges::find(leaders, kind.name, &Found::source) == leaders.end();
   };
   const bool dear = tightness_ || base_.scenario.job.kind == JobKind::train;
   if (dear && !std::ranges::all_of(space.kinds, trails)) std::erase_if(space.kinds, trails);
-  const double ceiling = tightness_ ? to_beat * *tightness_ / real_gain : to_beat;
-  for (Kind& kind : space.kinds) {
-    if (!kind.bound) continue;
-    kind.bound = [bound = std::move(kind.bound), ceiling](const Point& point) {
-      const double least = bound(point);
-      return least < ceiling ? least : HUGE_VAL;
-    };
-  }
+  rule_out_from(tightness_ ? to_beat * *tightness_ / real_gain : to_beat, space);
 }
 
 std::optional<Pace> Replanner::with_one(const Upgrade& upgrade) const {
@@ -128,7 +124,7 @@ std::optional<Pace> Replanner::with_one(const Upgrade& upgrade) const {
     const Situation trial = upgraded(base_, {&upgrade, 1});
     const Pace kept = unchanged_plan(upgrade, trial);
     Space space = warm_space(trial);
-    narrow(space, kept.cost);
+    narrow(space, upgrade, kept.cost);
     const std::int64_t steps = tightness_                                  ? 1
                                : trial.scenario.job.kind == JobKind::train ? short_search_steps / 4
                                                                            : short_search_steps;

@@ -31,7 +31,7 @@ class Replanner {
  private:
   Space warm_space(const Situation& trial) const;
   Pace unchanged_plan(const Upgrade& upgrade, const Situation& trial) const;
-  void narrow(Space& space, double to_beat) const;
+  void narrow(Space& space, const Upgrade& upgrade, double to_beat) const;
 
   Situation base_;
   Aims aims_;

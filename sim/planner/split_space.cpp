@@ -95,20 +95,33 @@ Kind kind_for(const Situation& base, const std::vector<Turns>& knobs, bool throu
   return kind;
 }
 
+std::vector<std::optional<GpuSplit>> splits_for(const Situation& base, const Aims& aims) {
+  if (base.machine().gpus.size() <= 1 || aims.keeps("plan.split")) return {base.scenario.plan.split};
+  return {GpuSplit::layers, GpuSplit::tensor, GpuSplit::data};
+}
+
 }  // namespace
 
 Space split_space(const Situation& situation, const Aims& aims) {
   Situation base = cleared_of_plan(situation, aims);
   const std::vector<Turns> knobs = knobs_for(situation, aims);
-  std::vector splits{base.scenario.plan.split};
-  if (situation.machine().gpus.size() > 1 && !aims.keeps("plan.split"))
-    splits = {GpuSplit::layers, GpuSplit::tensor, GpuSplit::data};
   Space space;
-  for (const std::optional<GpuSplit>& split : splits) {
+  for (const std::optional<GpuSplit>& split : splits_for(base, aims)) {
     base.scenario.plan.split = split;
     space.kinds.push_back(kind_for(base, knobs, aims.throughput));
   }
   if (std::optional<Kind> own = own_plan(situation, aims)) space.kinds.push_back(std::move(*own));
+  return space;
+}
+
+Space split_space(const Situation& situation, const Aims& aims, const Scenario& one_gpu) {
+  const Situation base = cleared_of_plan(situation, aims);
+  Plan plan = one_gpu.plan;
+  Space space;
+  for (const std::optional<GpuSplit>& split : splits_for(base, aims)) {
+    plan.split = split;
+    space.kinds.push_back(single_plan(name_for(plan), with_plan(base, plan, one_gpu.job.batch)));
+  }
   return space;
 }
 
