@@ -1,6 +1,7 @@
 #include "sim/planner/advice.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/parallel.hpp"
 #include "sim/forecast/figures.hpp"
@@ -19,13 +20,29 @@ double lead_of(const Account& account, Resource bottleneck) {
   return account.critical[bottleneck] / std::max(next, 1e-12);
 }
 
+Turn sped_up(const Found& plan, Resource part, double factor) {
+  Turn turn{part, factor, plan.situation.machine()};
+  scale_rate(turn.machine, part, factor);
+  turn.pace = pace_on(turn.machine, plan);
+  return turn;
+}
+
+/// Whether another resource has not only taken over, but is well ahead.
+bool overshoots(const Turn& turn) {
+  const Account& account = turn.pace.account;
+  return account.critical[bottleneck_of(account)] > 1.5 * account.critical[turn.from];
+}
+
 }  // namespace
 
 std::vector<Gain> gains_of_upgrades(const Replanner& replanner) {
   std::vector<Upgrade> upgrades = single_upgrades(replanner.situation());
   std::vector<std::optional<Pace>> paces(upgrades.size());
-  for_each_index(upgrades.size(),
-                 [&](std::size_t index) { paces[index] = replanner.with_one(upgrades[index]); });
+  // More cards come last and take longest, so they are begun first.
+  for_each_index(upgrades.size(), [&](std::size_t begun) {
+    const std::size_t index = upgrades.size() - 1 - begun;
+    paces[index] = replanner.with_one(upgrades[index]);
+  });
   std::vector<Gain> gains;
   for (std::size_t index = 0; index < paces.size(); ++index) {
     if (const std::optional<Pace>& pace = paces[index]) gains.push_back({std::move(upgrades[index]), *pace});
@@ -40,13 +57,22 @@ std::optional<Turn> turn_of_bottleneck(const Found& plan) {
   if (turn.from == Resource::launch) return {};
   // Each step goes just past where the shares say that the two meet, and at least a little further.
   double least_step = 1.1;
+  double still_limits = 1;
   while (bottleneck_of(turn.pace.account) == turn.from && turn.factor < largest_factor) {
     const double step = std::max(least_step, 1.05 * lead_of(turn.pace.account, turn.from));
     least_step *= least_step;
-    turn.factor = std::min(largest_factor, turn.factor * step);
-    turn.machine = plan.situation.machine();
-    scale_rate(turn.machine, turn.from, turn.factor);
-    turn.pace = pace_on(turn.machine, plan);
+    still_limits = turn.factor;
+    turn = sped_up(plan, turn.from, std::min(largest_factor, turn.factor * step));
+  }
+  // A kernel's memory traffic hides its arithmetic from the shares, so a step may have gone far too far.
+  const bool hides = turn.from == Resource::ram || turn.from == Resource::gpu_memory;
+  while (hides && overshoots(turn) && turn.factor > 1.15 * still_limits) {
+    Turn between = sped_up(plan, turn.from, std::sqrt(still_limits * turn.factor));
+    if (bottleneck_of(between.pace.account) == turn.from) {
+      still_limits = between.factor;
+    } else {
+      turn = std::move(between);
+    }
   }
   return turn;
 }

@@ -157,7 +157,7 @@ void add_card_upgrades(const Situation& situation, Ladder& all) {
       continue;
     }
     Upgrade& upgrade = all.emplace_back(cards_of(gpu, std::max(count, 1), situation));
-    upgrade.description = (cards.empty() ? "a GPU, " : "another card, ") + upgrade.description;
+    upgrade.description = (cards.empty() ? "a GPU, " : count == 1 ? "another card, " : "other cards, ") + upgrade.description;
     break;
   }
   if (count == 0 || count == max_gpus || !spec.more_gpus.empty() || !spec.more_pcie.empty()) return;
