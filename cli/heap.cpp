@@ -15,7 +15,8 @@ void prepare_short_lived_heap() {
 #ifdef __GLIBC__
   constexpr Bytes huge_page = 2 * mib;
   constexpr Bytes heap = 512 * mib;
-  // What is freed is kept for the next schedule. A thread's own heap holds 64 MiB, and is kept only if padded.
+  // What is freed is kept for the next schedule. A thread's own heap holds 64 MiB, and is kept only if
+  // padded.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, 2 * heap);
   mallopt(M_TOP_PAD, 64 * mib);

@@ -131,7 +131,8 @@ class Adviser {
     std::ranges::stable_sort(gains, {}, [](const planner::Gain& gain) { return gain.pace.cost; });
     for (auto& [upgrade, pace] : gains) {
       const double speedup = best_->cost / pace.cost;
-      if (speedup < least_speedup && upgrade.subject == "ram_speed" && bottleneck_of(pace.account) == Resource::ram)
+      if (speedup < least_speedup && upgrade.subject == "ram_speed" &&
+          bottleneck_of(pace.account) == Resource::ram)
         upgrade.description += ", which is more than this CPU can read";
       Advice& line = add(upgrade.subject, pace, {&upgrade, 1});
       line.change = upgrade.description;

@@ -80,9 +80,8 @@ std::vector<Advice> type_advice(const planner::Found& best, const planner::Aims&
   const std::vector<const char*> types =
       gguf ? std::vector{"q8_0", "q4_k_m", "q3_k_m"} : std::vector{"int8", "int4"};
   std::vector<std::optional<planner::Found>> plans(types.size());
-  for_each_index(types.size(), [&](std::size_t index) {
-    plans[index] = plan_with(types[index], best, aims, models);
-  });
+  for_each_index(types.size(),
+                 [&](std::size_t index) { plans[index] = plan_with(types[index], best, aims, models); });
   std::vector<Advice> lines;
   for (std::size_t index = 0; index < types.size() && lines.size() < 2; ++index) {
     if (const std::optional<planner::Found>& plan = plans[index])

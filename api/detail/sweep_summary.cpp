@@ -96,6 +96,30 @@ void rank_machines(Sweep& sweep) {
   if (some_lack_a_price) sweep.warnings.emplace_back("a machine with no machine.price is not ranked");
 }
 
+/// A host that is left to its defaults grows with its RAM, which would pass for a gain from the RAM's size.
+void warn_of_changing_host(Sweep& sweep) {
+  const auto varies_host = [](const Variation& variation) {
+    const std::string& key = variation.key;
+    return key == "machine" || key.starts_with("machine.ram_") || key.starts_with("machine.cpu");
+  };
+  if (std::ranges::count(sweep.vary, "machine.ram", &Variation::key) == 0 ||
+      std::ranges::any_of(sweep.vary, varies_host))
+    return;
+  for (const std::string_view key : {"(machine.ram_kind).", "(machine.cpu_cores)."}) {
+    std::set<std::string_view> defaults;
+    for (const SweepPoint& point : sweep.points) {
+      for (const std::string& sentence : point.prediction.assumptions) {
+        if (sentence.ends_with(key)) defaults.insert(sentence);
+      }
+    }
+    if (defaults.size() <= 1) continue;
+    sweep.warnings.emplace_back(
+        "the default CPU and RAM speed change with machine.ram. To compare sizes alone, set machine.cpu, "
+        "machine.ram_kind and machine.ram_channels");
+    return;
+  }
+}
+
 void gather_warnings(Sweep& sweep) {
   std::set<std::string_view> seen;
   for (const SweepPoint& point : sweep.points) {
@@ -125,6 +149,7 @@ void summarise(Sweep& sweep) {
       point.speed_per_price = speed_of(point, sweep.speed) / *point.price;
   }
   rank_machines(sweep);
+  warn_of_changing_host(sweep);
   gather_warnings(sweep);
 }
 

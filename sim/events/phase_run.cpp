@@ -49,8 +49,8 @@ struct Issuer {
 
 class PhaseSimulation {
  public:
-  PhaseSimulation(const Schedule& schedule, const Machine& machine, std::int32_t phase, std::size_t iterations,
-                  std::size_t recorded)
+  PhaseSimulation(const Schedule& schedule, const Machine& machine, std::int32_t phase,
+                  std::size_t iterations, std::size_t recorded)
       : schedule_(schedule),
         machine_(machine),
         phase_index_(phase),
@@ -126,7 +126,8 @@ class PhaseSimulation {
       const Priced whole = book.price(part, stream);
       prices_.push_back({whole.activity, static_cast<std::uint32_t>(demands_.size()), whole.demand_count,
                          whole.limit, whole.memory_share});
-      for (const Demand& demand : std::span(whole.demands).first(whole.demand_count)) demands_.push_back(demand);
+      for (const Demand& demand : std::span(whole.demands).first(whole.demand_count))
+        demands_.push_back(demand);
       return static_cast<std::int32_t>(prices_.size() - 1);
     };
     PricedStep priced{.main = price(work.main),
@@ -243,7 +244,8 @@ PhaseRun run_phase(const Schedule& schedule, const Machine& machine, std::int32_
                    std::size_t recorded) {
   PhaseSimulation simulation(schedule, machine, phase, iterations.size(), recorded);
   for (std::size_t sample = 0; sample < iterations.size(); ++sample)
-    simulation.add_iteration(iterations[sample], sample >= first_recorded && sample - first_recorded < recorded);
+    simulation.add_iteration(iterations[sample],
+                             sample >= first_recorded && sample - first_recorded < recorded);
   return std::move(simulation).run();
 }
 

@@ -26,8 +26,8 @@ void merge(Outcome more, Outcome& outcome) {
   std::ranges::stable_sort(outcome.plans, {}, &Found::cost);
 }
 
-/// A climb over several GPUs can end short of what the bounds find for one of them. Unless that is far slower,
-/// it is tried on them all.
+/// A climb over several GPUs can end short of what the bounds find for one of them. Unless that is far
+/// slower, it is tried on them all.
 void try_plan_of_one_gpu(const Situation& situation, const Aims& aims, Effort effort, Outcome& outcome) {
   constexpr double far_slower = 1.25;
   Situation alone = cleared_of_plan(situation, aims);

@@ -157,13 +157,18 @@ void add_card_upgrades(const Situation& situation, Ladder& all) {
       continue;
     }
     Upgrade& upgrade = all.emplace_back(cards_of(gpu, std::max(count, 1), situation));
-    upgrade.description = (cards.empty() ? "a GPU, " : count == 1 ? "another card, " : "other cards, ") + upgrade.description;
+    upgrade.description = (cards.empty() ? "a GPU, "
+                           : count == 1  ? "another card, "
+                                         : "other cards, ") +
+                          upgrade.description;
     break;
   }
   if (count == 0 || count == max_gpus || !spec.more_gpus.empty() || !spec.more_pcie.empty()) return;
   const int doubled = std::min(2 * count, max_gpus);
+  const std::string more =
+      count == 1 ? "a second " + present.name : fmt::format("{} x {}", doubled, present.name);
   all.push_back({"gpu_count",
-                 count == 1 ? "a second " + present.name : fmt::format("{} x {}", doubled, present.name),
+                 situation.machine().nodes > 1 ? more + " in each machine" : more,
                  {{"machine.gpu_count", std::to_string(doubled)}}});
 }
 

@@ -8,7 +8,7 @@ namespace spillcast {
 namespace {
 
 Bytes peak_activations(const Graph& graph, const Workload& work, const Loop& loop, Layers layers,
- const std::vector<std::int32_t>& last_use) {
+                       const std::vector<std::int32_t>& last_use) {
   std::vector<Bytes> freed_after(graph.operations.size());
   Bytes live = 0;
   Bytes peak = 0;

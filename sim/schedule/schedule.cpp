@@ -9,7 +9,8 @@ void Phase::add(Step step, std::span<const Range> reads, std::span<const Range> 
   step.first_range = static_cast<std::uint32_t>(ranges.size());
   step.read_count = static_cast<std::uint8_t>(reads.size());
   step.write_count = static_cast<std::uint8_t>(writes.size());
-  for (const std::span<const Range> some : {reads, writes}) std::ranges::copy(some, std::back_inserter(ranges));
+  for (const std::span<const Range> some : {reads, writes})
+    std::ranges::copy(some, std::back_inserter(ranges));
   steps.push_back(std::move(step));
 }
 

@@ -3,6 +3,10 @@
 #include <atomic>
 
 #include "base/error.hpp"
+#include "sim/forecast/figures.hpp"
+#include "sim/forecast/scale_rate.hpp"
+#include "sim/planner/advice.hpp"
+#include "sim/planner/trial.hpp"
 #include "tests/sim/planner/problems.hpp"
 
 namespace spillcast::planner {
@@ -37,6 +41,23 @@ TEST_F(Searching, RaisesAFillingKnobToTheLastValueThatFitsEvenIfTheFirstDoesNot)
                      .situation = [&](const Point& point) { return writing(100 - point[0]); },
                      .fits = [](const Point& point) { return point[0] >= 20 && point[0] <= 61; }};
   EXPECT_EQ(search({{filling}}).plans.at(0).point, Point{61});
+  for (const std::int64_t guess : {0, 19, 20, 60, 61, 62, 98, 99}) {
+    const Point like{guess};
+    EXPECT_EQ(try_point(filling, {0}, 0, &like).found.value().point, Point{61}) << guess;
+  }
+}
+
+TEST(Bottlenecks, TheTurnIsNotFarPastWhereRamStopsBeingTheLimit) {
+  ModelShelf models;
+  const Situation decoding = problem_from(
+      "model.name=llama-3.1-70b model.layers=2 machine.gpu=none job.prompt=0 job.output=2", models);
+  const Found plan = search({{single_plan("own", decoding)}}).plans.at(0);
+  const Turn turn = turn_of_bottleneck(plan).value();
+  ASSERT_EQ(turn.from, Resource::ram);
+  EXPECT_EQ(bottleneck_of(turn.pace.account), Resource::cpu_compute);
+  Machine slower = decoding.machine();
+  scale_rate(slower, Resource::ram, turn.factor / 1.5);
+  EXPECT_EQ(bottleneck_of(pace_on(slower, plan).account), Resource::ram);
 }
 
 TEST_F(Searching, SimulatesNoPointWhoseBoundLoses) {
