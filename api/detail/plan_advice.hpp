@@ -6,8 +6,8 @@
 namespace spillcast {
 
 /// What to change in the machine: whether the target is met and on what, each single upgrade with the
-/// greatest gain first, and where the bottleneck moves. `outcome` is the search of `situation`, and may have
-/// no plan.
+/// greatest gain first, where the bottleneck moves, and then the smaller types. `outcome` is the search of
+/// `situation`, and may have no plan.
 std::vector<Advice> machine_advice(const Situation& situation, const planner::Aims& aims, ModelShelf& models,
                                    const planner::Outcome& outcome, const PlanOptions& options);
 
