@@ -8,6 +8,7 @@ import struct
 
 from pages import ROOT, blocks_of
 
+RECORDING = ROOT.parent / "shared/traces/v100_resnet50_2021.json.gz"
 GPT2 = ROOT / "tests/data/oracles/gpt2"
 GPT2_VOCABULARY = 4096
 # Qwen3-30B-A3B, cut to four blocks.
@@ -101,4 +102,5 @@ def stock(folder, trace):
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
+    (folder / "resnet50.json.gz").symlink_to(RECORDING)
     shutil.copytree(ROOT / "examples", folder / "examples")

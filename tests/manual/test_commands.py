@@ -10,6 +10,7 @@ import sys
 
 import pytest
 from pages import PAGES, ROOT, blocks_of, commands_in, commands_of, misquoted_line, prose_of, text_of
+from stand_ins import RECORDING
 
 PROGRAM = ROOT / "build/bin/spillcast"
 HAS_DESKTOP = PROGRAM.with_name("spillcast-gui").exists() or shutil.which("spillcast-gui")
@@ -17,8 +18,12 @@ HAS_DESKTOP = PROGRAM.with_name("spillcast-gui").exists() or shutil.which("spill
 # Their flags are still checked.
 NOT_RUN = {
     "spillcast record ": "it traces a program on a GPU",
-    **({} if HAS_DESKTOP or os.environ.get("CI") == "true" else {"spillcast view": "Qt is absent"}),
 }
+if os.environ.get("CI") != "true":
+    if not HAS_DESKTOP:
+        NOT_RUN["spillcast view"] = "the desktop program is not built"
+    if not RECORDING.exists():
+        NOT_RUN["spillcast profile resnet50"] = "the reference data is absent"
 # What is added to a command with those words, so that it ends soon.
 SHORTENED = {
     "spillcast view": "--screenshot window.png",
