@@ -25,6 +25,8 @@ with tempfile.TemporaryDirectory() as folder:
     torch.onnx.export(module.eval(), (torch.zeros(2, 3, 224, 224),), path, optimize=False, verbose=False)
 
     job = {"kind": "train", "optimizer": "momentum"}
-    for row in spillcast.sweep({"job": job}, {"batch": [16, 64, 256]}, model=path, gpu="rtx-3060", ram="32GiB"):
+    for row in spillcast.sweep(
+        {"job": job}, {"batch": [16, 64, 256]}, model=path, gpu="rtx-3060", ram="32GiB"
+    ):
         speed = f"{row['samples_per_s']:.0f} samples/s, limited by {row['bottleneck']}" if row["fits"] else ""
         print(f"batch {row['job.batch']}: {speed or row['verdict']}")

@@ -19,7 +19,12 @@ def run():
 
     def run(*words, cwd=None, status=0, **variables):
         result = subprocess.run(
-            list(map(str, words)), cwd=cwd, env=os.environ | variables, capture_output=True, text=True, check=False
+            list(map(str, words)),
+            cwd=cwd,
+            env=os.environ | variables,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         assert result.returncode == status, result.stdout + result.stderr
         return result.stdout if status == 0 else result.stderr

@@ -1,4 +1,4 @@
-"""The `spillcast` command: the C++ program, once any model that is named by its Hugging Face id is at hand."""
+"""The `spillcast` command: the C++ program, once a model named by its Hugging Face id is at hand."""
 
 import os
 import signal
@@ -26,7 +26,11 @@ def settings_in(words: list[str]) -> dict[str, str]:
             settings[key] = value
         elif before.startswith("--") and before[2:] in _native.short_keys:
             settings[_native.short_keys[before[2:]]] = word
-        elif before not in ("--trace", "--schedule") and word.endswith((".toml", ".json")) and Path(word).is_file():
+        elif (
+            before not in ("--trace", "--schedule")
+            and word.endswith((".toml", ".json"))
+            and Path(word).is_file()
+        ):
             try:
                 settings = dict(_native.settings_of((os.fsencode(word), [], False))) | settings
             except Error:

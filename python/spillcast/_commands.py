@@ -25,7 +25,9 @@ def search_of(
     if goal not in ("latency", "throughput"):
         raise BadInput(f"goal: unknown goal {goal!r}\n  Use latency or throughput.")
     size = "" if margin is None else margin if isinstance(margin, str) else f"{margin} B"
-    return _native.Search(goal == "throughput", for_engine or "", size, [keep] if isinstance(keep, str) else list(keep))
+    return _native.Search(
+        goal == "throughput", for_engine or "", size, [keep] if isinstance(keep, str) else list(keep)
+    )
 
 
 def path_of(path: Path | None) -> bytes:
@@ -44,10 +46,11 @@ def predict(
 ) -> Answer:
     """Says whether a job fits, how fast it runs and what limits it.
 
-    `scenario` is a TOML or JSON file, or the same tables as a dict. `settings` overrides any of its keys, as in
-    `{"machine.ram_kind": "DDR5-5600"}`, and so do the keywords `model`, `weights`, `gpu`, `ram`, `pcie`, `batch`,
-    `prompt`, `output`, `engine`, `args` and the other flags of the command. `here` reads the rest of the machine
-    from this computer. `best` searches for a plan first. `trace` writes the predicted timeline.
+    `scenario` is a TOML or JSON file, or the same tables as a dict. `settings` overrides any of its keys,
+    as in `{"machine.ram_kind": "DDR5-5600"}`, and so do the keywords `model`, `weights`, `gpu`, `ram`,
+    `pcie`, `batch`, `prompt`, `output`, `engine`, `args` and the other flags of the command. `here` reads
+    the rest of the machine from this computer. `best` searches for a plan first. `trace` writes the
+    predicted timeline.
     """
     question = with_hub_model(question_of(scenario, settings, here, keys))
     search = search_of(goal, None, None) if best else None
@@ -68,9 +71,9 @@ def plan(
 ) -> Answer:
     """Finds the fastest way to run a job: `best`, `alternatives` and `advice`.
 
-    The question is put as to `predict`. `for_engine` searches only what that program can do, and gives its
-    `command`. `margin` is the memory to leave free, in bytes or as "1 GiB". The keys in `keep` are not searched.
-    `target` is the tokens a second that the advice should reach.
+    The question is put as to `predict`. `for_engine` searches only what that program can do, and gives
+    its `command`. `margin` is the memory to leave free, in bytes or as "1 GiB". The keys in `keep` are
+    not searched. `target` is the tokens a second that the advice should reach.
     """
     question = with_hub_model(question_of(scenario, settings, here, keys))
     return answer_of(_native.plan(question, search_of(goal, for_engine, margin, keep), target))
@@ -88,11 +91,11 @@ def sweep(
     plot: Path | None = None,
     **keys: Any,
 ) -> list[Answer]:
-    """Predicts every combination of the values in `vary`, and returns a row for each: `pandas.DataFrame(rows)`.
+    """Predicts every combination of the values in `vary`. Its rows go straight into `pandas.DataFrame`.
 
-    `vary` maps keys to their values, or to a range as the command takes it:
-    `{"job.batch": [1, 8, 64], "machine.ram": "32GiB..256GiB:x2"}`. A row has the varied keys, and then those of a
-    prediction. One that does not fit has `fits` false. `plot` writes an SVG.
+    `vary` maps keys to their values, or to a range as the command takes it: `{"job.batch": [1, 8, 64],
+    "machine.ram": "32GiB..256GiB:x2"}`. A row has the varied keys, and then those of a prediction. One
+    that does not fit has `fits` false. `plot` writes an SVG.
     """
     question = with_hub_model(question_of(scenario, settings, here, keys))
     variations = [
@@ -107,7 +110,8 @@ def sweep(
 def profile(trace: Path, *, recorded_on: str | None = None, top: int = 10) -> Answer:
     """Says where the time of a PyTorch, Nsight Systems or Chrome trace went: `devices` and `findings`.
 
-    `trace` may be a folder with a file for each rank. `recorded_on` names the GPU where the trace does not.
+    `trace` may be a folder with a file for each rank. `recorded_on` names the GPU where the trace does
+    not.
     """
     return answer_of(_native.profile(path_of(trace), recorded_on or "", top))
 
@@ -124,8 +128,8 @@ def replay(
 ) -> Answer:
     """Simulates a trace again with changes: `measured_s` and `replayed_s`.
 
-    `speed={"link": 2}` doubles the link. `gpu` and `pcie` name other hardware. `fix` takes findings of `profile`
-    as fixed. `out` writes the result as a trace.
+    `speed={"link": 2}` doubles the link. `gpu` and `pcie` name other hardware. `fix` takes findings of
+    `profile` as fixed. `out` writes the result as a trace.
     """
     speeds = [(part, as_text(part, times)) for part, times in (speed or {}).items()]
     fixes = [fix] if isinstance(fix, str) else list(fix)

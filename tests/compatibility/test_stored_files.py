@@ -27,21 +27,52 @@ def test_a_scenario_keeps_every_key(answer, stored):
 
 
 def test_a_profile_is_written_again_with_all_it_held(answer, stored, tmp_path):
-    answer("calibrate", "--base", stored / "profile.toml", "--from", stored / "recording.json", "-o", tmp_path / "p")
+    answer(
+        "calibrate",
+        "--base",
+        stored / "profile.toml",
+        "--from",
+        stored / "recording.json",
+        "-o",
+        tmp_path / "p",
+    )
     before, after = (tomllib.loads(path.read_text()) for path in (stored / "profile.toml", tmp_path / "p"))
     for table in ("machine", "costs", "cpu_kernels"):
         assert before[table].items() <= after[table].items()
 
 
 def test_a_schedule_runs_as_its_job_does(answer, root, stored):
-    job = ["run", "--model", root / "tests/data/oracles/gpt2", "--layers", 1, "--device", "cpu", "--tokens", "1,2,3"]
-    assert answer(*job, "--schedule", stored / "schedule.json")["tokens"] == answer(*job, "--output", 2)["tokens"]
+    job = [
+        "run",
+        "--model",
+        root / "tests/data/oracles/gpt2",
+        "--layers",
+        1,
+        "--device",
+        "cpu",
+        "--tokens",
+        "1,2,3",
+    ]
+    assert (
+        answer(*job, "--schedule", stored / "schedule.json")["tokens"]
+        == answer(*job, "--output", 2)["tokens"]
+    )
 
 
 def test_a_list_of_layers_trains_under_its_schedule(answer, stored):
     # 40 in the convolution, 8 in the norm and 650 in the dense layer.
     assert answer("model", stored / "network.toml")["parameters"] == 698
-    job = ["run", "--model", stored / "network.toml", "--device", "cpu", "--batch", 4, "--set", "job.kind=train"]
+    job = [
+        "run",
+        "--model",
+        stored / "network.toml",
+        "--device",
+        "cpu",
+        "--batch",
+        4,
+        "--set",
+        "job.kind=train",
+    ]
     saved = answer(*job, "--steps", 2, "--schedule", stored / "training-schedule.json")
     assert saved["losses"] == answer(*job, "--steps", 2)["losses"]
 

@@ -11,7 +11,15 @@ import pytest
 JOB = ["predict", "--model", "opt-175b", "--gpu", "rtx-4090", "--ram", "512GiB", "--json"]
 # The flags of build/, so that ccache has every file.
 AS_BUILT = "-DSPILLCAST_WERROR=ON"
-OF_EVERY_SYSTEM = {"linux-vdso", "ld-linux-x86-64", "ld-linux-aarch64", "libc", "libm", "libgcc_s", "libstdc++"}
+OF_EVERY_SYSTEM = {
+    "linux-vdso",
+    "ld-linux-x86-64",
+    "ld-linux-aarch64",
+    "libc",
+    "libm",
+    "libgcc_s",
+    "libstdc++",
+}
 
 
 def only(folder, pattern):
@@ -48,7 +56,9 @@ def test_the_tarball(run, unpacked, tmp_path):
     assert_carries_its_libraries(run, unpacked / "lib/libspillcast.so", unpacked)
     run(unpacked / "bin/spillcast", "view", *JOB[1:-1], "--screenshot", tmp_path / "a.png")
     assert (tmp_path / "a.png").stat().st_size > 10_000
-    assert str(unpacked) in next(x for x in run("ldd", unpacked / "bin/spillcast-gui").splitlines() if "Qt6Core" in x)
+    assert str(unpacked) in next(
+        x for x in run("ldd", unpacked / "bin/spillcast-gui").splitlines() if "Qt6Core" in x
+    )
 
 
 def test_the_deb(run, root, tmp_path):
@@ -74,14 +84,25 @@ def test_the_wheel(run, root, tmp_path):
 
 
 def test_pip_from_git(run, root, tmp_path):
-    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path, f"git+file://{root}"]
+    install = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--target",
+        tmp_path,
+        f"git+file://{root}",
+    ]
     run(*install, CMAKE_ARGS=AS_BUILT)
     assert json.loads(run(tmp_path / "bin/spillcast", *JOB, cwd="/", PYTHONPATH=str(tmp_path)))["fits"]
 
 
 def test_a_source_build_names_what_it_lacks(run, root, tmp_path):
     absent = ["-DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON", "-DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON"]
-    assert "apt-get install libfmt-dev libhwy-dev" in run("cmake", "-S", root, "-B", tmp_path, *absent, status=1)
+    assert "apt-get install libfmt-dev libhwy-dev" in run(
+        "cmake", "-S", root, "-B", tmp_path, *absent, status=1
+    )
 
 
 def test_find_package(run, root, unpacked, consumer, tmp_path):
@@ -95,7 +116,11 @@ def test_fetch_content(run, root, consumer, tmp_path):
     run(*consumer, *git, "-B", tmp_path / "first")
     # From a folder within the source, the paths are those that ccache has seen.
     source = tmp_path / "first/_deps/spillcast-src"
-    cached = ["-DCMAKE_CXX_COMPILER_LAUNCHER=ccache", f"-DFETCHCONTENT_SOURCE_DIR_SPILLCAST={source}", AS_BUILT]
+    cached = [
+        "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache",
+        f"-DFETCHCONTENT_SOURCE_DIR_SPILLCAST={source}",
+        AS_BUILT,
+    ]
     run(*consumer, *git, *cached, "-B", source / "build")
     run("ninja", "-C", source / "build", "-j2", CCACHE_BASEDIR=str(source), CCACHE_NOHASHDIR="1")
     assert run(source / "build/program", root / "tests/compatibility/0.1", tmp_path) == "ok\n"

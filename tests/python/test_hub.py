@@ -24,7 +24,11 @@ def fetched(tmp_path, monkeypatch):
         snapshot.mkdir(parents=True, exist_ok=True)
         (snapshot / name).write_text(json.dumps(CONFIG))
 
-    sizes = {"t-Q8_0-00001-of-00002.gguf": 1_000_000, "t-Q8_0-00002-of-00002.gguf": 900_000, "mmproj-Q8_0.gguf": 5}
+    sizes = {
+        "t-Q8_0-00001-of-00002.gguf": 1_000_000,
+        "t-Q8_0-00002-of-00002.gguf": 900_000,
+        "mmproj-Q8_0.gguf": 5,
+    }
     siblings = [SimpleNamespace(rfilename=name, size=size) for name, size in sizes.items()]
     info = SimpleNamespace(siblings=siblings, card_data={"base_model": ["acme/tiny"]})
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))

@@ -9,7 +9,15 @@ stored = Path(__file__).parent
 scenario = stored / "scenario.toml"
 
 prediction = spillcast.predict(scenario, output=2, settings={"plan.prefetch": 1})
-assert {"fits", "total_s", "tokens_per_s", "peak_gpu_bytes", "busy", "range", "assumptions"} <= prediction.keys()
+assert {
+    "fits",
+    "total_s",
+    "tokens_per_s",
+    "peak_gpu_bytes",
+    "busy",
+    "range",
+    "assumptions",
+} <= prediction.keys()
 assert prediction["bottleneck"] == "link"
 # 13.3 GB of weights cross a link of 10 GB/s for each token.
 assert math.isclose(prediction["decode_tokens_per_s"], 10 / 13.3, rel_tol=0.05)
