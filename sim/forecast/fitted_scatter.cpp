@@ -6,10 +6,10 @@ namespace spillcast {
 
 const Scatter& fitted_scatter() {
   static constexpr Scatter scatter{
-      .time = {{0.168, 0.168, 0.147, 0.168, 0.287, 0.157, 0.156, 0.168}},
+      .time = {{0.168, 0.168, 0.147, 0.168, 0.269, 0.157, 0.156, 0.168}},
       .memory = 0.134,
-      .one_machine = 0.235,
-      .unvalidated = 0.305,
+      .one_machine = 0.229,
+      .unvalidated = 0.287,
   };
   return scatter;
 }

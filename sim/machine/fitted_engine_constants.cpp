@@ -41,12 +41,12 @@ EngineConstants fitted_engine_constants() {
   fitted.cpu_operator_share = 0.5146;
   fitted.parallel_copy_gain = 1.796;
   fitted.partition_s = 0.0005043;
-  fitted.attention_gradient_factor = 2.471;
-  fitted.training_product_share = 0.9466;
-  fitted.training_pass_share = 0.8424;
+  fitted.attention_gradient_factor = 2.47;
+  fitted.training_product_share = 0.9453;
+  fitted.training_pass_share = 0.843;
   fitted.training_convolution_share = 1.317;
-  fitted.batch_norm_share = 0.6414;
-  fitted.cpu_update_share = 0.1912;
+  fitted.batch_norm_share = 0.6413;
+  fitted.cpu_update_share = 0.3683;
   return fitted;
 }
 
