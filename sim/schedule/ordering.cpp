@@ -25,42 +25,56 @@ void HappensBefore::wait_for(Turn earlier) {
   clock[turns_[earlier].stream] = std::max(clock[turns_[earlier].stream], earlier);
 }
 
-std::span<AccessHistory::Stretch> AccessHistory::cover(Bytes start, Bytes end) {
-  const auto cut_at = [&](Bytes at, std::vector<Stretch>::iterator stretch) {
-    if (stretch->start < at) {
-      stretch = stretches_.insert(stretch, *stretch);
+auto AccessHistory::cover(Bytes start, Bytes end) -> std::pair<Page&, std::span<Stretch>> {
+  constexpr std::ptrdiff_t half_page = 64;
+  auto page = std::ranges::upper_bound(pages_, start, {}, [](const Page& one) { return one.back().end; });
+  if (std::ssize(*page) > 2 * half_page) {
+    Page back(std::make_move_iterator(page->begin() + half_page), std::make_move_iterator(page->end()));
+    page->resize(half_page);
+    page = pages_.insert(page + 1, std::move(back));
+    if (start < page->front().start) --page;
+  }
+  Page& stretches = *page;
+  const auto cut_at = [&](Bytes at, Page::iterator stretch) {
+    if (stretch != stretches.end() && stretch->start < at) {
+      stretch = stretches.insert(stretch, *stretch);
       stretch->end = at;
       (++stretch)->start = at;
     }
-    return stretch - stretches_.begin();
+    return stretch - stretches.begin();
   };
-  const auto first = cut_at(start, std::ranges::upper_bound(stretches_, start, {}, &Stretch::end));
+  const auto first = cut_at(start, std::ranges::upper_bound(stretches, start, {}, &Stretch::end));
   // The caller visits each of them anyway, so a walk is cheaper than a second bisection.
-  const auto last = cut_at(end, std::find_if(stretches_.begin() + first, stretches_.end(),
+  const auto last = cut_at(end, std::find_if(stretches.begin() + first, stretches.end(),
                                              [&](const Stretch& stretch) { return stretch.end > end; }));
-  return {stretches_.begin() + first, stretches_.begin() + last};
+  return {stretches, {stretches.begin() + first, stretches.begin() + last}};
 }
 
 void AccessHistory::read(Bytes start, Bytes end, Turn turn, StreamId stream, std::vector<Turn>& conflicts) {
-  for (Stretch& stretch : cover(start, end)) {
-    if (stretch.writer >= 0) conflicts.push_back(stretch.writer);
-    const auto known = std::ranges::find(stretch.readers, stream, &Reader::stream);
-    (known == stretch.readers.end() ? stretch.readers.emplace_back() : *known) = {stream, turn};
+  while (start < end) {
+    for (Stretch& stretch : cover(start, end).second) {
+      if (stretch.writer >= 0) conflicts.push_back(stretch.writer);
+      const auto known = std::ranges::find(stretch.readers, stream, &Reader::stream);
+      (known == stretch.readers.end() ? stretch.readers.emplace_back() : *known) = {stream, turn};
+      start = stretch.end;
+    }
   }
 }
 
 void AccessHistory::write(Bytes start, Bytes end, Turn turn, std::vector<Turn>& conflicts) {
-  const std::span<Stretch> covered = cover(start, end);
-  for (const Stretch& stretch : covered) {
-    if (stretch.writer >= 0) conflicts.push_back(stretch.writer);
-    for (const Reader& reader : stretch.readers) conflicts.push_back(reader.turn);
+  while (start < end) {
+    const auto [page, covered] = cover(start, end);
+    for (const Stretch& stretch : covered) {
+      if (stretch.writer >= 0) conflicts.push_back(stretch.writer);
+      for (const Reader& reader : stretch.readers) conflicts.push_back(reader.turn);
+    }
+    Stretch& merged = covered.front();
+    start = merged.end = covered.back().end;
+    merged.writer = turn;
+    merged.readers.clear();
+    const auto next = page.begin() + (&merged - page.data()) + 1;
+    page.erase(next, next + std::ssize(covered) - 1);
   }
-  Stretch& merged = covered.front();
-  merged.end = end;
-  merged.writer = turn;
-  merged.readers.clear();
-  const auto next = stretches_.begin() + (&merged - stretches_.data()) + 1;
-  stretches_.erase(next, next + std::ssize(covered) - 1);
 }
 
 Hazards::Hazards(const Schedule& schedule, const Phase& phase)

@@ -59,10 +59,13 @@ class AccessHistory {
     std::vector<Reader> readers;
   };
 
-  /// Cuts and adds stretches so that some cover exactly [start, end), and returns those.
-  std::span<Stretch> cover(Bytes start, Bytes end);
+  /// Neighbouring stretches. Pages are kept short, so that a cut moves few.
+  using Page = std::vector<Stretch>;
 
-  std::vector<Stretch> stretches_{{0, 2 * max_bytes, -1, {}}};
+  /// Cuts stretches so that some cover exactly [start, end), or as much of its front as one page holds.
+  std::pair<Page&, std::span<Stretch>> cover(Bytes start, Bytes end);
+
+  std::vector<Page> pages_{Page{{0, INT64_MAX, -1, {}}}};
 };
 
 /// The hazards of a phase's steps, found as they are visited in the host's order.

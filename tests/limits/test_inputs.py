@@ -197,3 +197,10 @@ def test_a_folder_of_too_many_traces_is_refused(refusal, tmp_path):
 @pytest.mark.parametrize("case", NEWER)
 def test_a_file_of_a_newer_version_says_so(refusal, case):
     assert "format version 2 is newer than this spillcast" in refusal(*NEWER[case])
+
+
+def test_thousands_of_slices_take_no_quadratic_time(spillcast, root):
+    flags = "--percent 20 70 0 100 100 0 --num-gpu-batches 8192 --cpu-cache-compute --prompt-len 8"
+    model = root / "tests/data/oracles/opt"
+    result = spillcast(["predict", "--model", model, "--output", "2", "--engine", "flexgen", "--args", flags])
+    assert result.returncode == 0, result.stderr

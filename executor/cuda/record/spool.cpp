@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "traces/trace.hpp"
 
 namespace spillcast::record {
 namespace {
@@ -67,16 +68,25 @@ struct Reader {
   }
 };
 
+/// The traced program shares its memory with the writer, and may have overwritten a record.
+bool is_sound(const cupti::Activity& activity, const cupti::Activities& buffer) {
+  const auto is_amount = [](std::int64_t amount) { return amount >= 0 && amount <= max_trace_time; };
+  return activity.name < buffer.names.size() && activity.kind <= cupti::Kind::external_id &&
+         activity.direction <= cupti::Direction::between_devices &&
+         std::max(activity.from, activity.to) <= cupti::Memory::managed && is_amount(activity.start) &&
+         is_amount(activity.end) && is_amount(activity.bytes);
+}
+
 cupti::Activities read_buffer(Reader& reader) {
   cupti::Activities buffer{.names = {}};
   reader.repeat([&] { buffer.names.push_back(reader.text()); });
   reader.repeat([&] {
     const std::string what = reader.text();
-    buffer.repairs[what] = reader.get<std::int64_t>();
+    buffer.repairs[what] = std::clamp<std::int64_t>(reader.get<std::int64_t>(), 0, INT32_MAX);
   });
   reader.repeat([&] {
     buffer.all.push_back(reader.get<cupti::Activity>());
-    if (buffer.all.back().name >= buffer.names.size()) reader.cut_short = true;
+    if (!is_sound(buffer.all.back(), buffer)) reader.cut_short = true;
   });
   return buffer;
 }

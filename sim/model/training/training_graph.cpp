@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "sim/model/training/derivation.hpp"
 
 namespace spillcast {
@@ -49,6 +50,9 @@ Graph training_graph(const Graph& forward, const TrainingRecipe& recipe) {
   derivation::save_for_backward(draft);
   derivation::add_loss_and_backward(draft);
   derivation::add_updates(draft);
+  if (draft.graph.operations.back().duty != Duty::update) {
+    throw bad_input("job.kind", "the model has no weight to train", "Use job.kind = \"forward\".");
+  }
   return std::move(draft.graph);
 }
 

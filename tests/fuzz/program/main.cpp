@@ -1,5 +1,5 @@
 // libFuzzer's entry points. With no arguments it lists the targets. Otherwise:
-//   fuzz --target=NAME [--seeds=FOLDER] [LIBFUZZER_ARGUMENT...]
+//   fuzzer --target=NAME [--seeds=FOLDER] [LIBFUZZER_ARGUMENT...]
 // The seeds are written to that folder first.
 #include <fmt/core.h>
 #include <sys/time.h>

@@ -16,7 +16,7 @@ struct Target {
   void (*use)(std::string_view input, const TemporaryFolder& folder);
   /// The parser's file or folder. The words that it has in quotes are the fuzzer's vocabulary.
   std::string_view source;
-  /// How many inputs take about five seconds under the sanitizers.
+  /// How many inputs take about three seconds under the sanitizers.
   int brief_runs;
 };
 
