@@ -92,7 +92,7 @@ Value path_value(const CriticalPath& path) {
       .set("top_work", list_of(path.top_work, named_value));
 }
 
-void check(const ProfileOptions& options) {
+void check_options(const ProfileOptions& options) {
   if (options.top < 0) throw bad_input("--top", "the number of rows is negative", "Give 0 or more.");
   if (!options.recorded_on.empty()) find_gpu(options.recorded_on, "--recorded-on");
 }
@@ -100,13 +100,13 @@ void check(const ProfileOptions& options) {
 }  // namespace
 
 TraceProfile profile_trace(const Trace& trace, const ProfileOptions& options) {
-  check(options);
+  check_options(options);
   return replay::profile_of(replay::Subject(trace, options.recorded_on), options.top);
 }
 
 TraceProfile profile_file(const std::string& path, const ProfileOptions& options,
                           const ReadProgress& progress) {
-  check(options);
+  check_options(options);
   TraceProfile profile = profile_trace(read_trace(path, progress), options);
   const std::filesystem::path named(path);
   profile.file = (named.has_filename() ? named : named.parent_path()).filename();

@@ -47,8 +47,8 @@ void count_work(const record::ProcessRecording& process, Recording& recording) {
   }
 }
 
-void describe(const RecordRequest& request, std::span<const record::ProcessRecording> processes,
-              TraceInfo& info) {
+void describe_recording(const RecordRequest& request, std::span<const record::ProcessRecording> processes,
+                        TraceInfo& info) {
   for (const std::string& word : request.command)
     info.title += (info.title.empty() ? "" : " ") + shell_quoted(word);
   for (const record::ProcessRecording& process : processes) {
@@ -80,7 +80,7 @@ Recording record_program(const RecordRequest& request) {
   const std::vector<record::ProcessRecording> processes = spool.read();
   for (const record::ProcessRecording& process : processes) count_work(process, recording);
   Trace trace = record::to_trace(processes);
-  describe(request, processes, trace.info());
+  describe_recording(request, processes, trace.info());
   recording.warnings = trace.info().notes;
   for (const auto& [what, count] : trace.info().repairs)
     recording.warnings.push_back(fmt::format("{}: {}", what, count));

@@ -28,7 +28,7 @@ void check_speed(double speed, std::string_view text, const std::string& where) 
       "Say how many times as fast, from 0.001 to 1000000: 2 halves the time, and 0.5 doubles it.");
 }
 
-void check(const WhatIf& what_if) {
+void check_changes(const WhatIf& what_if) {
   for (std::size_t part = 0; part < speed_members.size(); ++part) {
     const double speed = what_if.speeds.*speed_members[part];
     check_speed(speed, std::to_string(speed), "--speed " + std::string(names_of(Part{})[part]));
@@ -68,13 +68,13 @@ void set_hardware(WhatIf& what_if, const Setting& setting) {
 }
 
 Replay replay_trace(const Trace& trace, const WhatIf& what_if, Trace* replayed) {
-  check(what_if);
+  check_changes(what_if);
   return replay::replay_with(replay::Subject(trace, what_if.recorded_on), what_if, replayed);
 }
 
 Replay replay_file(const std::string& path, const WhatIf& what_if, const std::string& out_path,
                    const ReadProgress& progress) {
-  check(what_if);
+  check_changes(what_if);
   if (out_path.empty()) return replay_trace(read_trace(path, progress), what_if);
   std::error_code absent;
   if (std::filesystem::equivalent(path, out_path, absent)) {

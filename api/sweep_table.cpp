@@ -52,7 +52,7 @@ Cell figure_cell(const Prediction& prediction, const std::string& key, double Fi
 }
 
 Value value_of(const Cell& cell) {
-  if (const auto* flag = std::get_if<bool>(&cell)) return *flag;
+  if (const auto* truth = std::get_if<bool>(&cell)) return *truth;
   if (const auto* whole = std::get_if<std::int64_t>(&cell)) return *whole;
   if (const auto* number = std::get_if<double>(&cell)) return *number;
   if (const auto* text = std::get_if<std::string>(&cell)) return *text;

@@ -52,7 +52,7 @@ std::vector<std::string> split_values(std::string_view text, bool holds_flags, c
       "Close it, and put the whole of KEY=VALUES in quotes for the shell.");
 }
 
-struct Span {
+struct RangeEnds {
   Quantity from;
   Quantity to;
   /// As typed after the colon.
@@ -62,7 +62,7 @@ struct Span {
 };
 
 /// Empty for text that is no range, such as "../model.gguf".
-std::optional<Span> span_of(std::string_view text) {
+std::optional<RangeEnds> span_of(std::string_view text) {
   const std::size_t dots = text.find("..");
   if (dots == std::string_view::npos) return {};
   std::string_view rest = text.substr(dots + 2);
@@ -74,7 +74,7 @@ std::optional<Span> span_of(std::string_view text) {
   const std::optional<Quantity> to = quantity_of(rest.substr(0, colon));
   if (!to || !to->prefix.empty()) return {};
   const std::string_view step = colon < flags ? trim(rest.substr(colon + 1, flags - colon - 1)) : "";
-  return Span{*from, *to, std::string(step), std::string(rest.substr(flags))};
+  return RangeEnds{*from, *to, std::string(step), std::string(rest.substr(flags))};
 }
 
 bool is_whole(double number) {
@@ -82,9 +82,9 @@ bool is_whole(double number) {
 }
 
 /// The values of a range. Amounts are in bytes or the like, so that the ends may differ in unit.
-class Range {
+class ValueRange {
  public:
-  Range(Span span, std::string_view key, std::string where)
+  ValueRange(RangeEnds span, std::string_view key, std::string where)
       : span_(std::move(span)), key_(key), where_(std::move(where)) {
     if (span_.from.unit.empty()) span_.from.unit = span_.to.unit;
     if (span_.to.unit.empty()) span_.to.unit = span_.from.unit;
@@ -143,7 +143,7 @@ class Range {
     return span_.from.prefix + digits + unit + span_.suffix;
   }
 
-  Span span_;
+  RangeEnds span_;
   std::string_view key_;
   std::string where_;
   double from_ = 0;
@@ -185,8 +185,8 @@ Variation parse_variation(const std::string& text) {
     const std::string_view value = trim(piece);
     if (is_quoted(value)) {
       variation.values.emplace_back(value.substr(1, value.size() - 2));
-    } else if (std::optional<Span> span = span_of(value)) {
-      Range(std::move(*span), variation.key, where).add_to(variation.values);
+    } else if (std::optional<RangeEnds> span = span_of(value)) {
+      ValueRange(std::move(*span), variation.key, where).add_to(variation.values);
     } else if (!value.empty()) {
       variation.values.emplace_back(value);
     }

@@ -46,7 +46,7 @@ RunRow row_of(const PublishedRun& run, const RunPrediction& prediction) {
 }
 
 /// One score for each value of `key`, or one of all the rows if it is null.
-std::vector<Score> scores_by(const std::vector<RunRow>& rows, const std::string RunRow::*key) {
+std::vector<Score> run_scores_by(const std::vector<RunRow>& rows, const std::string RunRow::*key) {
   std::map<std::string, std::vector<GroupedError>> sets;
   std::map<std::string, std::size_t> counts;
   if (key == nullptr) sets[""] = {};
@@ -116,10 +116,10 @@ RunValidation score_runs(const std::vector<PublishedRun>& runs,
   for (std::size_t index = 0; index < runs.size(); ++index) {
     validation.rows.push_back(row_of(runs[index], predictions[index]));
   }
-  validation.overall = scores_by(validation.rows, nullptr).front();
-  validation.by_family = scores_by(validation.rows, &RunRow::family);
-  validation.by_engine = scores_by(validation.rows, &RunRow::engine);
-  validation.by_machine = scores_by(validation.rows, &RunRow::machine);
+  validation.overall = run_scores_by(validation.rows, nullptr).front();
+  validation.by_family = run_scores_by(validation.rows, &RunRow::family);
+  validation.by_engine = run_scores_by(validation.rows, &RunRow::engine);
+  validation.by_machine = run_scores_by(validation.rows, &RunRow::machine);
   score_ranges_and_order(validation);
   return validation;
 }

@@ -113,6 +113,14 @@ double CsvRow::parse(std::string_view column, bool whole) const {
   return value;
 }
 
+double CsvRow::number_within(std::string_view column, double lowest, double highest,
+                             std::string_view advice) const {
+  const double value = number(column);
+  if (value >= lowest && value <= highest) return value;
+  throw bad_input(where(column), in_quotes(text(column)) + " is not plausible",
+                  fmt::format("{} {:g} to {:g}.", advice, lowest, highest));
+}
+
 double CsvRow::number(std::string_view column) const {
   return parse(column, false);
 }

@@ -26,6 +26,9 @@ class CsvRow {
   std::string_view text(std::string_view column) const;
   /// Finite. Takes a decimal comma and grouped thousands wherever they can mean only one thing.
   double number(std::string_view column) const;
+  /// `advice` comes before the bounds in the error.
+  double number_within(std::string_view column, double lowest, double highest,
+                       std::string_view advice = "Give") const;
 
   std::int64_t integer(std::string_view column, std::int64_t lowest, std::int64_t highest) const;
 

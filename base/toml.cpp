@@ -23,7 +23,7 @@ Error too_deep(const std::string& source, std::size_t line) {
 }
 
 /// The length of the string or comment that `text` starts with, or else 1.
-std::size_t token_length(std::string_view text) {
+std::size_t toml_token_length(std::string_view text) {
   const char quote = text.front();
   if (quote == '#') return std::min(text.find('\n'), text.size());
   if (quote != '"' && quote != '\'') return 1;
@@ -44,7 +44,7 @@ void check_shape(std::string_view text, const std::string& source) {
   int tables = 0;
   bool starts_line = true;
   while (!text.empty()) {
-    const std::string_view token = text.substr(0, token_length(text));
+    const std::string_view token = text.substr(0, toml_token_length(text));
     text.remove_prefix(token.size());
     const char letter = token.front();
     line += std::ranges::count(token, '\n');

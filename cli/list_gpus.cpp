@@ -20,7 +20,7 @@ std::string gpu_table(const std::vector<GpuEntry>& gpus) {
                std::move(rows), "llrrrr", standard_output());
 }
 
-int run(const Arguments& arguments) {
+int run_list_gpus(const Arguments& arguments) {
   const std::vector<GpuEntry> gpus = list_gpus();
   print(arguments.json() ? to_json(gpus) + "\n" : gpu_table(gpus));
   return 0;
@@ -29,7 +29,7 @@ int run(const Arguments& arguments) {
 }  // namespace
 
 Command list_gpus_command() {
-  return {"list gpus", "Show the GPUs that --gpu knows", "spillcast list gpus", {}, run};
+  return {"list gpus", "Show the GPUs that --gpu knows", "spillcast list gpus", {}, run_list_gpus};
 }
 
 }  // namespace spillcast

@@ -33,7 +33,7 @@ std::string summary(const Recording& recording, const std::string& path) {
                      counted(recording.ranges, "NVTX range", "NVTX ranges"), printable(shell_quoted(path)));
 }
 
-int run(const Arguments& arguments) {
+int run_record(const Arguments& arguments) {
   const std::string path = arguments.value("--out");
   const Recording recording = record_program({arguments.values("COMMAND"), path, arguments.json()});
   for (const std::string& warning : recording.warnings) print_warning(warning);
@@ -54,7 +54,7 @@ Command record_command() {
           "spillcast record -o trace.json -- python generate.py",
           {{"-o,--out", "FILE", "Where to write the trace", true},
            {"COMMAND", "", "The program and its arguments, after --", true, true}},
-          run};
+          run_record};
 }
 
 }  // namespace spillcast

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "api/engine_names.hpp"
+#include "api/short_keys.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
 
@@ -12,26 +13,24 @@ namespace {
 
 struct ShortFlag {
   const char* flag;
-  const char* key;
   const char* value_name;
   const char* help;
 };
 
 constexpr std::array<ShortFlag, 13> short_flags{{
-    {"--model", "model.name", "NAME",
-     "A catalogue name, a folder, or a GGUF, safetensors, config.json or ONNX file"},
-    {"--weights", "model.weights", "TYPE", "The weights' type, such as fp16, int4 or q4_k_m"},
-    {"--layers", "model.layers", "N", "Keep only the model's first N layers"},
-    {"--gpu", "machine.gpu", "NAME", "A catalogue name, or none"},
-    {"--ram", "machine.ram", "SIZE", "The machine's RAM, such as 64GiB"},
-    {"--pcie", "machine.pcie", "LINK", "The GPU's slot, such as \"4.0 x16\""},
-    {"--device", "machine.device", "cpu|cuda", "The device of spillcast's own executor"},
-    {"--budget", "machine.budget", "SIZE", "The most fast memory to use, such as 200MiB"},
-    {"--batch", "job.batch", "N", "Sequences or samples at once (default 1)"},
-    {"--prompt", "job.prompt", "N", "Tokens read per sequence (default 512)"},
-    {"--output", "job.output", "N", "Tokens written per sequence (default 128)"},
-    {"--engine", "engine.name", "NAME", "Another program to predict: "},
-    {"--args", "engine.args", "FLAGS", "That program's own flags, as you type them"},
+    {"--model", "NAME", "A catalogue name, a folder, or a GGUF, safetensors, config.json or ONNX file"},
+    {"--weights", "TYPE", "The weights' type, such as fp16, int4 or q4_k_m"},
+    {"--layers", "N", "Keep only the model's first N layers"},
+    {"--gpu", "NAME", "A catalogue name, or none"},
+    {"--ram", "SIZE", "The machine's RAM, such as 64GiB"},
+    {"--pcie", "LINK", "The GPU's slot, such as \"4.0 x16\""},
+    {"--device", "cpu|cuda", "The device of spillcast's own executor"},
+    {"--budget", "SIZE", "The most fast memory to use, such as 200MiB"},
+    {"--batch", "N", "Sequences or samples at once (default 1)"},
+    {"--prompt", "N", "Tokens read per sequence (default 512)"},
+    {"--output", "N", "Tokens written per sequence (default 128)"},
+    {"--engine", "NAME", "Another program to predict: "},
+    {"--args", "FLAGS", "That program's own flags, as you type them"},
 }};
 
 /// What an unquoted `--ram 64 GiB` leaves in the file's place.
@@ -76,8 +75,8 @@ Question question_of(const Arguments& arguments) {
   if (question.file == "-") question.file = "/dev/stdin";
   for (const auto& [name, value] : arguments.given) {
     if (name == "--set") question.settings.push_back(parse_setting(value));
-    for (const ShortFlag& flag : short_flags) {
-      if (name == flag.flag) question.settings.push_back({flag.key, value, name});
+    for (const Setting& known : short_keys()) {
+      if (name == known.value) question.settings.push_back({known.key, value, name});
     }
   }
   return question;

@@ -157,7 +157,7 @@ void report(const Result& validation, const std::vector<Row>& rows, const Argume
   print(arguments.json() ? to_json(validation) + "\n" : report_text(validation, standard_output()));
 }
 
-int run(const Arguments& arguments) {
+int run_validate(const Arguments& arguments) {
   const std::vector<std::string> files = arguments.values("FILE");
   const auto of_runs = static_cast<std::size_t>(std::ranges::count_if(files, holds_runs));
   if (of_runs == files.size()) {
@@ -183,7 +183,7 @@ Command validate_command() {
             .required = true,
             .many = true},
            {"--plot", "OUT.svg", "Draw predicted against measured"}},
-          run};
+          run_validate};
 }
 
 }  // namespace spillcast

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -50,6 +51,14 @@ def check(entry: dict[str, str]) -> bool:
     return True
 
 
+def sources_of(entry: dict[str, str]) -> list[Path]:
+    """A unit that CMake wrote stands for the files of a folder."""
+    file = Path(entry["file"])
+    if file.parent.name == "Unity":
+        return [Path(name) for name in re.findall(r'#include "(.+)"', file.read_text())]
+    return [] if file.is_relative_to(BUILD) else [file]
+
+
 def main(paths: list[str]) -> int:
     wanted = [Path(path).resolve() for path in paths] or [ROOT]
     entries = {
@@ -57,13 +66,12 @@ def main(paths: list[str]) -> int:
         for entry in json.loads((BUILD / "compile_commands.json").read_text())
         # nvcc's flags mean nothing to clang; CUDA files are checked as they are compiled for the host.
         if "nvcc" not in entry["command"]
-        and not Path(entry["file"]).is_relative_to(BUILD)
-        and any(Path(entry["file"]).is_relative_to(path) for path in wanted)
+        and any(source.is_relative_to(path) for source in sources_of(entry) for path in wanted)
     }
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         failures = list(pool.map(check, entries.values())).count(False)
-    print(f"clang-tidy: {failures} of {len(entries)} files have findings")
+    print(f"clang-tidy: {failures} of {len(entries)} units have findings")
     return 1 if failures else 0
 
 

@@ -13,6 +13,7 @@ function(spillcast_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;USES")
   spillcast_sources(sources ${arg_FOLDERS})
   add_executable(${name}_test ${sources})
+  spillcast_compile_by_folder(${name}_test)
   target_link_libraries(${name}_test PRIVATE spillcast_test_support ${arg_USES})
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES

@@ -12,7 +12,7 @@ struct Term {
   std::string meaning;
 };
 
-std::string section(std::string_view title, const std::vector<Term>& terms, const Terminal& terminal) {
+std::string help_section(std::string_view title, const std::vector<Term>& terms, const Terminal& terminal) {
   int widest = 0;
   for (const Term& term : terms) widest = std::max(widest, display_width(term.name));
   std::string text = "\n" + terminal.paint(Ink::bold, title) + "\n";
@@ -36,7 +36,7 @@ std::string overview_help(const std::vector<Command>& commands, const std::strin
   return "Usage: spillcast " + prefix + "COMMAND [OPTIONS]\n\n" +
          wrapped("For a model that outgrows its GPU: will it fit, how fast will it run, and why.",
                  terminal.width) +
-         section("Commands", terms, terminal) + "\n" + terminal.paint(Ink::bold, "Examples") + "\n" +
+         help_section("Commands", terms, terminal) + "\n" + terminal.paint(Ink::bold, "Examples") + "\n" +
          examples + "\n" +
          wrapped(
              "`spillcast COMMAND --help` shows a command's options, and `spillcast --version` the version. "
@@ -59,7 +59,7 @@ std::string command_help(const Command& command, const Terminal& terminal) {
   }
   terms.push_back({"-h,--help", "Print this help"});
   return usage + " [OPTIONS]\n\n" + wrapped(command.summary + ".", terminal.width) +
-         section("Options", terms, terminal) + "\n" + terminal.paint(Ink::bold, "Example") + "\n  " +
+         help_section("Options", terms, terminal) + "\n" + terminal.paint(Ink::bold, "Example") + "\n  " +
          command.example + "\n";
 }
 

@@ -123,8 +123,8 @@ std::string path_text(const TraceProfile& profile, const Terminal& terminal) {
          names_text("Longest on the path", path.top_work, terminal);
 }
 
-std::string ranges_text(const char* title, const std::vector<RangeProfile>& ranges, int top, bool with_rank,
-                        const Terminal& terminal) {
+std::string marked_ranges_text(const char* title, const std::vector<RangeProfile>& ranges, int top,
+                               bool with_rank, const Terminal& terminal) {
   std::vector<TableRow> rows;
   for (const RangeProfile& row : ranges) {
     if (std::ssize(rows) == top) break;
@@ -141,7 +141,7 @@ std::string ranges_text(const char* title, const std::vector<RangeProfile>& rang
          (more > 0 ? fmt::format("  And {} more: see --top or --json.\n", more) : "");
 }
 
-std::string verdict(const TraceProfile& profile) {
+std::string profile_verdict(const TraceProfile& profile) {
   const std::string span = format_duration(to_seconds(profile.span));
   if (profile.devices.empty()) return fmt::format("The trace covers {}, with no GPU activity.", span);
   double computing = 0;
@@ -172,7 +172,7 @@ std::string profile_text(const TraceProfile& profile, const std::string& path, i
   const bool with_rank =
       !profile.devices.empty() && profile.devices.front().gpu.rank != profile.devices.back().gpu.rank;
   std::string text =
-      terminal.paint(Ink::bold, verdict(profile)) + '\n' + unexplained_idling_text(profile, terminal);
+      terminal.paint(Ink::bold, profile_verdict(profile)) + '\n' + unexplained_idling_text(profile, terminal);
   const auto shown = std::min<std::ptrdiff_t>(std::ssize(profile.devices), std::max(top, 1));
   for (std::ptrdiff_t index = 0; index < shown; ++index)
     text += device_text(profile.devices[index], with_rank, terminal);
@@ -183,8 +183,8 @@ std::string profile_text(const TraceProfile& profile, const std::string& path, i
       names_text("Kernel", profile.top_kernels, terminal) +
       names_text(profile.top_kernels.empty() ? "Span" : "Driver call", profile.top_host_spans, terminal);
   if (!names.empty()) text += heading("Longest in all", terminal) + names.substr(1);
-  text += ranges_text("Step", profile.steps, top, with_rank, terminal) +
-          ranges_text("Range", profile.ranges, top, with_rank, terminal);
+  text += marked_ranges_text("Step", profile.steps, top, with_rank, terminal) +
+          marked_ranges_text("Range", profile.ranges, top, with_rank, terminal);
   return text + trace_notes_text(profile.notes, profile.repairs, terminal);
 }
 

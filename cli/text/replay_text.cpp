@@ -8,7 +8,7 @@
 namespace spillcast {
 namespace {
 
-std::string verdict(const Replay& replay) {
+std::string replay_verdict(const Replay& replay) {
   const std::string start = fmt::format("Replayed {}, measured {}", format_duration(replay.replayed_s),
                                         format_duration(replay.measured_s));
   const double saving = replay.measured_s - replay.replayed_s;
@@ -38,7 +38,7 @@ std::string trace_notes_text(const std::vector<std::string>& notes,
 
 std::string replay_text(const Replay& replay, const std::string& path, const std::string& out_path,
                         const Terminal& terminal) {
-  std::string text = terminal.paint(Ink::bold, verdict(replay)) + '\n';
+  std::string text = terminal.paint(Ink::bold, replay_verdict(replay)) + '\n';
   if (replay.range_s && format_duration((*replay.range_s)[0]) != format_duration((*replay.range_s)[1])) {
     text +=
         wrapped(fmt::format("From {} to {}, depending on whether memory or arithmetic limits each kernel.",

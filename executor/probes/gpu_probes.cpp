@@ -16,7 +16,7 @@ enum : BufferId { gpu_buffer, pinned_buffer, pageable_buffer, zero_copy_buffer, 
 /// Each direction has a half of a buffer. That is more than most processors cache.
 constexpr Bytes half_bytes = 64 * mib;
 constexpr Bytes managed_block = 2 * mib;
-constexpr int rounds = 3;
+constexpr int gpu_rounds = 3;
 /// Healthy links lie within a tenth of the usual rate, and the next slower one has half of it.
 constexpr double slow_link_share = 0.7;
 
@@ -75,7 +75,7 @@ class TransferProbes {
 
  private:
   double time(StreamId stream, const Bench::Tasks& tasks) {
-    std::vector<double> times(rounds);
+    std::vector<double> times(gpu_rounds);
     for (double& seconds : times) seconds = bench_.time(stream, tasks, each_);
     return std::max(median(times), 1e-9);
   }
@@ -136,7 +136,7 @@ class TransferProbes {
 
   void time_faults() {
     const Bench::Tasks reading = reads(managed_buffer, half_bytes);
-    std::vector<double> extra(rounds);
+    std::vector<double> extra(gpu_rounds);
     for (double& seconds : extra) {
       // Writing the pages brings them back to the host.
       std::fill_n(device_->address(managed_buffer), half_bytes, std::byte{0});

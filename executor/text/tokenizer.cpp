@@ -15,17 +15,18 @@
 #endif
 
 namespace spillcast {
+
+/// The tokens that go round every text.
+struct TokenFrame {
+  std::vector<std::int32_t> before;
+  std::vector<std::int32_t> after;
+};
+
 namespace {
 
 using Ids = std::vector<std::int32_t>;
 
-/// The tokens that go round every text.
-struct Frame {
-  Ids before;
-  Ids after;
-};
-
-void wrap_in_template(const Field& step, Frame& frame) {
+void wrap_in_template(const Field& step, TokenFrame& frame) {
   Ids before;
   Ids* side = &before;
   for (const Field& piece : step.at("single").items()) {
@@ -40,8 +41,8 @@ void wrap_in_template(const Field& step, Frame& frame) {
   frame.before.insert(frame.before.begin(), before.begin(), before.end());
 }
 
-Frame read_frame(const Field& file) {
-  Frame frame;
+TokenFrame read_frame(const Field& file) {
+  TokenFrame frame;
   for (const Field& step : steps_of(file.find("post_processor"), "processors")) {
     if (step.at("type").text() == "TemplateProcessing") {
       wrap_in_template(step, frame);
@@ -108,7 +109,7 @@ struct Tokenizer::Stages {
   Vocabulary vocabulary;
   WordSplitter splitter;
   std::vector<AddedToken> added;
-  Frame frame;
+  TokenFrame frame;
   bool composes;
   bool prefers_whole_words;
 };

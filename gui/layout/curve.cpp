@@ -7,7 +7,7 @@ namespace spillcast::gui {
 namespace {
 
 constexpr std::size_t fan_out = 8;
-constexpr double lowest = std::numeric_limits<double>::lowest();
+constexpr double no_sample = std::numeric_limits<double>::lowest();
 
 /// The first sample after `time`. It strides out from `from`, since the answer is mostly near.
 std::size_t first_after(const std::vector<CounterSample>& samples, std::size_t from, Nanoseconds time) {
@@ -22,13 +22,13 @@ std::size_t first_after(const std::vector<CounterSample>& samples, std::size_t f
 }  // namespace
 
 Curve::Curve(const Counter& counter) : counter_(&counter) {
-  std::vector<double> level(ceil_div(counter.samples.size(), fan_out), lowest);
+  std::vector<double> level(ceil_div(counter.samples.size(), fan_out), no_sample);
   for (std::size_t index = 0; index < counter.samples.size(); ++index) {
     level[index / fan_out] = std::max(level[index / fan_out], counter.samples[index].value);
     floor_ = std::min(floor_, counter.samples[index].value);
   }
   while (level.size() > 1) {
-    std::vector<double> above(ceil_div(level.size(), fan_out), lowest);
+    std::vector<double> above(ceil_div(level.size(), fan_out), no_sample);
     for (std::size_t index = 0; index < level.size(); ++index) {
       above[index / fan_out] = std::max(above[index / fan_out], level[index]);
     }
@@ -50,7 +50,7 @@ std::optional<double> Curve::value_at(Nanoseconds time) const {
 }
 
 double Curve::highest(std::size_t first, std::size_t end) const {
-  double most = lowest;
+  double most = no_sample;
   for (std::size_t level = 0; first < end; ++level, first /= fan_out, end /= fan_out) {
     const auto take = [&](std::size_t index) {
       most = std::max(most, level == 0 ? counter_->samples[index].value : maxima_[level - 1][index]);

@@ -24,7 +24,7 @@ QString link(const char* verb, std::size_t place, const QString& words) {
          words + "</a>";
 }
 
-QString html_of(const PlanPassage& passage, std::size_t place) {
+QString plan_html(const PlanPassage& passage, std::size_t place) {
   const QString faint = "color:" + QColor(current_theme().faint_text).name();
   QString html;
   if (!passage.heading.empty())
@@ -118,7 +118,7 @@ void PlanPage::clear_answer() {
 
 void PlanPage::show_passages() {
   QString html;
-  for (std::size_t place = 0; place < passages_.size(); ++place) html += html_of(passages_[place], place);
+  for (std::size_t place = 0; place < passages_.size(); ++place) html += plan_html(passages_[place], place);
   text_->setHtml(html);
 }
 

@@ -13,7 +13,7 @@ namespace {
 constexpr std::array tiers{"gpu", "ram", "disk"};
 constexpr std::array tier_labels{"GPU", "RAM", "Disk"};
 constexpr double grip = 4;
-constexpr int bar_height = 20;
+constexpr int share_bar_height = 20;
 
 }  // namespace
 
@@ -21,7 +21,7 @@ ShareBar::ShareBar() {
   setAccessibleName("Split of the weights");
   setToolTip("Where the weights live. Drag a divider to move them.");
   setCursor(Qt::SplitHCursor);
-  setFixedHeight(bar_height + 18);
+  setFixedHeight(share_bar_height + 18);
 }
 
 void ShareBar::show_memory(const std::vector<MemoryUse>& memory) {
@@ -63,11 +63,11 @@ void ShareBar::paintEvent(QPaintEvent* /*event*/) {
   double key = 0;
   for (std::size_t tier = 0; tier < tiers.size(); ++tier) {
     const int percent = percents()[tier];
-    canvas.fill(x_of(start), 5, x_of(start + percent), bar_height - 3, colours[tier]);
+    canvas.fill(x_of(start), 5, x_of(start + percent), share_bar_height - 3, colours[tier]);
     start += percent;
     if (percent == 0) continue;
-    canvas.fill(key, bar_height + 6, key + 8, bar_height + 14, colours[tier]);
-    key += 16 + canvas.text({key + 11, bar_height + 2, width() - key - 11, 16},
+    canvas.fill(key, share_bar_height + 6, key + 8, share_bar_height + 14, colours[tier]);
+    key += 16 + canvas.text({key + 11, share_bar_height + 2, width() - key - 11, 16},
                             fmt::format("{} {}%", tier_labels[tier], percent), Type::small, theme.faint_text);
   }
   QPainter& painter = canvas.painter();
@@ -76,7 +76,7 @@ void ShareBar::paintEvent(QPaintEvent* /*event*/) {
   painter.setBrush(QColor(theme.dark ? theme.text : theme.page));
   for (int divider = has_gpu_ ? 0 : 1; divider < 2; ++divider) {
     painter.drawRoundedRect(
-        QRectF(qRound(x_of(dividers_[divider])) - grip + 0.5, 1.5, 2 * grip - 1, bar_height - 1), 2, 2);
+        QRectF(qRound(x_of(dividers_[divider])) - grip + 0.5, 1.5, 2 * grip - 1, share_bar_height - 1), 2, 2);
   }
 }
 

@@ -7,7 +7,6 @@ namespace spillcast {
 namespace {
 
 namespace feature = ggml::feature;
-using ggml::Work;
 
 /// Expanding a latent cache writes each value, converts it to fp16 and joins it to the rotary part.
 constexpr double bytes_per_expanded_value = 10;
@@ -32,7 +31,7 @@ class Nodes {
         result_bytes_(4 * static_cast<double>(call.rows) *
                       static_cast<double>(operation_.outputs[0].columns)) {}
 
-  Work work() const {
+  ggml::Work work() const {
     const double used = operation_.attributes.experts_used;
     switch (operation_.kind) {
       case OperationKind::matmul:
@@ -59,7 +58,7 @@ class Nodes {
   bool fuses(ggml::Feature fusion) const {
     return settings_.build.has(fusion) && (call_.gpu != nullptr || settings_.build.is_ik());
   }
-  Work passes(double kernels, double count) const {
+  ggml::Work passes(double kernels, double count) const {
     return processor_.passes(kernels, count * result_bytes_);
   }
 
@@ -77,12 +76,12 @@ class Nodes {
     return fuses_vector_kernels();
   }
 
-  Work product() const {
+  ggml::Work product() const {
     ggml::Product product{call_.gemm(), call_.schedule.graph->tensors[operation_.weight].type,
                           operation_.kind == OperationKind::expert_matmul, static_cast<double>(call_.rows)};
     const double result_bytes = 4 * product.outputs();
     product.n = ceil_div(product.n, sharers_);
-    Work work = processor_.product(product);
+    ggml::Work work = processor_.product(product);
     if (operation_.name.starts_with("ffn_up") && fused_into_product()) {
       work.time.seconds -= work.time.floor_seconds;
       work.time.floor_seconds = work.kernels = 0;
@@ -97,7 +96,7 @@ class Nodes {
   }
 
   /// With each of the other GPUs that share a product.
-  Work exchange(double bytes) const {
+  ggml::Work exchange(double bytes) const {
     const Accelerator& card = call_.machine.gpus[call_.schedule.streams[call_.step.stream].device];
     const double rate = card.peer_bytes_per_s > 0 ? card.peer_bytes_per_s : card.link.h2d_bytes_per_s / 2;
     const double others = static_cast<double>(sharers_ - 1);
@@ -105,7 +104,7 @@ class Nodes {
     return {{floor + others * bytes / rate, floor}, 4 * others};
   }
 
-  Work attention() const {
+  ggml::Work attention() const {
     AttentionShape shape = call_.attention();
     const Attributes& set = operation_.attributes;
     const std::int64_t rank = set.latent_columns - (set.head_columns - set.value_columns);
@@ -128,7 +127,7 @@ class Nodes {
                               .weight_bits = 8.5},
                              data_type("q8_0")};
     shape.kv_bits = 16;
-    const Work work =
+    const ggml::Work work =
         processor_.attention(shape) +
         processor_.passes(4, bytes_per_expanded_value * ggml::AttentionCounts(shape, false).cached);
     return past.m > 0 ? work + processor_.product(past) : work;
@@ -148,7 +147,7 @@ Kernels ggml_kernels(const KernelCall& call) {
   const Execution& execution = call.schedule.execution;
   const EngineConstants& constants = call.machine.engine;
   if (call.gpu != nullptr) {
-    Work work = Nodes(call, ggml::GpuKernels(*call.gpu, constants, execution.ggml)).work();
+    ggml::Work work = Nodes(call, ggml::GpuKernels(*call.gpu, constants, execution.ggml)).work();
     // Windows submits single kernels in batches, between which the GPU idles.
     const double gaps =
         call.phase.launch == Launch::graph ? 0 : (driver_factor(call.machine) - 1) * work.time.floor_seconds;

@@ -1,12 +1,11 @@
 #include "sim/machine/cpu_catalogue.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cctype>
 #include <cstring>
 
 #include "base/csv.hpp"
+#include "base/digits.hpp"
 #include "sim/catalogue/catalogue.hpp"
 #include "sim/machine/ram.hpp"
 
@@ -15,17 +14,13 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr std::size_t longest_name = 200;
+constexpr std::size_t longest_cpu_name = 200;
 /// An efficiency core has half the vector width, at about four fifths of the clock.
 constexpr double small_core_share = 0.4;
 
-bool is_digit(char letter) {
-  return letter >= '0' && letter <= '9';
-}
-
 /// What follows the model says nothing of it: "@ 2.00GHz", "with Radeon Graphics".
-std::string plain_text(std::string_view name) {
-  std::string text = lower_case(name.substr(0, longest_name));
+std::string plain_cpu_text(std::string_view name) {
+  std::string text = lower_case(name.substr(0, longest_cpu_name));
   for (const char* tail : {"@", " with ", " w/"}) text.resize(std::min(text.size(), text.find(tail)));
   // So do "16-Core", "Six-Core" and "13th Gen".
   for (const char* unit : {"-core ", "-cores", "th gen "}) {
@@ -52,10 +47,10 @@ std::string plain_text(std::string_view name) {
 }
 
 /// The words that tell one CPU from another.
-Words words_of(std::string_view name) {
+Words cpu_words(std::string_view name) {
   constexpr auto fillers =
       name_list("", "amd", "intel", "nvidia", "arm", "aws", "cpu", "processor", "pro", "core", "es");
-  const std::string plain = plain_text(name);
+  const std::string plain = plain_cpu_text(name);
   Words words;
   for (const std::string_view word : split(plain, ' ')) {
     if (std::ranges::count(fillers, word) == 0) words.emplace_back(word);
@@ -68,7 +63,7 @@ Words words_of(std::string_view name) {
 }
 
 /// Words may be left out, but not the model's number, which comes last or before a version such as "v3".
-bool could_mean(const Words& typed, const Words& listed) {
+bool could_mean_cpu(const Words& typed, const Words& listed) {
   const auto is_typed = [&](const std::string& word) { return std::ranges::count(typed, word) > 0; };
   const auto is_listed = [&](const std::string& word) { return std::ranges::count(listed, word) > 0; };
   if (listed.empty() || !is_typed(listed.back()) || !std::ranges::all_of(typed, is_listed)) return false;
@@ -76,16 +71,9 @@ bool could_mean(const Words& typed, const Words& listed) {
   return !versioned || is_typed(listed[listed.size() - 2]);
 }
 
-double figure(const CsvRow& row, std::string_view column, double lowest, double highest) {
-  const double value = row.number(column);
-  if (value >= lowest && value <= highest) return value;
-  throw bad_input(row.where(column), in_quotes(row.text(column)) + " is not plausible",
-                  fmt::format("Give {:g} to {:g}.", lowest, highest));
-}
-
-std::optional<double> optional_rate(const CsvRow& row, std::string_view column) {
+std::optional<double> optional_gigabytes(const CsvRow& row, std::string_view column) {
   if (row.find(column).empty()) return {};
-  return 1e9 * figure(row, column, 1, 1e5);
+  return 1e9 * row.number_within(column, 1, 1e5);
 }
 
 CpuSheet read_cpu(const CsvRow& row) {
@@ -96,11 +84,11 @@ CpuSheet read_cpu(const CsvRow& row) {
   cpu.small_cores = row.find("small_cores").empty() ? 0 : count("small_cores", 0, cpu.cores);
   cpu.isa = parse_name<Isa>(row.text("isa"), row.where("isa"));
   cpu.vector_bits = row.find("vector_bits").empty() ? 512 : count("vector_bits", 64, 512);
-  cpu.clock_hz = 1e9 * figure(row, "clock_ghz", 0.1, 20);
+  cpu.clock_hz = 1e9 * row.number_within("clock_ghz", 0.1, 20);
   cpu.ram_channels = count("ram_channels", 1, 64);
   cpu.ram_kind = parse_ram_kind(row.text("ram_kind"), row.where("ram_kind")).name;
-  cpu.read_limit_bytes_per_s = optional_rate(row, "read_limit_gb_per_s");
-  cpu.copy_bytes_per_s = optional_rate(row, "copy_gb_per_s");
+  cpu.read_limit_bytes_per_s = optional_gigabytes(row, "read_limit_gb_per_s");
+  cpu.copy_bytes_per_s = optional_gigabytes(row, "copy_gb_per_s");
   return cpu;
 }
 
@@ -123,9 +111,9 @@ std::vector<CpuSheet> read_cpus(std::string_view part) {
 std::optional<CpuSheet> only_match(const Words& typed) {
   std::vector<CpuSheet> matches;
   for (CpuSheet& cpu : read_cpus(typed.back())) {
-    const Words listed = words_of(cpu.name);
+    const Words listed = cpu_words(cpu.name);
     if (listed == typed) return std::move(cpu);
-    if (could_mean(typed, listed)) matches.push_back(std::move(cpu));
+    if (could_mean_cpu(typed, listed)) matches.push_back(std::move(cpu));
   }
   if (matches.size() != 1) return {};
   return matches.front();
@@ -143,7 +131,7 @@ std::vector<CpuSheet> cpu_catalogue() {
 }
 
 std::optional<CpuSheet> find_cpu(std::string_view name) {
-  Words typed = words_of(name);
+  Words typed = cpu_words(name);
   if (typed.empty()) return {};
   if (std::optional<CpuSheet> cpu = only_match(typed)) return cpu;
   // Intel's F lacks only the graphics, and an EPYC's P only the link to a second socket.

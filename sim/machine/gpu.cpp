@@ -18,10 +18,7 @@ constexpr std::size_t longest_name = 200;
 
 /// The bounds are far outside any GPU's figures, and catch a figure in the wrong unit.
 double figure(const CsvRow& row, std::string_view column, double lowest, double highest) {
-  const double value = row.number(column);
-  if (value >= lowest && value <= highest) return value;
-  throw bad_input(row.where(column), in_quotes(row.text(column)) + " is not plausible",
-                  fmt::format("Use base units (bytes, hertz, watts), from {:g} to {:g}.", lowest, highest));
+  return row.number_within(column, lowest, highest, "Use base units (bytes, hertz, watts), from");
 }
 
 double optional_rate(const CsvRow& row, std::string_view column) {

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <vector>
 
+#include "base/digits.hpp"
 #include "base/names.hpp"
 
 namespace spillcast {
@@ -14,10 +15,6 @@ constexpr auto fillers =
     name_list("generation", "edition", "workstation", "founders", "gpu", "tensor", "core");
 constexpr auto architectures =
     name_list("maxwell", "pascal", "volta", "turing", "ampere", "ada", "hopper", "blackwell");
-
-bool is_digit(char letter) {
-  return letter >= '0' && letter <= '9';
-}
 
 bool is_letter(char letter) {
   return (letter >= 'a' && letter <= 'z') || static_cast<unsigned char>(letter) >= 0x80;

@@ -5,7 +5,7 @@
 namespace spillcast {
 namespace {
 
-struct Entry {
+struct TypeEntry {
   DataType type;
   /// In a GGUF file, or -1 if it has no such type.
   std::int64_t ggml_number = -1;
@@ -14,7 +14,7 @@ struct Entry {
 constexpr Encoding scaled = Encoding::scaled;
 constexpr Encoding codebook = Encoding::codebook;
 
-constexpr Entry table[] = {
+constexpr TypeEntry table[] = {
     {types::fp32, 0},
     {types::fp16, 1},
     {types::bf16, 30},
@@ -122,7 +122,7 @@ constexpr std::pair<std::string_view, std::string_view> other_spellings[] = {
     {"f8_e8m0", "uint8"}};
 
 std::optional<DataType> find_exactly(std::string_view name) {
-  for (const Entry& entry : table) {
+  for (const TypeEntry& entry : table) {
     if (entry.type.name == name) return entry.type;
   }
   return {};
@@ -139,7 +139,7 @@ std::optional<DataType> find_data_type(std::string_view name) {
 }
 
 std::optional<DataType> find_ggml_type(std::uint32_t number) {
-  for (const Entry& entry : table) {
+  for (const TypeEntry& entry : table) {
     if (entry.ggml_number == number) return entry.type;
   }
   return {};
@@ -151,7 +151,7 @@ DataType data_type(std::string_view name) {
 
 std::vector<std::string> data_type_names() {
   std::vector<std::string> names;
-  for (const Entry& entry : table) {
+  for (const TypeEntry& entry : table) {
     if (entry.type.encoding != Encoding::index) names.emplace_back(entry.type.name);
   }
   return names;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/digits.hpp"
 #include "base/field.hpp"
 #include "sim/catalogue/catalogue.hpp"
 
@@ -54,7 +55,6 @@ std::vector<Entry> list_entries(const std::vector<CatalogueText>& files) {
 
 /// Drops letter case and separators, but keeps "llama-2-7b" apart from "llama-27b".
 std::string spelling_of(std::string_view name) {
-  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
   std::string spelling;
   bool separated = false;
   for (const char letter : lower_case(name)) {

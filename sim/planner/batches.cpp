@@ -38,15 +38,14 @@ Batches::Batches(const Situation& situation, const Aims& aims)
       sequences_(situation.scenario.job.batch),
       most_slices_(
           std::max<std::int64_t>(1, max_steps / (4 * std::ssize(situation.model->graph.operations)))) {
-  const std::optional<std::int64_t> kept =
-      aims.keeps("plan.slice") ? situation.scenario.plan.slice : std::nullopt;
+  const std::int64_t kept = aims.keeps("plan.slice") ? situation.scenario.plan.slice.value_or(0) : 0;
   if (throughput_) {
     const std::int64_t most_counts = std::clamp<std::int64_t>(
         most_kernels / std::ssize(situation.model->graph.operations), 8, most_slices_for_throughput);
-    counts_ = round_counts(aims.keeps("plan.slice") && !kept ? 1 : most_counts, 2);
-    sizes_ = kept ? std::vector{*kept} : round_counts(largest_batch, 4);
+    counts_ = round_counts(aims.keeps("plan.slice") && kept == 0 ? 1 : most_counts, 2);
+    sizes_ = kept > 0 ? std::vector{kept} : round_counts(largest_batch, 4);
   } else {
-    sizes_ = aims.keeps("plan.slice") ? std::vector{kept.value_or(sequences_)} : slice_sizes(sequences_);
+    sizes_ = aims.keeps("plan.slice") ? std::vector{kept > 0 ? kept : sequences_} : slice_sizes(sequences_);
   }
 }
 

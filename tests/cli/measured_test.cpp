@@ -7,9 +7,10 @@ namespace spillcast {
 namespace {
 
 // Four layers of a 7B model, all streamed over the link or all computed from RAM.
-const std::string job = "spillcast predict --model llama-2-7b --layers 4 --prompt 0 --output 2 --ram 64GiB ";
-const std::string streamed = job + "--gpu rtx-4090 --set plan.weights.ram=1 ";
-const std::string on_cpu = job + "--gpu none --set 'machine.cpu=Core i9-13900K' ";
+const std::string small_job =
+    "spillcast predict --model llama-2-7b --layers 4 --prompt 0 --output 2 --ram 64GiB ";
+const std::string streamed = small_job + "--gpu rtx-4090 --set plan.weights.ram=1 ";
+const std::string on_cpu = small_job + "--gpu none --set 'machine.cpu=Core i9-13900K' ";
 
 Value report(const std::string& command) {
   const Outcome outcome = run_shell(command + " --json");

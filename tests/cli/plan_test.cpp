@@ -8,7 +8,7 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string job =
+const std::string planned_job =
     " --model opt-6.7b --layers 3 --gpu t4 --set machine.gpu_memory=1800MiB --prompt 64 --output 4 ";
 
 double seconds_of(const Value& prediction) {
@@ -17,7 +17,7 @@ double seconds_of(const Value& prediction) {
 
 TEST(PlanCommand, PredictGivesEachPlanAgainFromItsScenarioAndBestGivesTheFirst) {
   const TemporaryFolder folder;
-  const Value answer = run_shell("spillcast plan --json --no-advice" + job).json();
+  const Value answer = run_shell("spillcast plan --json --no-advice" + planned_job).json();
   std::vector<Value> plans{*answer.find("best")};
   for (const Value& plan : answer.find("alternatives")->items()) plans.push_back(plan);
   ASSERT_GE(plans.size(), 3U);
@@ -26,22 +26,23 @@ TEST(PlanCommand, PredictGivesEachPlanAgainFromItsScenarioAndBestGivesTheFirst) 
     EXPECT_EQ(seconds_of(run_spillcast({"predict", file, "--json"}).json()), seconds_of(plan));
     EXPECT_GE(seconds_of(plan), seconds_of(plans[0]));
   }
-  EXPECT_EQ(seconds_of(run_shell("spillcast predict --json --best" + job).json()), seconds_of(plans[0]));
+  EXPECT_EQ(seconds_of(run_shell("spillcast predict --json --best" + planned_job).json()),
+            seconds_of(plans[0]));
 }
 
 TEST(PlanCommand, ThePrintedFlagsUndoThePlanOfAFile) {
   const TemporaryFolder folder;
   const std::string file =
       folder.write("own.toml", "[plan]\nweights = 'disk'\nprefetch = 0\nhost_memory = 'swap'\n");
-  const std::string report = run_shell("spillcast plan --no-advice " + file + job).out;
+  const std::string report = run_shell("spillcast plan --no-advice " + file + planned_job).out;
   const std::size_t start = report.find("--set");
   const std::string flags = report.substr(start, report.find('\n', start) - start);
-  EXPECT_EQ(seconds_of(run_shell("spillcast predict --json " + file + job + flags).json()),
-            seconds_of(run_shell("spillcast predict --json --best " + file + job).json()));
+  EXPECT_EQ(seconds_of(run_shell("spillcast predict --json " + file + planned_job + flags).json()),
+            seconds_of(run_shell("spillcast predict --json --best " + file + planned_job).json()));
 }
 
 TEST(PlanCommand, KeepsTheTypeButSaysWhatASmallerOneWouldGain) {
-  const Value answer = run_shell("spillcast plan --json" + job).json();
+  const Value answer = run_shell("spillcast plan --json" + planned_job).json();
   EXPECT_THAT(answer.find("best")->find("subject")->text(), HasSubstr("fp16"));
   const Value& last = answer.find("advice")->items().back();
   EXPECT_THAT(last.find("sentence")->text(), HasSubstr("int4"));
@@ -64,10 +65,11 @@ TEST(PlanCommand, WhereNothingFitsItsFirstRemedyDoes) {
 
 TEST(PlanCommand, SplitsAJobThatOnlyTwoGpusHold) {
   const Value answer =
-      run_shell("spillcast plan --json --no-advice --margin 0 --set machine.gpu_count=2" + job).json();
+      run_shell("spillcast plan --json --no-advice --margin 0 --set machine.gpu_count=2" + planned_job)
+          .json();
   EXPECT_NE(answer.find("best")->find("scenario")->find("plan")->find("split"), nullptr);
   EXPECT_LT(seconds_of(*answer.find("best")),
-            seconds_of(run_shell("spillcast predict --json --best" + job).json()));
+            seconds_of(run_shell("spillcast predict --json --best" + planned_job).json()));
 }
 
 TEST(PlanCommand, TheExecutorRunsTheBestPlanAndWritesTheSameTokens) {
@@ -83,7 +85,7 @@ TEST(PlanCommand, BadOptionsAreNamed) {
                                        {"plan --margin lots", "--margin"},
                                        {"plan --keep machine.ram", "--keep"},
                                        {"predict --goal throughput", "--best"}}) {
-    const Outcome outcome = run_shell(std::string("spillcast ") + command + job);
+    const Outcome outcome = run_shell(std::string("spillcast ") + command + planned_job);
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.err, HasSubstr(named));
   }

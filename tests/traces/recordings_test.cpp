@@ -16,7 +16,7 @@ using Repairs = std::map<std::string, std::int64_t>;
 using Wait = Synchronization;
 
 /// "group/lane kind pages name bytes #correlation"
-std::vector<std::string> spans_of(const Trace& trace) {
+std::vector<std::string> placed_spans(const Trace& trace) {
   std::vector<std::string> spans;
   spans.reserve(trace.span_count());
   for (SpanId id = 0; id < trace.span_count(); ++id) {
@@ -60,7 +60,7 @@ TEST_F(Recordings, PyTorchsEventsGetTheirMeaning) {
     {"ph":"X","cat":"cuda_sync","name":"Context Sync","pid":2,"ts":7,"dur":1,"args":{"stream":4294967295,"correlation":7}},
     {"ph":"i","name":"[memory]","ts":3,"args":{"Device Id":2,"Total Allocated":512}}],
     "distributedInfo":{"rank":5},"deviceProperties":[{"id":0,"name":"idle"},{"id":2,"name":"Tesla T4"}]})json");
-  EXPECT_THAT(spans_of(trace),
+  EXPECT_THAT(placed_spans(trace),
               ElementsAre("process 9/thread 9 range unknown step 0 #0",
                           "process 9/thread 9 driver_call unknown cudaMemcpy 0 #4",
                           "GPU 2/stream 7 to host copy pinned Memcpy DtoH (Device -> Pinned) 64 #4",
@@ -81,7 +81,7 @@ TEST_F(Recordings, OldPyTorchHasOtherWordsAndOtherProgramsKeepTheirs) {
     {"ph":"X","cat":"Memcpy","name":"Memcpy HtoD (Pageable -> Device)","pid":1,"tid":"stream 7","ts":1,"dur":1,
      "args":{"correlation":3,"bytes":8}},
     {"ph":"X","cat":"kernel","name":"sys_read","pid":1,"tid":1,"ts":1,"dur":1}])json");
-  EXPECT_THAT(spans_of(trace),
+  EXPECT_THAT(placed_spans(trace),
               ElementsAre("process 9/thread 9 range unknown ProfilerStep#3 0 #0",
                           "GPU 1/stream 7 to GPU copy pageable Memcpy HtoD (Pageable -> Device) 8 #3",
                           "process 1/thread 1 other unknown sys_read 0 #0"));
@@ -131,7 +131,7 @@ constexpr const char* export_sql = R"(
 
 TEST_F(Recordings, AnNsightExportOpensWhateverItsNameAndColumns) {
   const Trace trace = read_trace(database("a b?%.json", export_sql));
-  EXPECT_THAT(spans_of(trace),
+  EXPECT_THAT(placed_spans(trace),
               ElementsAre("rank 0 GPU 0/stream 7 kernel unknown saxpy 0 #5",
                           "rank 1 GPU 1/stream 7 kernel unknown a\xef\xbf\xbd 0 #5",
                           "rank 0 GPU 0/stream 7 to GPU copy pageable Memcpy HtoD (Pageable -> Device) 64 #4",
@@ -169,9 +169,9 @@ TEST_F(Recordings, AFolderIsItsRanksOnOneClock) {
   rank_file("b2.json", R"("baseTimeNanoseconds":7000,)");
   folder.write("README.md", "words");
   const Trace trace = read_trace(folder.path());
-  EXPECT_THAT(spans_of(trace), ElementsAre("rank 3 GPU 0/stream 7 kernel unknown a.json 0 #0",
-                                           "rank 0 GPU 0/stream 7 kernel unknown b2.json 0 #0",
-                                           "rank 4 GPU 0/stream 7 kernel unknown b10.json 0 #0"));
+  EXPECT_THAT(placed_spans(trace), ElementsAre("rank 3 GPU 0/stream 7 kernel unknown a.json 0 #0",
+                                               "rank 0 GPU 0/stream 7 kernel unknown b2.json 0 #0",
+                                               "rank 4 GPU 0/stream 7 kernel unknown b10.json 0 #0"));
   EXPECT_EQ(trace.start(1), 3000);
   EXPECT_EQ(trace.info().repairs, (Repairs{{"files that are no trace skipped", 1}}));
   std::filesystem::create_directory(folder.path("empty"));

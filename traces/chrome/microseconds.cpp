@@ -4,6 +4,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/digits.hpp"
+
 namespace spillcast {
 namespace {
 
@@ -14,10 +16,6 @@ std::optional<Nanoseconds> parse_with_exponent(std::string_view text) {
     return std::nullopt;
   }
   return std::llround(microseconds * 1000);
-}
-
-bool is_digit(char letter) {
-  return letter >= '0' && letter <= '9';
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 namespace spillcast {
 namespace {
 
-constexpr Bytes header_limit = 128 * mib;
+constexpr Bytes gguf_header_limit = 128 * mib;
 constexpr std::uint64_t max_keys = 4096;
 constexpr std::uint64_t longest_name = 1024;
 
@@ -63,7 +63,7 @@ void read_entry(HeaderReader& in, Value& metadata) {
   }
   type = in.number<Type>();
   const auto length = in.number<std::uint64_t>();
-  if (length > static_cast<std::uint64_t>(std::min(in.file_size(), header_limit))) {
+  if (length > static_cast<std::uint64_t>(std::min(in.file_size(), gguf_header_limit))) {
     throw in.damaged(fmt::format("the array {} claims {} items", in_quotes(key), length));
   }
   if (type != Type::string && length <= max_blocks) {
@@ -83,7 +83,7 @@ void read_entry(HeaderReader& in, Value& metadata) {
 }
 
 /// Its offset counts from the start of the data.
-StoredTensor read_tensor(HeaderReader& in, const std::string& path) {
+StoredTensor read_tensor_info(HeaderReader& in, const std::string& path) {
   StoredTensor tensor{read_name(in)};
   const auto damaged = [&](const std::string& cause) {
     return in.damaged("the tensor " + in_quotes(tensor.name) + cause);
@@ -119,7 +119,7 @@ std::int64_t number_in(const Part& part, const std::string& path, std::string_vi
 }
 
 Part read_part(const std::string& path) {
-  HeaderReader in(path, header_limit);
+  HeaderReader in(path, gguf_header_limit);
   if (in.bytes(4) != "GGUF") throw in.damaged("it does not start with 'GGUF'");
   if (const auto version = in.number<std::uint32_t>(); version != 2 && version != 3) {
     throw bad_input(printable(path), fmt::format("GGUF version {} cannot be read", version),
@@ -133,7 +133,8 @@ Part read_part(const std::string& path) {
   }
   Part part;
   for (std::uint64_t index = 0; index < key_count; ++index) read_entry(in, part.metadata);
-  for (std::uint64_t index = 0; index < tensor_count; ++index) part.tensors.push_back(read_tensor(in, path));
+  for (std::uint64_t index = 0; index < tensor_count; ++index)
+    part.tensors.push_back(read_tensor_info(in, path));
 
   const std::int64_t alignment = number_in(part, path, "general.alignment", 32);
   if (!std::has_single_bit(static_cast<std::uint64_t>(alignment)))

@@ -155,7 +155,7 @@ void layer_norm(Importer& in) {
   in.give(in.network.layer_norm(x, run, epsilon_of(in), parameters_of(in, run, run, in.node->name)), shape);
 }
 
-constexpr auto rules = std::to_array<Rule>({
+constexpr auto layer_table = std::to_array<Rule>({
     {"Conv", convolution},
     {"ConvTranspose", convolution},
     {"Gemm", product},
@@ -171,7 +171,7 @@ constexpr auto rules = std::to_array<Rule>({
 }  // namespace
 
 std::span<const Rule> layer_rules() {
-  return rules;
+  return layer_table;
 }
 
 }  // namespace spillcast::onnx

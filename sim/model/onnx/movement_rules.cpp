@@ -196,7 +196,7 @@ void trade_depth(Importer& in) {
   in.give(resized(in, shape));
 }
 
-constexpr auto rules = std::to_array<Rule>({
+constexpr auto movement_table = std::to_array<Rule>({
     {"Transpose", transpose},
     {"Slice", slice},
     {"Split", split_up},
@@ -214,7 +214,7 @@ constexpr auto rules = std::to_array<Rule>({
 }  // namespace
 
 std::span<const Rule> movement_rules() {
-  return rules;
+  return movement_table;
 }
 
 }  // namespace spillcast::onnx

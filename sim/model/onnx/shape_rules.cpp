@@ -133,7 +133,7 @@ void range(Importer& in) {
            .is_integer = in.input(0).is_integer});
 }
 
-constexpr auto rules = std::to_array<Rule>({
+constexpr auto shape_table = std::to_array<Rule>({
     {"Identity", identity},
     {"Dropout", identity},
     {"Cast", cast},
@@ -152,7 +152,7 @@ constexpr auto rules = std::to_array<Rule>({
 }  // namespace
 
 std::span<const Rule> shape_rules() {
-  return rules;
+  return shape_table;
 }
 
 }  // namespace spillcast::onnx

@@ -23,7 +23,7 @@ const std::string json_test =
  "flash_attn": true, "tensor_split": "0.00", "tensor_buft_overrides": "none", "n_prompt": 0, "n_gen": 128, "n_depth": 64,
  "test_time": "2025-06-01T00:00:00Z", "avg_ts": 25.5, "samples_ts": [ 25.5 ]})";
 
-const std::string table = R"(ggml_cuda_init: found 1 CUDA devices:
+const std::string bench_table = R"(ggml_cuda_init: found 1 CUDA devices:
   Device 0: NVIDIA GeForce RTX 3090, compute capability 8.6, VMM: yes
 | model            |     size | params | backend | ngl | ot             |                test |            t/s |
 | ---------------- | -------: | -----: | ------- | --: | -------------- | ------------------: | -------------: |
@@ -63,7 +63,7 @@ TEST(LlamaBench, ReadsCsv) {
 }
 
 TEST(LlamaBench, ReadsTheTableAndItsLog) {
-  const std::vector<BenchTest> tests = tests_in(table);
+  const std::vector<BenchTest> tests = tests_in(bench_table);
   ASSERT_EQ(tests.size(), 2);
   EXPECT_EQ(tests[0].flags, "llama-bench -ngl 99 -ot '(up|down)=CPU'");
   EXPECT_EQ(tests[0].tokens_per_s, 1200.5);

@@ -12,7 +12,7 @@ namespace {
 constexpr double parameters = 4 * 4096 * 4096 + 3 * 4096 * 11008 + 2 * 32000 * 4096;
 const std::string optimizer_in_ram = R"("offload_optimizer": {"device": "cpu", "pin_memory": true})";
 
-Situation zero(const std::string& members, std::vector<KeyValue> more = {}, const std::string& top = "") {
+Situation zero_job(const std::string& members, std::vector<KeyValue> more = {}, const std::string& top = "") {
   std::vector<KeyValue> settings{{"model.name", "llama-2-7b"},
                                  {"model.layers", "1"},
                                  {"machine.gpu", "rtx-4090"},
@@ -45,7 +45,7 @@ double moved(const Forecast& result, Meter meter) {
 }
 
 TEST(ZeroTraining, OffloadHoldsSixteenBytesOfStateInRam) {
-  const Forecast result = verified(zero(R"("stage": 2, )" + optimizer_in_ram));
+  const Forecast result = verified(zero_job(R"("stage": 2, )" + optimizer_in_ram));
   // The master copy, two moments and the gradient, all in fp32.
   EXPECT_NEAR(held(result, Tier::ram, Role::optimizer), 16, 0.01);
   EXPECT_NEAR(held(result, Tier::gpu, Role::weight), 2, 0.01);
@@ -56,31 +56,32 @@ TEST(ZeroTraining, OffloadHoldsSixteenBytesOfStateInRam) {
 
   const std::string narrow = R"("bf16": {"enabled": true, "bf16_master_weights_and_grads": true}, )";
   EXPECT_NEAR(
-      held(verified(zero(R"("stage": 2, )" + optimizer_in_ram, {}, narrow)), Tier::ram, Role::optimizer), 12,
-      0.01);
+      held(verified(zero_job(R"("stage": 2, )" + optimizer_in_ram, {}, narrow)), Tier::ram, Role::optimizer),
+      12, 0.01);
 }
 
 TEST(ZeroTraining, InfinityReadsAndWritesItsStateEachStep) {
   const std::string on_disk =
       R"("stage": 3, "offload_param": {"device": "cpu"}, "offload_optimizer": {"device": "nvme")";
-  const Forecast serial = verified(zero(on_disk + "}"));
+  const Forecast serial = verified(zero_job(on_disk + "}"));
   EXPECT_NEAR(held(serial, Tier::ram, Role::weight), 2, 0.01);
   EXPECT_NEAR(moved(serial, Meter::disk_read), 16, 0.05);
   EXPECT_NEAR(moved(serial, Meter::disk_write), 16, 0.05);
-  EXPECT_LT(verified(zero(on_disk + R"(, "pipeline_read": true})")).total().seconds, serial.total().seconds);
-  EXPECT_THAT(error_of([] { forecast(zero(R"("stage": 2, "offload_optimizer": {"device": "nvme"})")); }),
+  EXPECT_LT(verified(zero_job(on_disk + R"(, "pipeline_read": true})")).total().seconds,
+            serial.total().seconds);
+  EXPECT_THAT(error_of([] { forecast(zero_job(R"("stage": 2, "offload_optimizer": {"device": "nvme"})")); }),
               HasSubstr("only stage 3"));
 }
 
 TEST(ZeroTraining, GradientsHoldTheGpuUnlessTheyOverlap) {
   const std::string offload = R"("stage": 2, )" + optimizer_in_ram;
   const std::vector<KeyValue> long_passes{{"job.batch", "64"}};
-  EXPECT_LT(verified(zero(offload + R"(, "overlap_comm": true)", long_passes)).total().seconds,
-            verified(zero(offload, long_passes)).total().seconds);
+  EXPECT_LT(verified(zero_job(offload + R"(, "overlap_comm": true)", long_passes)).total().seconds,
+            verified(zero_job(offload, long_passes)).total().seconds);
 }
 
 TEST(ZeroTraining, TheJobComesFromTheConfigurationAndTheTrainersFlags) {
-  const Situation asked = zero(
+  const Situation asked = zero_job(
       R"("stage": 2)",
       {{"machine.gpu_count", "2"},
        {"engine.args", "train.py --gradient_accumulation_steps 3 --gradient_checkpointing True"}},
@@ -91,12 +92,12 @@ TEST(ZeroTraining, TheJobComesFromTheConfigurationAndTheTrainersFlags) {
   EXPECT_GT(saved_activations_of(verified(asked).schedule).recomputed, 0);
   const std::string at_odds =
       R"("train_batch_size": 7, "train_micro_batch_size_per_gpu": 4, "gradient_accumulation_steps": 2, )";
-  EXPECT_THAT(error_of([&] { zero("", {}, at_odds); }), HasSubstr("Make it 8"));
+  EXPECT_THAT(error_of([&] { zero_job("", {}, at_odds); }), HasSubstr("Make it 8"));
 }
 
 TEST(ZeroTraining, ThePlannerOffloadsOnlyWhatMustLeaveAndItsAnswerReadsBack) {
   // 16 bytes a parameter are 7.4 GB, and the weights alone are 0.9 GB.
-  const Situation asked = zero("", {{"machine.gpu_memory", "4GiB"}, {"job.batch", "4"}});
+  const Situation asked = zero_job("", {{"machine.gpu_memory", "4GiB"}, {"job.batch", "4"}});
   ModelShelf models;
   const planner::Outcome outcome = planner::find_plans(asked, {}, models, {.steps = 1});
   ASSERT_FALSE(outcome.plans.empty());

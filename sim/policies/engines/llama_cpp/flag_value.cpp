@@ -11,7 +11,7 @@ namespace spillcast::llama_cpp {
 namespace {
 
 /// The engine reads its numbers as 32-bit integers.
-constexpr std::int64_t largest = INT32_MAX;
+constexpr std::int64_t largest_count = INT32_MAX;
 
 template <class Number>
 std::optional<Number> number_in(std::string_view text) {
@@ -61,13 +61,13 @@ bool FlagValue::on() const {
 
 std::int64_t FlagValue::count(std::int64_t least) const {
   const std::optional<std::int64_t> number = number_in<std::int64_t>(text);
-  if (number >= least && number <= largest) return *number;
+  if (number >= least && number <= largest_count) return *number;
   throw invalid(least < 0 ? "Give a whole number."
-                          : fmt::format("Give a whole number from {} to {}.", least, largest));
+                          : fmt::format("Give a whole number from {} to {}.", least, largest_count));
 }
 
 std::optional<std::int64_t> FlagValue::positive() const {
-  const std::int64_t number = count(-largest);
+  const std::int64_t number = count(-largest_count);
   return number > 0 ? std::optional(number) : std::nullopt;
 }
 
@@ -75,7 +75,7 @@ std::vector<double> FlagValue::numbers() const {
   std::vector<double> numbers;
   for (const std::string& piece : pieces_of(text, '/')) {
     const std::optional<double> number = number_in<double>(piece);
-    if (!(number >= 0.0 && number <= 1.0 * largest)) break;
+    if (!(number >= 0.0 && number <= 1.0 * largest_count)) break;
     numbers.push_back(*number);
   }
   if (numbers.empty() || numbers.size() != pieces_of(text, '/').size())

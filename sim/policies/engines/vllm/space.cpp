@@ -40,7 +40,7 @@ std::vector<std::string> offloads_by_group(std::int64_t blocks) {
   }
   std::vector<std::string> offloads;
   offloads.reserve(by_count.size());
-  for (auto& [count, flags] : by_count) offloads.push_back(std::move(flags));
+  for (auto& [count, words] : by_count) offloads.push_back(std::move(words));
   return offloads;
 }
 

@@ -7,8 +7,6 @@
 namespace spillcast::llama_cpp {
 namespace {
 
-const std::string dense = "llama-3-8b";
-const std::string routed = "qwen3-30b-a3b";
 /// One block's 128 experts of 3 x 2,048 x 768 weights, in q8_0. The last block's see one token, and stay.
 constexpr double streamed_experts = 3 * 128 * 3 * 2048 * 768 * 34.0 / 32;
 

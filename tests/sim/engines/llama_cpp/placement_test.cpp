@@ -8,8 +8,6 @@ namespace {
 
 using ::testing::ElementsAre;
 
-const std::string dense = "llama-3-8b";
-const std::string routed = "qwen3-30b-a3b";
 const KeyValue two_gpus{"machine.gpu_count", "2"};
 
 std::vector<int> layers(const std::string& args, std::vector<KeyValue> more = {}) {

@@ -6,6 +6,9 @@
 
 namespace spillcast::llama_cpp {
 
+inline const std::string dense = "llama-3-8b";
+inline const std::string routed = "qwen3-30b-a3b";
+
 using ::testing::Contains;
 using ::testing::IsEmpty;
 
