@@ -81,7 +81,7 @@ TEST(LlamaBench, FindsTheModelByItsParameters) {
 }
 
 TEST(LlamaBench, SaysWhatIsMissing) {
-  const BenchTest unnamed = tests_in(table.substr(table.find('|'))).front();
+  const BenchTest unnamed = tests_in(bench_table.substr(bench_table.find('|'))).front();
   EXPECT_THAT(error_of([&] { scenario_of(unnamed, {}, ""); }), HasSubstr("--gpu"));
   EXPECT_THAT(error_of([] { scenario_of({.parameters = 12345, .prompt = 1}, {}, ""); }),
               HasSubstr("--model"));
