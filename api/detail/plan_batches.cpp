@@ -25,7 +25,7 @@ std::vector<Advice> batch_advice(const Situation& situation, const planner::Aims
                                "and {} with offloading to {}.",
                                count(largest.resident), count(largest.recomputing), count(largest.offloading),
                                first_tier(situation.machine()) == Tier::gpu ? "RAM" : "the disk"),
-       .settings = {{"job.batch", std::to_string(most)}}}};
+       .settings = settings}};
 }
 
 std::string training_caveat(const planner::Found& plan, const planner::Found& best) {

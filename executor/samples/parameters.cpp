@@ -108,10 +108,10 @@ std::vector<Parameter> parameters_of(const Graph& graph) {
     const auto& [channels, height, width] = weight.image;
     const float reach =
         1 / std::sqrt(static_cast<float>(operation.attributes.transposed ? weight.rows : weight.columns));
-    using Shape = std::vector<std::int64_t>;
+    using Extents = std::vector<std::int64_t>;
     add(operation.weight,
-        channels > 0 ? Shape{weight.rows, channels, height, width} : Shape{weight.rows, weight.columns}, 0,
-        reach);
+        channels > 0 ? Extents{weight.rows, channels, height, width} : Extents{weight.rows, weight.columns},
+        0, reach);
     add(operation.bias, {}, 0, reach);
   }
   return parameters;

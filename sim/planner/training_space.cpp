@@ -134,7 +134,7 @@ Kind on_cpu_alone(const Situation& base, ModelShelf& models) {
   Scenario scenario = base.scenario;
   MachineSpec& machine = scenario.machine;
   machine.gpu = TypedName{"none", "machine.gpu"};
-  machine.gpu_count.reset();
+  if (machine.gpu_count) machine.gpu_count = 1;
   machine.more_gpus.clear();
   machine.more_pcie.clear();
   scenario.mark_given("machine.gpu");
@@ -166,10 +166,11 @@ std::int64_t largest_that(const std::function<bool(std::int64_t)>& fits, std::in
 }  // namespace
 
 std::vector<std::int64_t> micro_batches(std::int64_t samples) {
-  const std::vector<std::int64_t> divisors = divisors_of(std::max<std::int64_t>(samples, 1));
+  std::vector<std::int64_t> divisors = divisors_of(std::max<std::int64_t>(samples, 1));
+  std::ranges::reverse(divisors);
   std::vector<std::int64_t> sizes;
-  for (auto size = divisors.rbegin(); size != divisors.rend(); ++size) {
-    if (sizes.empty() || 8 * *size <= 7 * sizes.back()) sizes.push_back(*size);
+  for (const std::int64_t size : divisors) {
+    if (sizes.empty() || 8 * size <= 7 * sizes.back()) sizes.push_back(size);
   }
   std::ranges::reverse(sizes);
   return sizes;
@@ -195,7 +196,9 @@ Space training_space(const Situation& situation, const Aims& aims, ModelShelf& m
     if (!job.micro_batch && ways.state_spills())
       space.kinds.push_back(ways.kind_of({"Accumulate and offload", {Recompute::layer}, true, true}));
   }
-  if (!machine.gpus.empty() && !machine.device) space.kinds.push_back(on_cpu_alone(ways.base(), models));
+  // Without its GPU, a board with unified memory would be taken for a desktop.
+  if (!machine.gpus.empty() && !machine.device && !machine.unified())
+    space.kinds.push_back(on_cpu_alone(ways.base(), models));
   if (std::optional<Kind> own = own_plan(situation, aims)) space.kinds.push_back(std::move(*own));
   return space;
 }

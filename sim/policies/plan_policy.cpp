@@ -182,7 +182,8 @@ std::int64_t longest_context(const PlanRequest& whole, const Schedule& schedule,
       const std::int64_t middle = fitting + (failing - fitting) / 2;
       (settle_for(middle, stage).fits ? fitting : failing) = middle;
     }
-    if ((limit = fitting) <= 1) return 0;
+    limit = fitting;
+    if (limit <= 1) return 0;
   }
   return limit;
 }

@@ -83,6 +83,10 @@ void complete_job(Scenario& scenario, const Entries& entries) {
     }
     count = 0;
   };
+  if (job.kind == JobKind::train && !scenario.given("job.batch")) {
+    const std::int64_t ranks = std::int64_t{scenario.machine.gpus()} * scenario.machine.nodes.value_or(1);
+    job.batch = checked_product(ranks, job.micro_batch.value_or(1));
+  }
   if (job.kind != JobKind::generate) {
     if (job.sequence == 0) job.sequence = job.prompt > 0 ? std::exchange(job.prompt, 0) : default_prompt;
     drop("job.prompt", job.prompt);

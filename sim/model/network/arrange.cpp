@@ -23,9 +23,9 @@ void drop_unneeded(Graph& graph) {
   std::vector<bool> needed(graph.tensors.size());
   needed[graph.input] = needed[graph.logits] = true;
   const auto is_needed = [&](const Operation& operation) { return needed[operation.outputs[0].tensor]; };
-  for (auto operation = graph.operations.rbegin(); operation != graph.operations.rend(); ++operation) {
-    if (is_needed(*operation)) visit_tensors(*operation, [&](TensorId id) { needed[id] = true; });
-  }
+  std::for_each(graph.operations.rbegin(), graph.operations.rend(), [&](Operation& operation) {
+    if (is_needed(operation)) visit_tensors(operation, [&](TensorId id) { needed[id] = true; });
+  });
   std::erase_if(graph.operations, [&](const Operation& operation) { return !is_needed(operation); });
 
   std::vector<TensorId> new_ids(needed.size(), no_tensor);

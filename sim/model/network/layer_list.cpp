@@ -32,6 +32,7 @@ std::vector<Feature> find_features(const Field& from, const Scope& scope) {
     while (holder != nullptr && !holder->named.contains(name.text())) holder = holder->outer;
     if (holder == nullptr) {
       std::vector<std::string> known;
+      known.reserve(scope.named.size());
       for (const auto& [earlier, feature] : scope.named) known.push_back(earlier);
       throw name.error("no earlier layer is named " + in_quotes(name.text()),
                        suggest_names(name.text(), known));

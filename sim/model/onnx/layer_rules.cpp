@@ -11,10 +11,10 @@ Extents per_axis(const Importer& in, const Extents& given, std::size_t runs, std
   const std::size_t axes = in.input(0).shape.size() - 2;
   in.require(given.size() == runs * axes, "a setting has the wrong number of entries");
   Extents list;
-  for (std::size_t index = 0; index < given.size(); ++index) {
-    in.require(given[index] >= least && given[index] <= max_window, "its window is out of range");
+  for (const std::int64_t extent : given) {
+    in.require(extent >= least && extent <= max_window, "its window is out of range");
     if (axes == 1) list.push_back(least);
-    list.push_back(given[index]);
+    list.push_back(extent);
   }
   return list;
 }

@@ -95,6 +95,24 @@ TEST(ZeroTraining, TheJobComesFromTheConfigurationAndTheTrainersFlags) {
   EXPECT_THAT(error_of([&] { zero_job("", {}, at_odds); }), HasSubstr("Make it 8"));
 }
 
+TEST(ZeroTraining, PassesAreNeverChangedSilently) {
+  const KeyValue four_passes{"engine.args", "--gradient_accumulation_steps 4"};
+  EXPECT_EQ(zero_job("", {four_passes, {"job.micro_batch", "2"}}).scenario.job.batch, 8);
+  EXPECT_THAT(error_of([&] {
+                zero_job("", {four_passes, {"job.batch", "6"}});
+              }),
+              HasSubstr("Use a batch of 8"));
+}
+
+TEST(ZeroTraining, ThePlannerKeepsTheJobsMicroBatchAndSaysWhichFlagItDropped) {
+  const Situation asked = zero_job(
+      "", {{"job.batch", "4"}, {"job.micro_batch", "2"}, {"engine.args", "--gradient_checkpointing"}});
+  ModelShelf models;
+  const planner::Found best = planner::find_plans(asked, {}, models, {.steps = 20'000}).plans.at(0);
+  EXPECT_EQ(best.forecast.schedule.batch.sequences, 2);
+  EXPECT_THAT(best.kind, HasSubstr("without --gradient_checkpointing"));
+}
+
 TEST(ZeroTraining, ThePlannerOffloadsOnlyWhatMustLeaveAndItsAnswerReadsBack) {
   // 16 bytes a parameter are 7.4 GB, and the weights alone are 0.9 GB.
   const Situation asked = zero_job("", {{"machine.gpu_memory", "4GiB"}, {"job.batch", "4"}});

@@ -52,6 +52,13 @@ TEST(TrainingSpace, TheLargestBatchFitsAndOneMoreDoesNot) {
   EXPECT_GT(largest.offloading, largest.resident);
 }
 
+TEST(TrainingSpace, EachRankGetsASampleAndAJetsonKeepsItsGpu) {
+  ModelShelf models;
+  EXPECT_EQ(problem_from(job + "machine.gpu_count=2 job.micro_batch=3", models).scenario.job.batch, 6);
+  const Situation jetson = problem_from("model.name=small-cnn job.kind=train machine.gpu=jetson-tx2", models);
+  EXPECT_THAT(find_plans(jetson, {}, models).plans, testing::Not(Contains(Field(&Found::kind, cpu_alone))));
+}
+
 TEST(TrainingSpace, MicroBatchesDivideTheBatchAndAreNotClose) {
   // 15 is within an eighth of 16.
   EXPECT_THAT(micro_batches(240),

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "sim/model/network/network.hpp"
 #include "sim/policies/engines/deepspeed/training.hpp"
 
 namespace spillcast::pytorch {
@@ -144,6 +145,13 @@ Value with_deep_queue(Value aio) {
   return aio.set("block_size", 4 * mib).set("queue_depth", 32);
 }
 
+std::int64_t hidden_size(const Graph& graph) {
+  if (!takes_samples(graph)) return graph.operations.front().outputs[0].columns;
+  std::int64_t widest = 1;
+  for (const Tensor& tensor : graph.tensors) widest = std::max<std::int64_t>(widest, tensor.image.channels);
+  return widest;
+}
+
 ArgParse deepspeed_args(const EngineSpec& engine) {
   return {command_line_of(engine), flags};
 }
@@ -158,8 +166,7 @@ ZeroSettings zero_settings(const EngineRequest& request) {
   ZeroSettings settings{.pin_memory = engine.since(2026, 8),
                         .ranks = ranks_of(request.scenario, args),
                         .warnings = args.warnings()};
-  const Graph& graph = request.model->graph;
-  const std::int64_t hidden = graph.operations.front().outputs[0].columns;
+  const std::int64_t hidden = hidden_size(request.model->graph);
   read_script_flags(args, hidden, settings);
   const EngineConfig document = config_of(engine, args);
   const Field config(document.value, document.where);

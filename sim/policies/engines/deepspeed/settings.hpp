@@ -48,6 +48,8 @@ class WeightTiers {
 /// tensor.
 Bytes size_swap_buffers(const Tensor& largest, const ZeroSettings& settings, EngineRun& run);
 
+/// What "auto" sizes follow. For an image model, the most channels.
+std::int64_t hidden_size(const Graph& graph);
 /// "auto" is left for transformers to fill in.
 bool is_auto(const Field& field);
 bool is_on(const Field& table, std::string_view key, bool otherwise = false);

@@ -20,6 +20,7 @@ void take_batch(Scenario& scenario, const ArgParse& args, const Field& config, s
       count_in(config, "train_micro_batch_size_per_gpu", args, "--per-device-train-batch-size");
   const std::optional<std::int64_t> passes =
       count_in(config, "gradient_accumulation_steps", args, "--gradient-accumulation-steps");
+  if (!each && passes && !batch && !scenario.given("job.batch")) each = scenario.job.micro_batch.value_or(1);
   if (each && (passes || (!batch && !scenario.given("job.batch")))) {
     const std::int64_t product = checked_product(*each, passes.value_or(1) * ranks);
     if (batch.value_or(product) != product) {
@@ -31,7 +32,15 @@ void take_batch(Scenario& scenario, const ArgParse& args, const Field& config, s
   }
   Job& job = scenario.job;
   take_count(scenario, "job.batch", job.batch, batch);
-  if (!each && passes) each = ceil_div(job.batch, *passes * ranks);
+  if (!each && passes) {
+    if (job.batch % (*passes * ranks) != 0) {
+      throw bad_input(
+          "gradient_accumulation_steps",
+          fmt::format("a batch of {} does not divide into {} passes on {} GPUs", job.batch, *passes, ranks),
+          fmt::format("Use a batch of {}.", round_up(job.batch, *passes * ranks)));
+    }
+    each = job.batch / (*passes * ranks);
+  }
   if (!each) return;
   job.micro_batch = job.micro_batch.value_or(*each);
   take_count(scenario, "job.micro_batch", *job.micro_batch, each);
@@ -88,7 +97,7 @@ ZeroTraining zero_training(const EngineRequest& request, std::vector<std::string
   if (!zero) return training;
   if (const std::optional<Field> stage = zero->find("stage")) training.stage = stage->integer(0, 3);
   training.overlaps = is_on(*zero, "overlap_comm", training.stage == 3);
-  const std::int64_t hidden = request.model->graph.operations.front().outputs[0].columns;
+  const std::int64_t hidden = hidden_size(request.model->graph);
   read_count(*zero, "reduce_bucket_size", training.gradient_bucket, hidden * hidden);
   read_count(*zero, "sub_group_size", training.group, training.group);
   if (const std::optional<Field> offload = zero->find("offload_optimizer")) {

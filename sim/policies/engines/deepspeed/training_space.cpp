@@ -1,3 +1,6 @@
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <array>
 
 #include "sim/planner/training_space.hpp"
@@ -22,6 +25,26 @@ Value offload_to(Tier tier, const Value& given) {
   const Value* path = given.find("nvme_path");
   if (tier == Tier::disk) table.set("nvme_path", path != nullptr ? *path : "offload");
   return table;
+}
+
+constexpr std::string_view trainer_flags =
+    "--gradient-checkpointing --per-device-train-batch-size --gradient-accumulation-steps";
+
+/// One that the job names is kept. One that DeepSpeed's own settings name is among those to be chosen.
+std::vector<std::int64_t> micro_batches_of(const Situation& base, const planner::Aims& aims,
+                                           std::int64_t ranks) {
+  const Scenario& scenario = base.scenario;
+  const ArgParse args = deepspeed_args(scenario.engine);
+  const Value config = deepspeed_config(scenario.engine).value;
+  const auto states = [&](std::string_view key, std::string_view flag) {
+    return args.has(flag) || (config.find(key) != nullptr && config.find(key)->text() != "auto");
+  };
+  const bool engine_says = states("train_micro_batch_size_per_gpu", "--per-device-train-batch-size") ||
+                           states("gradient_accumulation_steps", "--gradient-accumulation-steps");
+  if (scenario.job.micro_batch && !engine_says)
+    return {std::min(*scenario.job.micro_batch, scenario.job.batch / ranks)};
+  return planner::chooses_batch(aims) ? planner::rising_counts(1024)
+                                      : planner::micro_batches(scenario.job.batch / ranks);
 }
 
 }  // namespace
@@ -71,14 +94,16 @@ std::vector<std::vector<EngineChange>> zero_training_changes(const EngineRequest
   return {offloads, with_checkpoints};
 }
 
-std::vector<planner::Kind> zero_training_kinds(const Situation& base, const planner::Aims& /*aims*/,
+std::vector<planner::Kind> zero_training_kinds(const Situation& base, const planner::Aims& aims,
                                                Bytes margin) {
   const std::int64_t ranks = std::int64_t{zero_settings(base.engine_request()).ranks} * base.machine().nodes;
-  const std::int64_t batch = base.scenario.job.batch;
-  const std::vector<std::int64_t> sizes = planner::micro_batches(batch / ranks);
-  const std::string flags = to_text(
-      deepspeed_args(base.scenario.engine)
-          .without("--gradient-checkpointing --per-device-train-batch-size --gradient-accumulation-steps"));
+  const ArgParse given = deepspeed_args(base.scenario.engine);
+  const std::vector<std::int64_t> sizes = micro_batches_of(base, aims, ranks);
+  const std::string other_flags = to_text(given.without(trainer_flags));
+  const bool one_pass = planner::chooses_batch(aims);
+  const bool was_checkpointed = given.has("--gradient-checkpointing");
+  const bool flags_size_the_batch =
+      given.has("--per-device-train-batch-size") || given.has("--gradient-accumulation-steps");
   std::vector<planner::Kind> kinds;
   for (const ZeroLevel& level : levels) {
     planner::Kind& kind = kinds.emplace_back(planner::Kind{level.name});
@@ -88,20 +113,30 @@ std::vector<planner::Kind> zero_training_kinds(const Situation& base, const plan
         at_level(deepspeed_config(base.scenario.engine).value, level, base.engine_request());
     const auto situation = [=](const planner::Point& point) {
       const std::int64_t each = sizes[point[size]];
+      const std::int64_t batch = one_pass ? each * ranks : base.scenario.job.batch;
+      const std::int64_t passes = batch / ranks / each;
       Value config = leveled;
       config.set("train_batch_size", batch).set("train_micro_batch_size_per_gpu", each);
-      config.set("gradient_accumulation_steps", batch / ranks / each);
+      config.set("gradient_accumulation_steps", passes);
+      // The Trainer stops if its flags and the configuration disagree.
+      const std::string sizing =
+          flags_size_the_batch
+              ? fmt::format("--per_device_train_batch_size {} --gradient_accumulation_steps {}", each, passes)
+              : "";
       Situation trial = planner::with_args(planner::with_config(base, std::move(config), batch),
-                                           planner::spaced({flags, checkpoints(point)}), batch);
+                                           planner::spaced({other_flags, checkpoints(point), sizing}), batch);
       if (trial.scenario.engine.args->text.empty()) trial.scenario.engine.args.reset();
       trial.scenario.job.micro_batch = each;
       return trial;
     };
     kind.situation = situation;
-    // The configuration that is printed does not say it.
-    kind.title = [name = kind.name](const Situation& found, const Forecast& /*forecast*/) {
-      const bool recomputes = deepspeed_args(found.scenario.engine).has("--gradient-checkpointing");
-      return recomputes ? name + ", with --gradient_checkpointing" : name;
+    // The configuration that is printed does not hold the flags that were chosen with it.
+    kind.title = [=, name = kind.name](const Situation& found, const Forecast& /*forecast*/) {
+      const std::string all = found.scenario.engine.args ? found.scenario.engine.args->text : "";
+      const std::string chosen(trim(std::string_view(all).substr(other_flags.size())));
+      const bool dropped = was_checkpointed && !chosen.starts_with("--gradient_checkpointing");
+      return name + (chosen.empty() ? "" : ", with " + chosen) +
+             (dropped ? ", without --gradient_checkpointing" : "");
     };
     kind.fits = [=](const planner::Point& point) { return planner::fits_memories(situation(point), margin); };
   }

@@ -103,7 +103,7 @@ std::vector<int> FlagValue::devices() const {
 }
 
 std::vector<Override> FlagValue::overrides() const {
-  std::vector<Override> rules;
+  std::vector<Override> found;
   for (const std::string& piece : pieces_of(text, ';')) {
     const std::size_t equals = piece.find('=');
     if (equals == std::string::npos)
@@ -112,12 +112,12 @@ std::vector<Override> FlagValue::overrides() const {
     const std::string device = lower_case(piece.substr(equals + 1));
     const bool in_ram = device == "cpu" || device == "cuda_host";
     if (!in_ram && !gpu_number(device)) throw invalid("After the = comes CPU, CUDA_Host, CUDA0, CUDA1...");
-    rules.push_back({.pattern = TensorPattern(piece.substr(0, equals)).source(),
+    found.push_back({.pattern = TensorPattern(piece.substr(0, equals)).source(),
                      .device = in_ram ? host : *gpu_number(device),
                      .pinned = device == "cuda_host"});
   }
-  if (rules.empty()) throw invalid("Write PATTERN=DEVICE, as in exps=CPU.");
-  return rules;
+  if (found.empty()) throw invalid("Write PATTERN=DEVICE, as in exps=CPU.");
+  return found;
 }
 
 }  // namespace spillcast::llama_cpp
