@@ -137,12 +137,12 @@ Drawing::Style file_style(const Chart& chart) {
 
 }  // namespace
 
-void check_plot(const std::vector<Variation>& typed, const SweepPlot& plot) {
+void check_plot(const std::vector<Variation>& vary, const SweepPlot& plot) {
   if (!plot.figure.empty() && plot.figure != per_price) figure_wording(plot.figure, "--figure");
-  const std::vector<Variation> vary = checked_variations(typed, max_sweep_points);
-  const std::vector<std::size_t> keys = moving_keys(vary);
+  const std::vector<Variation> checked = checked_variations(vary, max_sweep_points);
+  const std::vector<std::size_t> keys = moving_keys(checked);
   std::size_t panels = 1;
-  for (std::size_t rank = 2; rank < keys.size(); ++rank) panels *= vary[keys[rank]].values.size();
+  for (std::size_t rank = 2; rank < keys.size(); ++rank) panels *= checked[keys[rank]].values.size();
   if (panels > max_plot_panels) {
     throw bad_input(
         "--plot",
@@ -150,11 +150,12 @@ void check_plot(const std::vector<Variation>& typed, const SweepPlot& plot) {
                     max_plot_panels),
         "Put the two keys with the most values first, or give the others fewer.");
   }
-  if (plot.lines && keys.size() > 1 && vary[keys[1]].values.size() > max_plot_lines) {
-    throw bad_input("--lines",
-                    fmt::format("{} would make {} lines, past the limit of {}", printable(vary[keys[1]].key),
-                                vary[keys[1]].values.size(), max_plot_lines),
-                    "Put that key first, or draw a heat map.");
+  if (plot.lines && keys.size() > 1 && checked[keys[1]].values.size() > max_plot_lines) {
+    throw bad_input(
+        "--lines",
+        fmt::format("{} would make {} lines, past the limit of {}", printable(checked[keys[1]].key),
+                    checked[keys[1]].values.size(), max_plot_lines),
+        "Put that key first, or draw a heat map.");
   }
 }
 

@@ -19,6 +19,8 @@ std::vector<Advice> batch_advice(const Situation& situation, const planner::Aims
   };
   const std::int64_t most = std::max({largest.resident, largest.recomputing, largest.offloading});
   if (most == 0) return {};
+  std::vector<Setting> settings{{"job.batch", std::to_string(most)}};
+  if (situation.scenario.job.micro_batch) settings.push_back({"job.micro_batch", std::to_string(most)});
   return {
       {.subject = "batch",
        .sentence = fmt::format("The largest batch that fits in one pass: {} as it is, {} with recomputation, "

@@ -43,8 +43,8 @@ void TimelineIndex::index_flows(const std::vector<Flow>& rebuilt) {
   std::partial_sum(first_source_.begin(), first_source_.end(), first_source_.begin());
   sources_.resize(first_source_.back());
   for (const std::vector<Flow>* flows : {&rebuilt, &trace_.flows()}) {
-    for (auto flow = flows->rbegin(); flow != flows->rend(); ++flow)
-      sources_[--first_source_[flow->to]] = flow->from;
+    std::for_each(flows->rbegin(), flows->rend(),
+                  [&](const Flow& flow) { sources_[--first_source_[flow.to]] = flow.from; });
   }
 }
 
