@@ -101,11 +101,11 @@ ProgressBar::~ProgressBar() {
 
 void ProgressBar::show(double done, std::string_view label) {
   if (!enabled_) return;
-  constexpr int bar_width = 24;
+  constexpr int progress_width = 24;
   const Terminal terminal = standard_error();
   const std::string line =
-      fmt::format("{} {:3.0f}% {}", bar(done, bar_width, terminal), 100 * std::clamp(done, 0.0, 1.0),
-                  shortened(printable(label), terminal.width - bar_width - 7));
+      fmt::format("{} {:3.0f}% {}", bar(done, progress_width, terminal), 100 * std::clamp(done, 0.0, 1.0),
+                  shortened(printable(label), terminal.width - progress_width - 7));
   if (line == shown_) return;
   shown_ = line;
   write_all(STDERR_FILENO, std::string(wipe_line) + line);

@@ -69,6 +69,7 @@ std::span<std::byte> bytes_without_padding(Argument& argument) {
     const auto keep = [&](const auto* member) {
       const auto offset =
           reinterpret_cast<std::uintptr_t>(member) - reinterpret_cast<std::uintptr_t>(&argument);
+      // NOLINTNEXTLINE(bugprone-sizeof-expression): a member may itself be a pointer.
       if (offset < members.size()) std::memcpy(&members[offset], member, sizeof *member);
     };
     // clang hands its printer each member that it can print, and the address of each that it cannot.
