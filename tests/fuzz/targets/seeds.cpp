@@ -75,7 +75,8 @@ std::string gguf_header(bool with_tensors) {
        {"token_embd", "output_norm", "blk.0.attn_norm", "blk.0.attn_q", "blk.0.attn_k", "blk.0.attn_v",
         "blk.0.attn_output", "blk.0.ffn_norm", "blk.0.ffn_gate", "blk.0.ffn_up", "blk.0.ffn_down"}) {
     const std::string shape = name.ends_with("norm") ? bytes_of(1, 32L, 0) : bytes_of(2, 32L, 32L, 8);
-    if (with_tensors) tensors.push_back(text(name + ".weight") + shape + bytes_of(2048 * tensors.size()));
+    if (with_tensors)
+      tensors.push_back(text(name + ".weight").append(shape).append(bytes_of(2048 * tensors.size())));
   }
   return "GGUF" + bytes_of(3, tensors.size(), keys.size()) + join(keys, "") + join(tensors, "");
 }
