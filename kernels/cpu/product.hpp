@@ -22,6 +22,7 @@ struct Rows {
 
   Element* operator[](std::int64_t row) const { return data + (offsets ? offsets[row] : row * stride); }
   Rows from(std::int64_t row, std::int64_t column) const {
+    if (data == nullptr) return *this;
     return offsets ? Rows{data + column, 0, offsets + row} : Rows{data + row * stride + column, stride};
   }
 };

@@ -94,7 +94,7 @@ def test_pip_from_git(run, root, tmp_path):
         tmp_path,
         f"git+file://{root}",
     ]
-    run(*install, CMAKE_ARGS=AS_BUILT)
+    run(*install, CMAKE_ARGS=AS_BUILT, CXX="c++")
     assert json.loads(run(tmp_path / "bin/spillcast", *JOB, cwd="/", PYTHONPATH=str(tmp_path)))["fits"]
 
 

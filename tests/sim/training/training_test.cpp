@@ -185,7 +185,7 @@ std::string random_training(std::uint32_t seed) {
   std::mt19937 random(seed);
   std::string settings;
   const auto pick = [&](std::initializer_list<const char*> choices) {
-    const std::string choice = choices.begin()[random() % choices.size()];
+    std::string choice = choices.begin()[random() % choices.size()];
     settings += choice + " ";
     return choice;
   };
