@@ -66,6 +66,8 @@ def test_a_trace_is_profiled_and_replayed(trace):
 
 
 def test_a_long_call_lets_other_threads_run_and_obeys_ctrl_c(tmp_path):
+    # A shell starts a job in the background with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The call cannot end until the pipe is closed, and the thread cannot go on unless it has the lock.
     pipe = tmp_path / "pipe"
     os.mkfifo(pipe)
