@@ -135,8 +135,8 @@ std::vector<planner::Kind> zero_training_kinds(const Situation& base, const plan
       const std::string all = found.scenario.engine.args ? found.scenario.engine.args->text : "";
       const std::string chosen(trim(std::string_view(all).substr(other_flags.size())));
       const bool dropped = was_checkpointed && !chosen.starts_with("--gradient_checkpointing");
-      return name + (chosen.empty() ? "" : ", with " + chosen) +
-             (dropped ? ", without --gradient_checkpointing" : "");
+      return fmt::format("{}{}{}{}", name, chosen.empty() ? "" : ", with ", chosen,
+                         dropped ? ", without --gradient_checkpointing" : "");
     };
     kind.fits = [=](const planner::Point& point) { return planner::fits_memories(situation(point), margin); };
   }
