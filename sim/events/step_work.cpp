@@ -277,7 +277,9 @@ StepWork StepCosts::compute(const Step& step, std::int64_t iteration) const {
     if (link_seconds > main.seconds) main = {main.latency, link_seconds, Resource::link, 0, 0, main.meters};
     main = within_ram_rate(main);
   }
-  if (over_link && operation.cache != no_tensor) add_cache_write(step, main);
+  // A batch norm's statistics are only read.
+  if (over_link && operation.cache != no_tensor && operation.kind == OperationKind::attention)
+    add_cache_write(step, main);
   return work;
 }
 
