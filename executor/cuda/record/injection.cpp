@@ -4,6 +4,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -84,9 +85,10 @@ void start_recording() {
 }
 
 /// NVTX must reach the same CUPTI as the collector does.
-int forward_to_cupti(const char* entry_point, void* argument) {
+template <class Argument>
+int forward_to_cupti(const char* entry_point, Argument argument) {
   void* function = cupti::Library().find(entry_point);
-  return function ? reinterpret_cast<int (*)(void*)>(function)(argument) : 0;
+  return function ? reinterpret_cast<int (*)(Argument)>(function)(argument) : 0;
 }
 
 }  // namespace
@@ -100,11 +102,12 @@ int InitializeInjection() {
   return 1;
 }
 
-int InitializeInjectionNvtx2(void* get_export_table) {
+// NVTX calls these through pointers of exactly these types.
+int InitializeInjectionNvtx2(const void* (*get_export_table)(std::uint32_t)) {
   return spillcast::record::forward_to_cupti(__func__, get_export_table);
 }
 
-int InitializeInjectionNvtxExtension(void* module) {
+int InitializeInjectionNvtxExtension(struct nvtxExtModuleInfo_t* module) {
   return spillcast::record::forward_to_cupti(__func__, module);
 }
 
