@@ -11,12 +11,6 @@ struct UserFigure {
   double value = 0;
 };
 
-/// Splits "decode_tokens_per_s=12.3". A time or a size may have a unit. Throws bad input.
-UserFigure parse_measurement(const std::string& assignment);
-
-/// "12.3 tokens/s", "4.10 s" or "22.5 GiB", as `key` asks.
-std::string figure_text(const std::string& key, double value);
-
 /// A way in which the real machine could differ from its description.
 struct LikelyCause {
   /// "link", "ram_channels", "swapping", "power_limit"...
@@ -37,5 +31,13 @@ struct MeasuredVerdict {
   /// The likeliest first.
   std::vector<LikelyCause> causes;
 };
+
+// The rest is not installed.
+
+/// Splits "decode_tokens_per_s=12.3". A time or a size may have a unit. Throws bad input.
+UserFigure parse_measurement(const std::string& assignment);
+
+/// "12.3 tokens/s", "4.10 s" or "22.5 GiB", as `key` asks.
+std::string figure_text(const std::string& key, double value);
 
 }  // namespace spillcast

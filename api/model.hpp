@@ -74,10 +74,12 @@ struct ModelDescription {
 /// `Error`.
 ModelDescription describe_model(const Question& question);
 
+std::string to_json(const ModelDescription& model);
+
+// The rest is not installed.
+
 /// The built-in catalogue, then the user's own.
 std::vector<ModelDescription> list_models();
-
-std::string to_json(const ModelDescription& model);
 std::string to_json(const std::vector<ModelDescription>& models);
 
 }  // namespace spillcast

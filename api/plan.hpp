@@ -63,9 +63,6 @@ struct Advice {
   std::string change;
 };
 
-/// A smaller `Advice::speedup` is called no gain.
-inline constexpr double least_speedup = 1.02;
-
 struct PlanResult {
   Goal goal = Goal::latency;
   std::int64_t margin = 0;
@@ -89,5 +86,10 @@ Question with_best_plan(const Question& question, const PlanOptions& options = {
 
 /// The object that `spillcast plan --json` prints.
 std::string to_json(const PlanResult& result);
+
+// The rest is not installed.
+
+/// A smaller `Advice::speedup` is called no gain.
+inline constexpr double least_speedup = 1.02;
 
 }  // namespace spillcast

@@ -18,6 +18,8 @@ struct PredictOutputs {
 Prediction predict(const Question& question, const PredictOutputs& outputs = {},
                    const std::vector<UserFigure>& measurements = {});
 
+// The rest is not installed.
+
 struct TracedPrediction {
   Prediction prediction;
   /// Empty where the job does not fit.

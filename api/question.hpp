@@ -30,6 +30,9 @@ Setting parse_setting(const std::string& assignment);
 std::string to_toml(const Question& question);
 std::string to_json(const Question& question);
 std::vector<Setting> to_settings(const Question& question);
+
+// The rest is not installed.
+
 /// Quoted for a POSIX shell: "--gpu rtx-4090 --set plan.prefetch=2".
 std::string to_flags(const Question& question);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The installed API. docs/cpp.md says which of these names later releases keep.
+// The installed API, which later releases keep. See docs/cpp.md.
 
 #include "api/calibrate.hpp"
 #include "api/compare.hpp"

@@ -10,10 +10,6 @@
 
 namespace spillcast {
 
-inline constexpr std::int64_t max_sweep_points = 20'000;
-/// Where every point is a search.
-inline constexpr std::int64_t max_planned_points = 1'000;
-
 /// A key of docs/scenario.md, and the values to try as `--set` would take them. The key "machine" takes
 /// files, whose `[machine]` tables replace the scenario's.
 struct Variation {
@@ -83,5 +79,11 @@ SweepTable to_table(const Sweep& sweep);
 std::string to_csv(const Sweep& sweep);
 /// The object that `spillcast sweep --json` prints.
 std::string to_json(const Sweep& sweep);
+
+// The rest is not installed.
+
+inline constexpr std::int64_t max_sweep_points = 20'000;
+/// Where every point is a search.
+inline constexpr std::int64_t max_planned_points = 1'000;
 
 }  // namespace spillcast

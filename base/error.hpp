@@ -21,6 +21,8 @@ class Error : public std::runtime_error {
   ErrorKind kind_;
 };
 
+// The rest is not installed.
+
 /// `where` names the file and the place in it, or the flag. `fix` is a sentence.
 inline Error bad_input(const std::string& where, const std::string& cause, const std::string& fix) {
   return {ErrorKind::bad_input, where, cause, fix};

@@ -18,6 +18,13 @@ constexpr std::string_view name_of(Enum value) {
   return names_of(value)[static_cast<std::size_t>(value)];
 }
 
+template <class... Text>
+constexpr auto name_list(Text... names) {
+  return std::array<std::string_view, sizeof...(Text)>{names...};
+}
+
+// The rest is not installed.
+
 /// Ignores letter case. Throws bad input that names `where` and lists the choices.
 template <class Enum>
 Enum parse_name(std::string_view text, const std::string& where) {
@@ -28,11 +35,6 @@ Enum parse_name(std::string_view text, const std::string& where) {
   }
   const std::vector<std::string> choices(names.begin(), names.end());
   throw bad_input(where, "unknown value " + in_quotes(text), "Use one of: " + join(choices, ", ") + ".");
-}
-
-template <class... Text>
-constexpr auto name_list(Text... names) {
-  return std::array<std::string_view, sizeof...(Text)>{names...};
 }
 
 }  // namespace spillcast

@@ -7,6 +7,8 @@
 
 namespace spillcast {
 
+// The rest is not installed.
+
 std::string lower_case(std::string_view text);
 std::string_view trim(std::string_view text);
 /// The pieces between separators, empty ones included.

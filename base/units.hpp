@@ -11,6 +11,9 @@ using Bytes = std::int64_t;
 inline constexpr Bytes kib = Bytes{1} << 10;
 inline constexpr Bytes mib = Bytes{1} << 20;
 inline constexpr Bytes gib = Bytes{1} << 30;
+
+// The rest is not installed.
+
 /// The largest size accepted or computed anywhere, so that sums of sizes cannot overflow.
 inline constexpr Bytes max_bytes = Bytes{1} << 56;
 

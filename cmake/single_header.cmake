@@ -1,6 +1,7 @@
 # cmake -DROOT=... -DOUTPUT=... -P single_header.cmake
 # Joins api/spillcast.hpp and the project's headers that it includes into the one that is installed, so that
-# the names of our folders are neither promised to users nor put on their include path.
+# the names of our folders are neither promised to users nor put on their include path. What a header
+# declares after the line "// The rest is not installed." is left out.
 cmake_policy(VERSION 3.25)
 
 function(append_header path)
@@ -15,6 +16,7 @@ function(append_header path)
     string(REGEX REPLACE "#include \"([^\"]+)\"" "\\1" included ${include})
     append_header(${included})
   endforeach()
+  string(REGEX REPLACE "// The rest is not installed.*(}  // namespace spillcast)" "\\1" text "${text}")
   string(REGEX REPLACE "#pragma once\n+|#include \"[^\"]+\"\n+" "" text "${text}")
   file(APPEND ${OUTPUT}.new "\n${text}")
 endfunction()

@@ -19,6 +19,8 @@ struct TraceStep {
   bool operator==(const TraceStep&) const = default;
 };
 
+// The rest is not installed.
+
 /// "decode/3/5/ffn_up/0"
 std::string format_step(const TraceStep& step);
 /// The result views `text`.

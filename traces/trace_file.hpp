@@ -7,8 +7,6 @@
 
 namespace spillcast {
 
-inline constexpr int trace_format_version = 1;
-
 /// Told the share of a file that has been read, or 0 for a pipe. It returns false to cancel.
 using ReadProgress = std::function<bool(double share)>;
 
@@ -19,5 +17,9 @@ void write_trace(const Trace& trace, const std::string& path);
 /// each rank. Damage is repaired and counted in `TraceInfo::repairs`. Throws bad input for a file with no
 /// spans or past a limit, and `ErrorKind::cancelled` on request.
 Trace read_trace(const std::string& path, const ReadProgress& progress = {});
+
+// The rest is not installed.
+
+inline constexpr int trace_format_version = 1;
 
 }  // namespace spillcast
