@@ -1,12 +1,13 @@
 // libFuzzer's entry points. With no arguments it lists the targets. Otherwise:
-//   fuzzer --target=NAME [--seeds=FOLDER] [LIBFUZZER_ARGUMENT...]
-// The seeds are written to that folder first.
+//   fuzzer --target=NAME [--seeds=FOLDER] [--seconds=N] [LIBFUZZER_ARGUMENT...]
+// The seeds are written to that folder first. The seconds are of CPU time, whatever else the machine does.
 #include <fmt/core.h>
 #include <sys/time.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <ctime>
 #include <fstream>
 #include <optional>
 
@@ -30,6 +31,7 @@ struct Session {
   const Target& target;
   const Mutator mutator;
   const TemporaryFolder folder;
+  std::optional<std::clock_t> end;
 };
 
 std::optional<Session> session;
@@ -54,6 +56,8 @@ void begin(std::span<char*> arguments) {
     for (const std::string& seed : seeds_of(name))
       std::ofstream(fmt::format("{}/seed-{}", folder, ++number)) << seed;
   }
+  if (const std::string seconds = option(arguments, "--seconds="); !seconds.empty())
+    session->end = std::stol(seconds) * CLOCKS_PER_SEC;
   std::signal(SIGPROF, [](int) { std::abort(); });
 }
 
@@ -73,6 +77,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   allow_seconds(hang_seconds);
   attempt(session->target, {reinterpret_cast<const char*>(data), size}, session->folder);
   allow_seconds(0);
+  // On this signal libFuzzer prints its figures and exits.
+  if (session->end && std::clock() >= *session->end) std::raise(SIGUSR1);
   return 0;
 }
 
