@@ -77,19 +77,25 @@ class Settler {
     return need(tiers);
   }
 
+  struct Placed {
+    std::vector<Tier> tiers;
+    /// No activation has to leave, beyond those that the plan sends away.
+    bool all_stay;
+  };
+
   /// Weights in transit need room themselves, so placing them may call for placing them again.
-  std::vector<Tier> place(ByTier<Bytes>& room) const {
+  Placed place(ByTier<Bytes>& room) const {
     const ByTier<Bytes> whole = room;
     WorkingRoom kept_free;
     for (int round = 0;; ++round) {
       room = whole;
       std::vector<Tier> tiers = place_state(step_, plan_, first_, kept_free, room);
       const Bytes most = need_with_spills(tiers, max_bytes);
-      if (most <= room[first_]) return tiers;
+      if (most <= room[first_]) return {std::move(tiers), true};
       const Bytes least = plan_.activations ? most : need_with_spills(tiers, 0);
       const bool yields = leaning_.optimizer_yields && kept_free.before_optimizer < most;
       constexpr int most_rounds = 4;
-      if ((least <= room[first_] && !yields) || round == most_rounds) return tiers;
+      if ((least <= room[first_] && !yields) || round == most_rounds) return {std::move(tiers), false};
       // Once the state spills at all, it is worth a little more of it to fetch ahead.
       const Bytes ahead = std::clamp<Bytes>((whole[first_] - least) / 3, 0, least);
       kept_free = {
@@ -121,12 +127,12 @@ class Settler {
   SettledStep write(const ByTier<Bytes>& unforeseen) {
     ByTier<Bytes> room = usable_;
     for (const Tier tier : {Tier::gpu, Tier::ram}) room[tier] -= unforeseen[tier];
-    StepRules rules{.tiers = place(room),
+    auto [tiers, all_stay] = place(room);
+    StepRules rules{.tiers = std::move(tiers),
                     .update_on_cpu = plan_.optimizer_compute == ComputeSide::cpu,
                     .on_demand = plan_.prefetch == 0,
                     .backing = machine_.device == DeviceKind::cpu ? HostMemory::pinned : plan_.host_memory};
     aimed_ = room[first_];
-    const bool all_stay = need_with_spills(rules.tiers, max_bytes) <= aimed_;
     const auto crowded = static_cast<Bytes>(static_cast<double>(packable(aimed_)) * (1 - leaning_.headroom));
     spill_activations(rules.tiers, all_stay ? aimed_ : crowded, room[Tier::ram]);
     planned_ = need(rules.tiers);

@@ -37,6 +37,7 @@ Stays::Stays(const TrainingStep& step, const std::vector<Tier>& tiers, Tier work
   if (working == Tier::ram && std::ranges::count(tiers, Tier::disk) > 0) alignment_ = disk_block;
   const std::vector<std::int32_t> last_use = last_uses(graph_);
   std::vector<std::int32_t> open(graph_.tensors.size(), -1);
+  stays_.reserve(graph_.tensors.size());
   for (std::int32_t index = begin; index < end; ++index) {
     if (index > begin) {
       const bool same = graph_.operations[index].layer == graph_.operations[index - 1].layer;
