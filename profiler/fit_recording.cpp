@@ -1,8 +1,8 @@
 #include "profiler/fit_recording.hpp"
 
-#include <algorithm>
 #include <map>
 
+#include "profiler/weighted_median.hpp"
 #include "sim/machine/gpu.hpp"
 
 namespace spillcast {
@@ -10,23 +10,6 @@ namespace {
 
 /// A smaller copy shows the link's latency, not its rate.
 constexpr Bytes telling_copy = mib;
-
-struct Copy {
-  double bytes_per_s = 0;
-  double bytes = 0;
-};
-
-/// The rate that half the bytes reached. A few copies that shared the link do not move it.
-double median_rate(std::vector<Copy>& copies) {
-  std::ranges::sort(copies, {}, &Copy::bytes_per_s);
-  double left = 0;
-  for (const Copy& copy : copies) left += copy.bytes / 2;
-  for (const Copy& copy : copies) {
-    left -= copy.bytes;
-    if (left <= 0) return copy.bytes_per_s;
-  }
-  return copies.back().bytes_per_s;
-}
 
 void name_gpu(const std::string& recorded, Profile& profile) {
   try {
@@ -39,7 +22,7 @@ void name_gpu(const std::string& recorded, Profile& profile) {
 }  // namespace
 
 void fit_to_recording(const Trace& trace, Profile& profile, const std::string& where) {
-  std::map<std::pair<LaneKind, HostPages>, std::vector<Copy>> copies;
+  std::map<std::pair<LaneKind, HostPages>, std::vector<Weighted>> copies;
   for (SpanId id = 0; id < trace.span_count(); ++id) {
     const Label& label = trace.label(id);
     if (label.kind != SpanKind::copy || trace.bytes(id) < telling_copy || trace.duration(id) == 0) continue;
@@ -51,12 +34,14 @@ void fit_to_recording(const Trace& trace, Profile& profile, const std::string& w
     throw bad_input(where, "this trace has no copy of 1 MiB or more from or to pinned or pageable memory",
                     "Record a job that moves data to its GPU, or run `spillcast calibrate --device cuda`.");
   }
-  for (auto& [kind, samples] : copies) {
+  for (const auto& [kind, samples] : copies) {
+    // The rate that half the bytes reached. A few copies that shared the link do not move it.
+    const double rate = weighted_median(samples);
     const bool to_gpu = kind.first == LaneKind::copy_to_device;
     if (kind.second == HostPages::pinned) {
-      set_rate(profile, to_gpu ? "link_h2d" : "link_d2h", median_rate(samples));
+      set_rate(profile, to_gpu ? "link_h2d" : "link_d2h", rate);
     } else {
-      profile.costs[to_gpu ? Cost::pageable_h2d : Cost::pageable_d2h] = median_rate(samples);
+      profile.costs[to_gpu ? Cost::pageable_h2d : Cost::pageable_d2h] = rate;
     }
   }
   const std::string& gpu = trace.info().device;

@@ -69,9 +69,6 @@ std::unique_ptr<Device> open_cpu_device(const DevicePlan& plan, Status& status) 
     throw bad_input("", "this schedule uses a GPU, and the device is cpu",
                     "Write the schedule with --device cpu, or run it with --device cuda.");
   }
-  if (std::ranges::count(plan.streams, StreamKind::cpu, &Stream::kind) > 1) {
-    throw bad_input("", "this schedule computes on several CPU streams at once", "Use one.");
-  }
   return std::make_unique<CpuDevice>(plan, status);
 }
 

@@ -31,6 +31,8 @@ HostTasks::HostTasks(const DevicePlan& plan, Status& status)
     : processor_(plan.threads),
       movers_(plan.streams.size()),
       on_stop_(status.stop.get_token(), [this] { processor_.cancel(); }) {
+  if (std::ranges::count(plan.streams, StreamKind::cpu, &Stream::kind) > 1)
+    throw bad_input("", "this schedule computes on several CPU streams at once", "Use one.");
   for (std::size_t id = 0; id < movers_.size(); ++id) {
     const StreamKind kind = plan.streams[id].kind;
     if (kind == StreamKind::read || kind == StreamKind::write) movers_[id].emplace(status);

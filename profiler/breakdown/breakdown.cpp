@@ -4,6 +4,7 @@
 
 #include "profiler/findings/findings.hpp"
 #include "profiler/replay/critical_path.hpp"
+#include "profiler/replay/name_tally.hpp"
 #include "profiler/replay/replay.hpp"
 
 namespace spillcast::replay {

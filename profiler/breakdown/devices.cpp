@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "profiler/breakdown/breakdown.hpp"
+#include "traces/lane_order.hpp"
 
 namespace spillcast::replay {
 namespace {

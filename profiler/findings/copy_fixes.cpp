@@ -94,8 +94,7 @@ Fix move_copies_apart(const Subject& subject, Timing& timing) {
       time_text(total), subject.trace.lane(subject.trace.lane_of(fix.example)).stream);
   fix.advice =
       "Copy from pinned memory on a second stream, into a second buffer, while the kernels before it run. In "
-      "PyTorch: "
-      "`with torch.cuda.stream(copy_stream): x = x.to(device, non_blocking=True)`, and "
+      "PyTorch: `with torch.cuda.stream(copy_stream): x = x.to(device, non_blocking=True)`, and "
       "`torch.cuda.current_stream().wait_stream(copy_stream)` before x is used.";
   fix.change = fmt::format(
       "Streams of their own take {}, with two buffers. The kernel after a copy to the GPU still waits for "
@@ -127,9 +126,8 @@ Fix restore_link(const Subject& subject, Timing& timing) {
       format_rate(card.rated[way]), card.link.empty() ? "its link" : card.link);
   fix.advice =
       "Check the slot under load: nvidia-smi --query-gpu=pcie.link.gen.current,pcie.link.width.current "
-      "--format=csv. If it "
-      "is right, nvidia-smi topo -m shows GPUs that share a switch, and the NUMA node to bind the process "
-      "and its memory to.";
+      "--format=csv. If it is right, nvidia-smi topo -m shows GPUs that share a switch, and the NUMA node to "
+      "bind the process and its memory to.";
   fix.change = fmt::format("The link runs at its rated speed in {}.",
                            counted(fix.count, "large pinned copy", "large pinned copies"));
   return fix;

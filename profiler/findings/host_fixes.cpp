@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "profiler/findings/launched.hpp"
-#include "profiler/replay/critical_path.hpp"
+#include "profiler/replay/name_tally.hpp"
 
 namespace spillcast::replay {
 namespace {
@@ -13,10 +13,6 @@ constexpr Bytes scalar_bytes = 16;
 constexpr std::int64_t many_launches = 32;
 /// A framework's time to dispatch one operator is below this. A longer pause is other work.
 constexpr double longest_dispatch = 500.0 * microsecond;
-
-bool is_synchronization(CallKind kind) {
-  return kind >= CallKind::device_wait && kind <= CallKind::free;
-}
 
 /// The waits of a thread that bring it no data, or only a number, and after which it queues more work.
 void find_needless_waits(const Subject& subject, const Launched& launched, const Thread& thread,
@@ -71,9 +67,8 @@ Fix drop_needless_waits(const Subject& subject, Timing& timing) {
       reads > 0 ? fmt::format(", or in {} a single number", counted(reads, "case", "cases")) : "");
   fix.advice =
       "Remove synchronize() from the loop, pass non_blocking=True to .to(), and order streams with events. "
-      "Keep a number that "
-      "is only logged on the GPU, and call .item() every so many steps. torch.cuda.set_sync_debug_mode(1) "
-      "names each such line.";
+      "Keep a number that is only logged on the GPU, and call .item() every so many steps. "
+      "torch.cuda.set_sync_debug_mode(1) names each such line.";
   fix.change = fmt::format("The host no longer waits in {} that bring it no data, or a single number.",
                            counted(fix.count, "call", "calls"));
   return fix;
@@ -107,9 +102,8 @@ Fix launch_as_graphs(const Subject& subject, Timing& timing) {
       counted(fix.count, "kernel", "kernels"), time_text(dispatch / count), time_text(running / count));
   fix.advice =
       "Launch them as one CUDA graph (torch.compile(mode=\"reduce-overhead\") or torch.cuda.graph), fuse "
-      "small operators "
-      "(fused=True in optimizers), or use a larger batch. A profiler slows launches too, so time the job "
-      "without it first.";
+      "small operators (fused=True in optimizers), or use a larger batch. A profiler slows launches too, so "
+      "time the job without it first.";
   fix.change = "Kernels that the host launches one after another cost it no time, as in a CUDA graph.";
   return fix;
 }

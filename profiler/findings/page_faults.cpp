@@ -4,6 +4,7 @@
 #include <array>
 
 #include "profiler/findings/pinned_rate.hpp"
+#include "traces/lane_order.hpp"
 
 namespace spillcast::replay {
 
@@ -63,8 +64,7 @@ Fix prefetch_pages(const Subject& subject, Timing& timing, Guessing guessing) {
                   counted(fix.count, "kernel", "kernels"), time_text(total[0]));
   fix.advice =
       "Call cudaMemPrefetchAsync on the data before the kernel that needs it, and mark what is only read "
-      "with "
-      "cudaMemAdviseSetReadMostly. If the data outgrows the GPU, copy it in parts from pinned memory.";
+      "with cudaMemAdviseSetReadMostly. If the data outgrows the GPU, copy it in parts from pinned memory.";
   fix.change =
       fmt::format("Managed pages reach {} at the link's full rate.", counted(fix.count, "kernel", "kernels"));
   pinned.explain(fix);

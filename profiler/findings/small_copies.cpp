@@ -61,8 +61,7 @@ Fix batch_small_copies(const Subject& subject, Timing& timing, Guessing guessing
                              format_rate(1e9 * bytes / std::max(total, 1.0)));
   fix.advice =
       "Pack them into one buffer and copy that once, or keep the data on the GPU. In PyTorch: torch.stack or "
-      "torch.cat "
-      "before .to(device), one .tolist() for many .item(), and device= when making a tensor.";
+      "torch.cat before .to(device), one .tolist() for many .item(), and device= when making a tensor.";
   fix.change = fmt::format("{} of up to {} cost only their bytes.", count, format_size(small_copy));
   pinned.explain(fix);
   return fix;

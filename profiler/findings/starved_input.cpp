@@ -102,8 +102,8 @@ Fix feed_input(const Subject& subject, Timing& timing) {
                 time_text(total), counted(fix.count, "pause", "pauses"));
   fix.advice =
       "Prepare batches ahead, in other processes: DataLoader(num_workers=N, prefetch_factor=4, "
-      "persistent_workers=True). If all "
-      "workers are busy, decode and augment on the GPU, or store the data ready to use.";
+      "persistent_workers=True). If all workers are busy, decode and augment on the GPU, or store the data "
+      "ready to use.";
   fix.change = fmt::format("Batches are ready when asked for, which takes {} out of the host's time.",
                            time_text(total));
   return fix;

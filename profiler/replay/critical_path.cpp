@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "profiler/replay/name_tally.hpp"
+
 namespace spillcast::replay {
 namespace {
 
@@ -31,36 +33,12 @@ NodeId last_activity(const Recording& recording, const Dependencies& graph) {
   NodeId last = origin;
   for (const NodeId id : graph.order) {
     const Node& node = graph.nodes[id];
-    const bool counts = recording.devices.empty()
-                            ? node.is_work()
-                            : is_gpu_activity(node.work) && recording.device_of(node.span) >= 0;
-    if (counts && node.end >= graph.nodes[last].end) last = id;
+    if (sets_window(recording, node) && node.end >= graph.nodes[last].end) last = id;
   }
   return last;
 }
 
 }  // namespace
-
-void NameTally::add(SpanId span, Nanoseconds time, std::int64_t count) {
-  totals_[trace_.label_id(span)].first += count;
-  totals_[trace_.label_id(span)].second += time;
-}
-
-std::vector<NamedTime> NameTally::top(int most) const {
-  std::map<std::string_view, std::pair<std::int64_t, Nanoseconds>> by_name;
-  for (std::size_t label = 0; label < totals_.size(); ++label) {
-    if (totals_[label].first == 0) continue;
-    auto& [count, time] = by_name[trace_.labels()[label].name];
-    count += totals_[label].first;
-    time += totals_[label].second;
-  }
-  std::vector<NamedTime> names;
-  names.reserve(by_name.size());
-  for (const auto& [name, total] : by_name) names.push_back({std::string(name), total.first, total.second});
-  std::ranges::stable_sort(names, std::greater{}, &NamedTime::time);
-  names.resize(std::min<std::size_t>(names.size(), most));
-  return names;
-}
 
 CriticalPath critical_path_of(const Recording& recording, const Dependencies& graph, int top) {
   const Interval window = recording.window;

@@ -36,6 +36,11 @@ Dependencies rebuild_dependencies(const Recording& recording) {
   return graph;
 }
 
+bool sets_window(const Recording& recording, const Node& node) {
+  if (recording.devices.empty()) return node.is_work();
+  return is_gpu_activity(node.work) && recording.device_of(node.span) >= 0;
+}
+
 GapKind gap_kind(const Recording& recording, const Dependencies& graph, NodeId id) {
   const Node& node = graph.nodes[id];
   if (node.kind == NodeKind::point) return GapKind::host;

@@ -114,6 +114,9 @@ struct Dependencies {
 
 Dependencies rebuild_dependencies(const Recording& recording);
 
+/// Whether the node is work of the kind that `Recording::window` is measured by.
+bool sets_window(const Recording& recording, const Node& node);
+
 enum class GapKind : std::uint8_t { host, latency, unexplained };
 
 /// What the gap before a node was spent on.

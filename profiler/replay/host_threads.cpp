@@ -96,7 +96,7 @@ class ThreadWalk {
     // Older traces leave out the calls that record events.
     const NodeId marked = marked_ == no_node ? launched_ : marked_;
     if (kind == CallKind::order_stream && !waits_.order_streams(call, marked)) awaited_ = marked;
-    if (kind < CallKind::device_wait || kind > CallKind::free) return false;
+    if (!is_synchronization(kind)) return false;
     const std::vector<Edge> edges = waits_.awaited_by(call, launched_, marked);
     if (edges.empty() && kind == CallKind::free) return false;
     add_wait(call, {trace_.start(call), trace_.end(call)}, edges);

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <tuple>
+
+#include "traces/lane_order.hpp"
 
 namespace spillcast::replay {
 namespace {
@@ -42,14 +43,7 @@ bool is_on_host(const Lane& lane) {
          (lane.group.starts_with("Host") || lane.group.starts_with("Machine"));
 }
 
-/// The rank, or the machine, and the GPU's number in it.
-std::pair<std::int32_t, std::int32_t> place_of(const Lane& lane) {
-  if (lane.device >= 0) return {lane.rank, lane.device};
-  return {lane.rank != 0 ? lane.rank : number_after(lane.group, "Machine"), number_after(lane.group, "GPU")};
-}
-
-}  // namespace
-
+/// Takes the names of CUDA's runtime and driver, and of HIP.
 CallKind call_kind_of(std::string_view name) {
   const auto has = [&](std::string_view part) { return contains(name, part); };
   if (has("StreamSynchronize")) return CallKind::stream_wait;
@@ -64,6 +58,13 @@ CallKind call_kind_of(std::string_view name) {
   return has("Free") ? CallKind::free : CallKind::other;
 }
 
+}  // namespace
+
+std::pair<std::int32_t, std::int32_t> place_of(const Lane& lane) {
+  if (lane.device >= 0) return {lane.rank, lane.device};
+  return {lane.rank != 0 ? lane.rank : number_after(lane.group, "Machine"), number_after(lane.group, "GPU")};
+}
+
 bool names_input_wait(std::string_view name) {
   // A Python frame is "path.py(12): function", and a path says nothing of what the function does.
   if (const std::size_t file = name.find(".py("); file != std::string_view::npos) name.remove_prefix(file);
@@ -72,14 +73,6 @@ bool names_input_wait(std::string_view name) {
   constexpr auto words = name_list("dataload", "loaddata", "loadbatch", "getbatch", "nextbatch", "fetchbatch",
                                    "iteratorgetnext");
   return std::ranges::any_of(words, [&](std::string_view word) { return contains(plain, word); });
-}
-
-void sort_by_start(std::vector<SpanId>& spans, const Trace& trace) {
-  const auto tie_break = [&](SpanId id) { return std::tuple(trace.duration(id) > 0, -trace.end(id), id); };
-  const auto before = [&](SpanId a, SpanId b) {
-    return trace.start(a) != trace.start(b) ? trace.start(a) < trace.start(b) : tie_break(a) < tie_break(b);
-  };
-  if (!std::is_sorted(spans.begin(), spans.end(), before)) std::sort(spans.begin(), spans.end(), before);
 }
 
 Recording::Recording(const Trace& traced)

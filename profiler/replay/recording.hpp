@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "traces/trace.hpp"
@@ -45,8 +46,9 @@ enum class CallKind : std::uint8_t {
   poll
 };
 
-/// Takes the names of CUDA's runtime and driver, and of HIP.
-CallKind call_kind_of(std::string_view name);
+constexpr bool is_synchronization(CallKind kind) {
+  return kind >= CallKind::device_wait && kind <= CallKind::free;
+}
 
 /// A trace sorted into GPUs, work and calls. The trace must outlive it.
 class Recording {
@@ -91,10 +93,10 @@ class Recording {
   std::vector<SpanId> calls_of_work_;
 };
 
+/// The rank, or the machine, and the number in it of the lane's GPU.
+std::pair<std::int32_t, std::int32_t> place_of(const Lane& lane);
+
 /// Whether a span of this name is a wait for the next batch, as frameworks and users name it.
 bool names_input_wait(std::string_view name);
-
-/// Puts spans in order of start, with one before those that it encloses.
-void sort_by_start(std::vector<SpanId>& spans, const Trace& trace);
 
 }  // namespace spillcast::replay

@@ -52,7 +52,7 @@ class Simulation {
       const ActivityTime& time = times[activity_of_[id]];
       const Interval ran{at(time.start + timing_.gap[id]), at(time.end)};
       if (with_times) replayed.times.push_back(ran);
-      if (!counts(node)) continue;
+      if (!sets_window(recording_, node)) continue;
       before = {std::min(before.start, node.start), std::max(before.end, node.end)};
       after = {std::min(after.start, ran.start), std::max(after.end, ran.end)};
     }
@@ -66,11 +66,6 @@ class Simulation {
   }
 
  private:
-  bool counts(const Node& node) const {
-    if (recording_.devices.empty()) return node.is_work();
-    return is_gpu_activity(node.work) && recording_.device_of(node.span) >= 0;
-  }
-
   Apart* apart_of(NodeId id) {
     const Node& node = graph_.nodes[id];
     if (!node.is_work()) return nullptr;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "profiler/replay/draft.hpp"
+#include "traces/lane_order.hpp"
 
 namespace spillcast::replay {
 namespace {

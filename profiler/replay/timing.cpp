@@ -4,6 +4,8 @@
 #include <array>
 #include <tuple>
 
+#include "profiler/weighted_median.hpp"
+
 namespace spillcast::replay {
 namespace {
 
@@ -65,24 +67,17 @@ double duplex_share_of(const std::vector<std::vector<LinkEvent>>& links, const R
   if (trace.info().origin != TraceOrigin::predicted) return 1;
   std::vector<double> at_half = alone;
   take_out_sharing(links, graph, 0.5, at_half);
-  std::vector<std::pair<double, double>> losses;
-  double total = 0;
+  std::vector<Weighted> losses;
   for (NodeId id = origin; id < std::ssize(alone); ++id) {
     const SpanId span = graph.nodes[id].span;
     const double opposed = 2 * (alone[id] - at_half[id]);
     if (opposed <= alone[id] / 4 || !is_simulated(trace, span)) continue;
     const double wire =
         1e9 * static_cast<double>(trace.bytes(span)) / trace.lane(trace.lane_of(span)).peak_bytes_per_second;
-    losses.emplace_back((alone[id] - wire) / opposed, opposed);
-    total += opposed;
+    losses.push_back({(alone[id] - wire) / opposed, opposed});
   }
-  std::ranges::sort(losses);
-  double seen = 0;
-  for (const auto& [loss, weight] : losses) {
-    seen += weight;
-    if (seen >= total / 2) return loss > 0 && loss <= 0.52 ? std::max(0.5, 1 - loss) : 1;
-  }
-  return 1;
+  const double loss = losses.empty() ? 0 : weighted_median(std::move(losses));
+  return loss > 0 && loss <= 0.52 ? std::max(0.5, 1 - loss) : 1;
 }
 
 }  // namespace

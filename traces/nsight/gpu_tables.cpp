@@ -125,8 +125,7 @@ void Importer::read_fills_and_graphs() {
   if (has_graphs) {
     trace_.info().notes.emplace_back(
         "CUDA graphs were traced whole, so their kernels and copies are not counted. To see them, record "
-        "with "
-        "`nsys profile --cuda-graph-trace=node`.");
+        "with `nsys profile --cuda-graph-trace=node`.");
   }
 }
 

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "executor/cpu/host_streams.hpp"
 #include "executor/cpu/host_tasks.hpp"
 #include "executor/cuda/device/gpu_tasks.hpp"
@@ -158,8 +156,6 @@ class CudaDevice final : public Device {
 };
 
 std::unique_ptr<Device> open(const DevicePlan& plan, Status& status) {
-  if (std::ranges::count(plan.streams, StreamKind::cpu, &Stream::kind) > 1)
-    throw bad_input("", "this schedule computes on several CPU streams at once", "Use one.");
   return std::make_unique<CudaDevice>(plan, status);
 }
 
