@@ -1,6 +1,11 @@
 #include "profiler/timeline/summary.hpp"
 
 #include <algorithm>
+#include <array>
+#include <map>
+#include <span>
+
+#include "profiler/replay/recording.hpp"
 
 namespace spillcast {
 namespace {
@@ -19,24 +24,48 @@ void extend(Intervals& intervals, Interval next) {
   intervals.back().end = std::max(intervals.back().end, next.end);
 }
 
-/// When any lane of the wanted kinds is busy.
-Intervals busy_intervals(const TimelineIndex& index, Interval range, bool (*wanted)(LaneKind)) {
-  const Trace& trace = index.trace();
-  Intervals busy;
-  for (LaneId lane = 0; lane < std::ssize(trace.lanes()); ++lane) {
-    if (!wanted(trace.lane(lane).kind)) continue;
-    Intervals merged;
-    auto earlier = busy.begin();
-    for (const SpanId span : index.spans_near(lane, range)) {
-      const Interval part = part_in(trace, span, range);
-      while (earlier != busy.end() && earlier->start < part.start) extend(merged, *earlier++);
-      extend(merged, part);
-    }
-    while (earlier != busy.end()) extend(merged, *earlier++);
-    busy = std::move(merged);
+/// In pairs, so that many lists cost little more than a few. It may empty them.
+Intervals union_of(std::span<Intervals> lists) {
+  if (lists.size() < 2) return lists.empty() ? Intervals() : std::move(lists[0]);
+  const Intervals first = union_of(lists.first(lists.size() / 2));
+  Intervals merged;
+  auto earlier = first.begin();
+  for (const Interval& next : union_of(lists.subspan(lists.size() / 2))) {
+    while (earlier != first.end() && earlier->start < next.start) extend(merged, *earlier++);
+    extend(merged, next);
   }
-  return busy;
+  while (earlier != first.end()) extend(merged, *earlier++);
+  return merged;
 }
+
+Intervals without(const Intervals& all, const Intervals& covers) {
+  Intervals left;
+  auto cover = covers.begin();
+  for (Interval rest : all) {
+    for (; cover != covers.end() && cover->start < rest.end; ++cover) {
+      extend(left, {rest.start, cover->start});
+      rest.start = std::max(rest.start, cover->end);
+      if (cover->end > rest.end) break;  // It may cover the next one too.
+    }
+    extend(left, rest);
+  }
+  return left;
+}
+
+/// When any of the lanes is busy.
+Intervals busy_intervals(const TimelineIndex& index, Interval range, const std::vector<LaneId>& lanes) {
+  std::vector<Intervals> lists;
+  for (const LaneId lane : lanes) {
+    Intervals& busy = lists.emplace_back();
+    for (const SpanId span : index.spans_near(lane, range)) extend(busy, part_in(index.trace(), span, range));
+  }
+  return union_of(lists);
+}
+
+struct GpuLanes {
+  std::vector<LaneId> compute;
+  std::vector<LaneId> link;
+};
 
 Nanoseconds length_of(const Intervals& intervals) {
   Nanoseconds length = 0;
@@ -54,19 +83,41 @@ void add_share(Totals& totals, const Trace& trace, SpanId span, double share) {
 }  // namespace
 
 TraceSummary summarise(const TimelineIndex& index, Interval range) {
-  const Intervals compute = busy_intervals(index, range, is_compute);
-  const Intervals copies = busy_intervals(index, range, is_copy);
-  TraceSummary summary{range, length_of(compute), length_of(copies)};
-  auto cover = compute.begin();
-  for (Interval rest : copies) {
-    for (; cover != compute.end() && cover->start < rest.end; ++cover) {
-      extend(summary.exposed, {rest.start, cover->start});
-      extend(summary.hidden, {std::max(rest.start, cover->start), std::min(rest.end, cover->end)});
-      rest.start = std::max(rest.start, cover->end);
-      if (cover->end > rest.end) break;  // It may cover the next copy too.
+  std::map<std::pair<std::int32_t, std::int32_t>, GpuLanes> gpus;
+  std::vector<LaneId> cpu_lanes;
+  std::vector<LaneId> disk_lanes;
+  for (LaneId id = 0; id < std::ssize(index.trace().lanes()); ++id) {
+    const Lane& lane = index.trace().lane(id);
+    switch (lane.kind) {
+      case LaneKind::compute: gpus[replay::place_of(lane)].compute.push_back(id); break;
+      case LaneKind::copy_to_device:
+      case LaneKind::copy_to_host: gpus[replay::place_of(lane)].link.push_back(id); break;
+      case LaneKind::cpu_compute: cpu_lanes.push_back(id); break;
+      case LaneKind::disk_read:
+      case LaneKind::disk_write: disk_lanes.push_back(id); break;
+      default: break;
     }
-    extend(summary.exposed, rest);
   }
+
+  // A copy over a link hides behind its own GPU or a CPU, and one of a disk behind any compute.
+  std::vector<Intervals> computing;
+  std::vector<Intervals> copying;
+  std::vector<Intervals> uncovered;
+  for (const auto& [place, lanes] : gpus) {
+    computing.push_back(busy_intervals(index, range, lanes.compute));
+    copying.push_back(busy_intervals(index, range, lanes.link));
+    uncovered.push_back(without(copying.back(), computing.back()));
+  }
+  computing.push_back(busy_intervals(index, range, cpu_lanes));
+  copying.push_back(busy_intervals(index, range, disk_lanes));
+  Intervals on_links = without(union_of(uncovered), computing.back());
+  const Intervals compute = union_of(computing);
+  std::array exposed{std::move(on_links), without(copying.back(), compute)};
+  const Intervals copies = union_of(copying);
+
+  TraceSummary summary{range, length_of(compute), length_of(copies)};
+  summary.exposed = union_of(exposed);
+  summary.hidden = without(copies, summary.exposed);
   if (summary.copy_busy > 0) {
     summary.overlap = static_cast<double>(length_of(summary.hidden)) / static_cast<double>(summary.copy_busy);
   }

@@ -49,6 +49,22 @@ TEST_F(OneTrace, SplitsCopyTimeIntoHiddenAndExposed) {
   EXPECT_DOUBLE_EQ(Timeline(trace).summary({15, 35}).overlap, 0.5);
 }
 
+TEST_F(OneTrace, HidesACopyBehindItsOwnGpuOnly) {
+  // As a recording and as a schedule name a second GPU. Its copy runs over 10-50, and it computes from 40.
+  for (Lane second : {Lane{.device = 1}, Lane{.rank = 1, .device = 0}, Lane{.group = "GPU 1"}}) {
+    trace = {};
+    add(trace.add_lane({"GPU", "GPU 0", LaneKind::compute}), 0, 100);
+    add(trace.add_lane({"Disk", "Host", LaneKind::disk_read}), 60, 80);
+    second.kind = LaneKind::copy_to_device;
+    add(trace.add_lane(second), 10, 50);
+    second.kind = LaneKind::compute;
+    add(trace.add_lane(second), 40, 55);
+    const TraceSummary summary = Timeline(trace).summary();
+    EXPECT_THAT(summary.exposed, ElementsAre(Interval{10, 40}));
+    EXPECT_DOUBLE_EQ(summary.overlap, (10.0 + 20) / (40 + 20));
+  }
+}
+
 TEST_F(OneTrace, TotalsARangeInProportion) {
   // 50-150 holds half of the first copy, all of the second, which overlaps it, and none of the others.
   add(link, 0, 100, Role::weight, 1000);
