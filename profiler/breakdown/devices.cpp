@@ -73,7 +73,7 @@ void add_copies(const Trace& trace, const Card& card, const std::vector<SpanId>&
     CopyClass& group = classes.try_emplace({outward, pages, size}, empty).first->second;
     ++group.copies;
     group.bytes = std::min(max_bytes, group.bytes + bytes);
-    group.time += trace.duration(span);
+    group.time = capped_sum(group.time, trace.duration(span));
     if (migrates) continue;
     CopyTotal& total = outward ? device.to_host : device.to_device;
     ++total.copies;

@@ -4,15 +4,31 @@
 #include <utility>
 
 namespace spillcast::replay {
+namespace {
+
+/// Some programs make a stream for each piece of work. In a rank with more streams than this, a wait for the
+/// whole GPU looks only at those of so many of the latest launches.
+constexpr std::ptrdiff_t most_streams_awaited = 256;
+
+}  // namespace
 
 HostWaits::HostWaits(Draft& draft)
     : draft_(draft), trace_(draft.trace), last_awaited_(draft.graph.streams.size()) {
   for (const Synchronization& wait : trace_.synchronizations()) {
     records_.try_emplace(draft.recording.find_call(wait.rank, wait.call), &wait);
   }
+  std::map<std::int32_t, std::ptrdiff_t> counts;
+  for (const Stream& stream : draft.graph.streams) ++counts[stream.rank];
   for (int stream = 0; stream < std::ssize(draft.graph.streams); ++stream) {
-    streams_of_rank_[draft.graph.streams[stream].rank].push_back(stream);
+    const std::int32_t rank = draft.graph.streams[stream].rank;
+    std::vector<StreamUse>& uses = uses_by_rank_[rank];
+    if (counts[rank] <= most_streams_awaited) {
+      uses.emplace_back(-max_trace_time - 1, stream);
+    } else {
+      for (const Nanoseconds time : draft.queues[stream].queued) uses.emplace_back(time, stream);
+    }
   }
+  for (auto& [rank, uses] : uses_by_rank_) std::ranges::sort(uses);
 }
 
 const Synchronization* HostWaits::record_of(SpanId call) const {
@@ -46,11 +62,22 @@ void HostWaits::add_stream(std::vector<Edge>& edges, SpanId call, int stream, Ed
   }
 }
 
+std::vector<int> HostWaits::streams_before(SpanId call) const {
+  const auto found = uses_by_rank_.find(rank_of(call));
+  if (found == uses_by_rank_.end()) return {};
+  const std::vector<StreamUse>& uses = found->second;
+  const auto end = std::ranges::lower_bound(uses, trace_.start(call), {}, &StreamUse::first);
+  std::vector<int> streams;
+  for (auto use = end - std::min(end - uses.begin(), most_streams_awaited); use != end; ++use)
+    streams.push_back(use->second);
+  std::ranges::sort(streams);
+  streams.erase(std::unique(streams.begin(), streams.end()), streams.end());
+  return streams;
+}
+
 std::vector<Edge> HostWaits::whole_device(SpanId call, int device, bool inferred) const {
   std::vector<Edge> edges;
-  const auto streams = streams_of_rank_.find(rank_of(call));
-  if (streams == streams_of_rank_.end()) return edges;
-  for (const int stream : streams->second) {
+  for (const int stream : streams_before(call)) {
     const int own = draft_.graph.streams[stream].device;
     if (device >= 0 && own >= 0 && draft_.recording.devices[own].device != device) continue;
     add_stream(edges, call, stream, {no_node, EdgeKind::device_wait, inferred});

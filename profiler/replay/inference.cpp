@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "profiler/replay/draft.hpp"
 
@@ -51,14 +52,16 @@ bool for_each_crossing(const Draft& draft, int stream, int other, Visit visit) {
 // stream, and fall silent for each other, are taken to wait for each other.
 void infer_handoffs(Draft& draft) {
   const Dependencies& graph = draft.graph;
+  std::map<std::int32_t, std::vector<const Thread*>> feeders_by_rank;
   for (const Thread& thread : graph.threads) {
+    if (thread.streams != 0) feeders_by_rank[draft.trace.lane(thread.lane).rank].push_back(&thread);
+  }
+  for (const Thread& thread : graph.threads) {
+    if (thread.streams == 0) continue;
     std::vector<const Thread*> partners;
-    for (const Thread& other : graph.threads) {
+    for (const Thread* other : feeders_by_rank[draft.trace.lane(thread.lane).rank]) {
       if (partners.size() == most_partners) break;
-      if (&other != &thread && (other.streams & thread.streams) != 0 &&
-          draft.trace.lane(other.lane).rank == draft.trace.lane(thread.lane).rank) {
-        partners.push_back(&other);
-      }
+      if (other != &thread && (other->streams & thread.streams) != 0) partners.push_back(other);
     }
     for (NodeId id = thread.first; id < thread.end; ++id) {
       const Node& node = graph.nodes[id];

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <map>
 
+#include "profiler/replay/recording.hpp"
+
 namespace spillcast::replay {
 
 void NameTally::add(SpanId span, Nanoseconds time, std::int64_t count) {
-  totals_[trace_.label_id(span)].first += count;
-  totals_[trace_.label_id(span)].second += time;
+  auto& total = totals_[trace_.label_id(span)];
+  total = {total.first + count, capped_sum(total.second, time)};
 }
 
 std::vector<NamedTime> NameTally::top(int most) const {
@@ -16,7 +18,7 @@ std::vector<NamedTime> NameTally::top(int most) const {
     if (totals_[label].first == 0) continue;
     auto& [count, time] = by_name[trace_.labels()[label].name];
     count += totals_[label].first;
-    time += totals_[label].second;
+    time = capped_sum(time, totals_[label].second);
   }
   std::vector<NamedTime> names;
   names.reserve(by_name.size());

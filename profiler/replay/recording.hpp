@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -7,6 +8,12 @@
 #include "traces/trace.hpp"
 
 namespace spillcast::replay {
+
+/// A time or a total plus a duration, held within `max_trace_time`. A profiler that missed a span's start
+/// makes it run from 1970, and a few such spans would overflow a plain sum.
+constexpr Nanoseconds capped_sum(Nanoseconds time, Nanoseconds more) {
+  return time + std::clamp(more, -max_trace_time - time, max_trace_time - time);
+}
 
 /// What a span does on its stream. `graph` is a whole CUDA graph whose kernels were not traced.
 enum class WorkKind : std::uint8_t {

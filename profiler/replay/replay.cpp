@@ -35,18 +35,18 @@ std::pair<Timing, bool> changed_timing(const Subject& subject, const WhatIf& wha
 }
 
 void report_unscaled_work(const Subject& subject, const WhatIf& what_if, Replay& report) {
-  std::map<WorkKind, Nanoseconds> times;
+  std::map<WorkKind, double> times;
   for (const std::vector<SpanId>& lane : subject.recording.work) {
-    for (const SpanId span : lane) times[subject.recording.kind(span)] += subject.trace.duration(span);
+    for (const SpanId span : lane)
+      times[subject.recording.kind(span)] += static_cast<double>(subject.trace.duration(span));
   }
-  const auto text = [](Nanoseconds time) { return format_duration(to_seconds(time)); };
   const bool other_link = what_if.speeds.link != 1 || !what_if.pcie.empty() || !what_if.gpu.empty();
-  const Nanoseconds exchanges = times[WorkKind::communication] + times[WorkKind::peer];
+  const double exchanges = times[WorkKind::communication] + times[WorkKind::peer];
   if (exchanges > 0 && what_if.speeds.network == 1 && (other_link || what_if.speeds.kernel != 1)) {
     report.not_scaled.push_back(
         fmt::format("Exchanges between GPUs ({}): the trace does not say what they run over. --speed "
                     "network= scales them.",
-                    text(exchanges)));
+                    time_text(exchanges)));
   }
   if (times[WorkKind::communication] > 0 && subject.graph.matched_collectives == 0 &&
       !report.changes.empty()) {
@@ -56,7 +56,7 @@ void report_unscaled_work(const Subject& subject, const WhatIf& what_if, Replay&
   if (other_link && times[WorkKind::migration] > 0) {
     report.not_scaled.push_back(
         fmt::format("Migrations of managed memory ({}): their time is inside the kernels that wait for them.",
-                    text(times[WorkKind::migration])));
+                    time_text(times[WorkKind::migration])));
   }
   if (other_link && subject.recording.has_calls() &&
       times[WorkKind::to_device] + times[WorkKind::to_host] == 0) {

@@ -25,8 +25,8 @@ class Warp {
   Nanoseconds operator()(Nanoseconds time) const {
     if (knots_.empty()) return time;
     const auto next = std::ranges::lower_bound(knots_, time, {}, &Knot::first);
-    if (next == knots_.end()) return knots_.back().second + (time - knots_.back().first);
-    if (next == knots_.begin() || next->first == time) return next->second + (time - next->first);
+    if (next == knots_.end()) return capped_sum(knots_.back().second, time - knots_.back().first);
+    if (next == knots_.begin() || next->first == time) return capped_sum(next->second, time - next->first);
     const Knot& before = next[-1];
     const double slope =
         static_cast<double>(next->second - before.second) / static_cast<double>(next->first - before.first);
@@ -92,7 +92,10 @@ void add_lanes(Trace& result, const Subject& subject, const WhatIf& what_if,
                const std::vector<bool>& copies_apart) {
   const std::optional<Gpu> gpu =
       what_if.gpu.empty() ? std::nullopt : std::optional(find_gpu(what_if.gpu, "machine.gpu"));
-  for (TracedGpu& traced : result.info().gpus) traced.name = gpu ? gpu->name : traced.name;
+  if (gpu && !subject.cards.empty()) {
+    result.info().device = gpu->name;
+    for (TracedGpu& traced : result.info().gpus) traced.name = gpu->name;
+  }
   std::int64_t unused_stream = 0;
   for (const Lane& lane : subject.trace.lanes())
     unused_stream = std::max(unused_stream, std::min<std::int64_t>(lane.stream, INT32_MAX) + 1);

@@ -42,7 +42,9 @@ class Simulation {
   Replayed run(bool with_times) {
     const std::vector<ActivityTime> times = run_activities(activities_);
     activities_ = {};
-    const auto at = [&](double time) { return graph_.nodes[origin].start + to_nanoseconds(time / 1e9); };
+    const auto at = [&](double time) {
+      return capped_sum(graph_.nodes[origin].start, to_nanoseconds(time / 1e9));
+    };
     Replayed replayed;
     if (with_times) replayed.times.reserve(activity_of_.size());
     Interval before{max_trace_time, -max_trace_time};

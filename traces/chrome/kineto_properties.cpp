@@ -1,6 +1,6 @@
 #include "traces/chrome/kineto_properties.hpp"
 
-#include <algorithm>
+#include <set>
 
 #include "base/field.hpp"
 
@@ -41,9 +41,11 @@ void KinetoProperties::read(std::string_view key, std::string_view json) {
 TraceFile KinetoProperties::applied_to(Trace trace) const {
   if (malformed_ > 0) trace.info().repairs["malformed properties ignored"] += malformed_;
   if (rank_ != 0) trace.set_rank(rank_);
+  std::set<std::int32_t> used;
+  for (const Lane& lane : trace.lanes()) used.insert(lane.device);
   for (const TracedGpu& gpu : gpus_) {
     // It lists every GPU in the machine.
-    if (std::ranges::find(trace.lanes(), gpu.device, &Lane::device) == trace.lanes().end()) continue;
+    if (!used.contains(gpu.device)) continue;
     trace.info().gpus.push_back({rank_, gpu.device, gpu.name});
     if (trace.info().device.empty()) trace.info().device = gpu.name;
   }

@@ -45,6 +45,38 @@ TEST(Profile, SplitsAGpusTimeAndFollowsItsCriticalPath) {
   EXPECT_EQ(std::tuple(profile.ranges.at(0).compute, profile.ranges.at(0).copies), std::tuple(400'000, 0));
 }
 
+TEST(Profile, SpansThatRunFrom1970DoNotOverflowASum) {
+  // Each lasts 54 years, and six of them are more than 64 bits of nanoseconds hold.
+  constexpr double now = 1.7e15;
+  Script script;
+  for (script.thread = 1; script.thread <= 6; ++script.thread) {
+    script.range("step", {0, now});
+    script.kernel({0, now}, {0, now}, script.thread);
+    script.to_gpu({0, now}, {0, now}, mib, 10 + script.thread);
+  }
+  const TraceProfile profile = profile_trace(script.trace);
+  EXPECT_EQ(profile.top_kernels.at(0).time, max_trace_time);
+  EXPECT_EQ(profile.top_host_spans.at(0).time, max_trace_time);
+  EXPECT_EQ(profile.ranges.at(0).time, max_trace_time);
+  EXPECT_EQ(profile.ranges.at(0).compute, max_trace_time);
+  EXPECT_EQ(profile.devices.at(0).copy_classes.at(0).time, max_trace_time);
+}
+
+TEST(Profile, AThreadAndAStreamForEachRequest) {
+  // Every 100 us a new thread runs a kernel of 80 us on a new stream, and waits for the whole GPU.
+  constexpr int requests = 1000;
+  Script script;
+  for (script.thread = 0; script.thread < requests; ++script.thread) {
+    const double start = 100.0 * script.thread;
+    script.range("request", {start, start + 100});
+    script.kernel({start, start + 10}, {start + 10, start + 90}, script.thread);
+    script.wait_for_gpu({start + 10, start + 90});
+  }
+  const RangeProfile row = profile_trace(script.trace).ranges.at(0);
+  EXPECT_EQ(std::tuple(row.count, row.kernels, row.compute),
+            std::tuple(requests, requests, requests * 80'000));
+}
+
 TEST(Profile, ATraceWithNoGpuIsOrdinary) {
   Script script;
   EXPECT_EQ(profile_trace(script.trace).span, 0);

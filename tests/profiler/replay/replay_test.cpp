@@ -306,6 +306,28 @@ TEST(Replay, ScrambledTracesReplayNearlyAsRecordedAndTakeEveryChange) {
   }
 }
 
+TEST(Replay, AWaitForTheGpuFindsItsWorkAmongManyStreams) {
+  // Each of 600 turns is 10 of launching, and a kernel of 80 on a new stream. Then 40, so a turn takes 50.
+  Script script;
+  for (int turn = 0; turn < 600; ++turn) {
+    const double start = 90.0 * turn;
+    script.kernel({start, start + 10}, {start + 10, start + 90}, turn);
+    script.wait_for_gpu({start + 10, start + 90});
+  }
+  const Replay replay = replay_trace(script.trace, double_kernel);
+  EXPECT_NEAR(1e6 * replay.replayed_s, 600 * 50 - 10, exact);
+  EXPECT_EQ(replay.inferred_share, 0);
+}
+
+TEST(Replay, NamesTheNewCardInItsTrace) {
+  Script script("NVIDIA A100-SXM4-40GB");
+  script.trace.info().device = "NVIDIA A100-SXM4-40GB";
+  script.kernel({0, 10}, {10, 90});
+  Trace result;
+  replay_trace(script.trace, {.gpu = "h100-80gb-sxm"}, &result);
+  EXPECT_THAT(result.info().device, ::testing::ContainsRegex("[hH]100"));
+}
+
 TEST(Replay, RefusesImpossibleChanges) {
   WhatIf what_if;
   for (const char* value : {"0", "-2", "fast", "nan", "inf", "", "2 3"}) {
