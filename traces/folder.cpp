@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "base/text.hpp"
@@ -44,20 +45,17 @@ class Ranks {
   void add(const TraceFile& file) {
     const Trace& part = file.trace;
     if (used_.empty()) epoch_ = file.epoch;
-    // Files that name no rank, or the same one, are numbered as they come.
-    std::int32_t first = file.rank;
-    if (used_.lower_bound(first) != used_.lower_bound(first + file.ranks)) first = *used_.rbegin() + 1;
-    for (std::int32_t rank = 0; rank < file.ranks; ++rank) used_.insert(first + rank);
+    const Renumbering ranks = renumber(part);
     const Nanoseconds shift = file.epoch == 0 || epoch_ == 0 ? 0 : file.epoch - epoch_;
     if (std::abs(shift) + std::max(std::abs(part.extent().start), std::abs(part.extent().end)) >
         max_trace_time)
       throw bad_input(name_, "its traces are more than a century apart", "Name the traces of one job.");
-    add_info(part.info(), first - file.rank);
+    add_info(part.info(), ranks);
     if (part.span_count() > 0) {
       shared_ = {std::max(shared_.start, part.extent().start + shift),
                  std::min(shared_.end, part.extent().end + shift)};
     }
-    add_timeline(part, first - file.rank, shift);
+    add_timeline(part, ranks, shift);
   }
 
   void skip() { ++all_.info().repairs["files that are no trace skipped"]; }
@@ -74,25 +72,47 @@ class Ranks {
   }
 
  private:
-  void add_info(const TraceInfo& part, std::int32_t rank_shift) {
+  /// From the ranks of a file's lanes to those of the whole.
+  using Renumbering = std::map<std::int32_t, std::int32_t>;
+
+  /// Files that name no rank, or one that is taken, are numbered as they come.
+  Renumbering renumber(const Trace& part) {
+    Renumbering ranks;
+    bool taken = false;
+    for (const Lane& lane : part.lanes()) {
+      ranks[lane.rank] = lane.rank;
+      taken |= used_.contains(lane.rank);
+    }
+    for (auto& [own, rank] : ranks) {
+      if (taken && *used_.rbegin() == INT32_MAX)
+        throw past_trace_limit(name_, std::to_string(INT32_MAX) + " for a rank");
+      if (taken) rank = *used_.rbegin() + 1;
+      used_.insert(rank);
+    }
+    return ranks;
+  }
+
+  void add_info(const TraceInfo& part, const Renumbering& ranks) {
     TraceInfo& info = all_.info();
     if (info.device.empty()) info.device = part.device;
     info.truncated |= part.truncated;
     for (const auto& [what, count] : part.repairs) info.repairs[what] += count;
     for (const std::string& note : part.notes) {
-      if (std::ranges::count(info.notes, note) == 0) info.notes.push_back(note);
+      if (notes_.insert(note).second) info.notes.push_back(note);
     }
-    for (const TracedGpu& gpu : part.gpus) info.gpus.push_back({gpu.rank + rank_shift, gpu.device, gpu.name});
+    for (const TracedGpu& gpu : part.gpus) {
+      if (ranks.contains(gpu.rank)) info.gpus.push_back({ranks.at(gpu.rank), gpu.device, gpu.name});
+    }
   }
 
-  void add_timeline(const Trace& part, std::int32_t rank_shift, Nanoseconds shift) {
+  void add_timeline(const Trace& part, const Renumbering& ranks, Nanoseconds shift) {
     const auto first_lane = static_cast<LaneId>(all_.lanes().size());
     const SpanId first_span = all_.span_count();
     if (first_span + std::int64_t{part.span_count()} > max_trace_events)
       throw past_trace_limit(name_, std::to_string(max_trace_events) + " events");
     for (Lane lane : part.lanes()) {
       check_lane_count(all_.lanes().size(), "lanes", name_);
-      lane.rank += rank_shift;
+      lane.rank = ranks.at(lane.rank);
       all_.add_lane(std::move(lane));
     }
     for (SpanId id = 0; id < part.span_count(); ++id) {
@@ -103,7 +123,8 @@ class Ranks {
     }
     for (const Flow& flow : part.flows()) all_.add_flow(first_span + flow.from, first_span + flow.to);
     for (Synchronization wait : part.synchronizations()) {
-      wait.rank += rank_shift;
+      if (!ranks.contains(wait.rank)) continue;
+      wait.rank = ranks.at(wait.rank);
       all_.add_synchronization(wait);
     }
     for (Counter counter : part.counters()) {
@@ -117,6 +138,7 @@ class Ranks {
   std::string name_;
   Trace all_;
   std::set<std::int32_t> used_;
+  std::set<std::string> notes_;
   Nanoseconds epoch_ = 0;
   /// What all the files cover.
   Interval shared_{-max_trace_time, max_trace_time};

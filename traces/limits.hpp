@@ -8,7 +8,7 @@
 
 namespace spillcast {
 
-// What a trace file may hold. docs/traces.md states the same figures.
+// What a trace file may hold. docs/formats.md states the same figures.
 
 inline constexpr Bytes max_trace_event_bytes = 16 * mib;
 inline constexpr Bytes max_trace_name_bytes = 64 * kib;

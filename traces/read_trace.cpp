@@ -1,8 +1,8 @@
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "traces/limits.hpp"
 #include "traces/readers.hpp"
-#include "traces/stream_lanes.hpp"
 
 namespace spillcast {
 namespace {
@@ -30,10 +30,12 @@ TraceFile read_trace_file(const std::string& path, const ReadProgress& progress)
 
 Trace read_trace(const std::string& path, const ReadProgress& progress) {
   std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) return read_trace_folder(path, progress);
-  TraceFile file = read_trace_file(path, progress);
-  if (file.ranks > 1) name_ranks(file.trace);
-  return std::move(file.trace);
+  Trace trace = std::filesystem::is_directory(path, ignored) ? read_trace_folder(path, progress)
+                                                             : read_trace_file(path, progress).trace;
+  // So that the difference of two traces' differences still fits.
+  if (trace.extent().length() > max_trace_time)
+    throw past_trace_limit(printable(path), "126 years from the first span to the last");
+  return trace;
 }
 
 }  // namespace spillcast

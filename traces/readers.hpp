@@ -8,9 +8,6 @@ namespace spillcast {
 /// What one file holds.
 struct TraceFile {
   Trace trace;
-  /// The first rank of its lanes: which process of a job it says it is.
-  std::int32_t rank = 0;
-  std::int32_t ranks = 1;
   /// What its times count from, since 1970. It aligns the files of a folder.
   Nanoseconds epoch = 0;
 };

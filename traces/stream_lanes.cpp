@@ -44,7 +44,10 @@ void name_ranks(Trace& trace) {
   if (std::ranges::all_of(lanes, [&](const Lane& lane) { return lane.rank == lanes.front().rank; })) return;
   for (LaneId id = 0; id < std::ssize(lanes); ++id) {
     Lane& lane = trace.lane(id);
-    lane.group = fmt::format("rank {} {}", lane.rank, lane.group);
+    std::string_view group = lane.group;
+    if (group.starts_with("rank "))
+      group.remove_prefix(std::min(group.size(), group.find_first_not_of("0123456789 ", 5)));
+    lane.group = fmt::format("rank {} {}", lane.rank, group);
   }
 }
 

@@ -35,7 +35,7 @@ class StreamLanes {
 /// `kernel`, or `communication` for one of NCCL's or its like.
 SpanKind kind_of_kernel(std::string_view name);
 
-/// Puts "rank 3 " before each group, where the lanes are of several ranks.
+/// Puts "rank 3 " before each group, in place of any such words, where the lanes are of several ranks.
 void name_ranks(Trace& trace);
 
 }  // namespace spillcast

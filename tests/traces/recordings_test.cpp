@@ -178,6 +178,27 @@ TEST_F(Recordings, AFolderIsItsRanksOnOneClock) {
   EXPECT_THAT(error_of([&] { read_trace(folder.path("empty")); }), HasSubstr("no trace in it"));
 }
 
+TEST_F(Recordings, AFolderKeepsFilesOfSeveralRanksApart) {
+  Trace machine;
+  for (const std::int32_t rank : {0, 1}) {
+    const std::string group = "rank " + std::to_string(rank) + " GPU 0";
+    machine.add_span({0, 5, machine.add_lane({.group = group, .rank = rank})});
+    machine.add_synchronization({.rank = rank});
+  }
+  write_trace(machine, folder.path("a.json"));
+  write_trace(machine, folder.path("b.json"));
+  const Trace trace = read_trace(folder.path());
+  for (const std::int32_t rank : {0, 1, 2, 3}) {
+    EXPECT_EQ(trace.lanes().at(rank).group, "rank " + std::to_string(rank) + " GPU 0");
+    EXPECT_EQ(trace.synchronizations().at(rank).rank, rank);
+  }
+}
+
+TEST_F(Recordings, TimesTooFarApartToSubtractAreRefused) {
+  folder.write("a.json", R"([{"ph":"X","ts":-3e15,"dur":1},{"ph":"X","ts":3e15,"dur":1}])");
+  EXPECT_THAT(error_of([&] { read_trace(folder.path("a.json")); }), HasSubstr("126 years"));
+}
+
 TEST_F(Recordings, AGzippedExportOfTwoProcessesOpens) {
   REQUIRE_SHARED();
   const Trace trace = read_trace(shared_path("traces/nsys2026_h100_2gpu.sqlite.gz"));

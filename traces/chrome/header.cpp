@@ -36,7 +36,8 @@ TraceInfo read_info(const Field& header) {
                  .device = header.at("device").text(),
                  .truncated = header.at("truncated").flag()};
   for (const Field& note : header.at("notes").items()) info.notes.push_back(note.text());
-  for (const auto& [what, count] : header.at("repairs").members()) info.repairs[what] = count.integer();
+  for (const auto& [what, count] : header.at("repairs").members())
+    info.repairs[what] = count.integer(0, std::int64_t{1} << 40);
   for (const Field& gpu : header.at("gpus").items())
     info.gpus.push_back({number_in(gpu, "rank"), number_in(gpu, "device"), gpu.at("name").text()});
   return info;

@@ -49,7 +49,7 @@ TraceFile KinetoProperties::applied_to(Trace trace) const {
     trace.info().gpus.push_back({rank_, gpu.device, gpu.name});
     if (trace.info().device.empty()) trace.info().device = gpu.name;
   }
-  return {std::move(trace), rank_, 1, epoch_};
+  return {std::move(trace), epoch_};
 }
 
 }  // namespace spillcast

@@ -29,11 +29,12 @@ TraceFile Importer::read() && {
   }
   name_threads();
   read_gpu_names();
+  name_ranks(trace_);
   Nanoseconds epoch = 0;
   database_.for_each("TARGET_INFO_SESSION_START_TIME", {"utcEpochNs"}, [&](const Row& row) {
     epoch = std::clamp<Nanoseconds>(row.number(0), 0, max_trace_time);
   });
-  return {std::move(trace_), 0, static_cast<std::int32_t>(ranks_.size()), epoch};
+  return {std::move(trace_), epoch};
 }
 
 void Importer::read_strings() {
