@@ -32,6 +32,8 @@ enum class Kind : std::uint8_t {
   range_start,
   range_end,
   external_id,
+  /// `name` is that of the GPU `device`. It has no times.
+  gpu_name,
 };
 
 enum class Memory : std::uint8_t { unknown, pageable, pinned, device, managed };

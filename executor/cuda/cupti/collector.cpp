@@ -16,9 +16,8 @@ struct Collector::State {
   std::vector<CUpti_ActivityKind> enabled;
   std::atomic<std::int64_t> lost_buffers = 0;
 
-  /// Guards `kept` and the sink. It is never held while calling CUPTI, which would deadlock.
+  /// Guards the sink. It is never held while calling CUPTI, which would deadlock.
   std::mutex mutex;
-  std::vector<Activities> kept;
 };
 
 namespace {
@@ -77,11 +76,7 @@ void deliver(Collector::State& state, std::span<std::uint8_t> buffer, CUcontext 
   if (const std::int64_t lost = state.lost_buffers.exchange(0))
     activities.repairs["buffers that were lost"] = lost;
   const std::lock_guard lock(state.mutex);
-  if (state.sink) {
-    state.sink(activities);
-  } else {
-    state.kept.push_back(std::move(activities));
-  }
+  state.sink(activities);
 }
 
 void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t /*size*/,
@@ -139,6 +134,9 @@ std::string Collector::start() {
     if (result != CUPTI_SUCCESS) return refusal(library, result);
     state_->enabled.push_back(kind);
   }
+  // If this is refused, the GPUs merely have no names.
+  if (library.enable(CUPTI_ACTIVITY_KIND_DEVICE) == CUPTI_SUCCESS)
+    state_->enabled.push_back(CUPTI_ACTIVITY_KIND_DEVICE);
   return {};
 }
 
@@ -174,14 +172,6 @@ void Collector::flush_all() const {
   state_->library.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   // Losses since the last buffer would otherwise go uncounted.
   take_buffer(nullptr, 0, nullptr, 0, 0);
-}
-
-Activities Collector::take() {
-  flush_all();
-  std::unique_lock lock(state_->mutex);
-  std::vector<Activities> buffers = std::exchange(state_->kept, {});
-  lock.unlock();
-  return join(std::move(buffers));
 }
 
 }  // namespace spillcast::cupti

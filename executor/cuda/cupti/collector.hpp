@@ -14,8 +14,8 @@ class Collector {
   /// Gets each decoded buffer, one at a time, on a thread of CUPTI's. It must not call CUDA or CUPTI.
   using Sink = std::function<void(const Activities&)>;
 
-  /// With no sink, the buffers are kept for `take`. Start it early: CUPTI instruments kernels as they load.
-  explicit Collector(Sink sink = {});
+  /// Start it early: CUPTI instruments kernels as they load.
+  explicit Collector(Sink sink);
   Collector(const Collector&) = delete;
   Collector& operator=(const Collector&) = delete;
   ~Collector();
@@ -33,8 +33,6 @@ class Collector {
   void flush_completed() const;
   /// Hands over all buffers. It does not wait for the GPU: synchronise first, or the last work is lost.
   void flush_all() const;
-  /// Flushes all, and joins what has been kept since the last call.
-  Activities take();
 
   struct State;
 

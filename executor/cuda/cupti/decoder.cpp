@@ -11,6 +11,7 @@ using MemsetRecord = CUpti_ActivityMemset4;
 using WaitRecord = CUpti_ActivitySynchronization;
 using EventRecord = CUpti_ActivityCudaEvent;
 using MarkerRecord = CUpti_ActivityMarker2;
+using GpuRecord = CUpti_ActivityDevice4;
 using OverheadRecord = CUpti_ActivityOverhead;
 
 template <class Record>
@@ -170,6 +171,10 @@ struct Decoder {
         const auto& overhead = as<OverheadRecord>(record);
         return named(timed(Kind::overhead, overhead.start, overhead.end, 0),
                      overhead_name(overhead.overheadKind), thread_of(overhead));
+      }
+      case CUPTI_ACTIVITY_KIND_DEVICE: {
+        const auto& gpu = as<GpuRecord>(record);
+        return named({.device = gpu.id, .kind = Kind::gpu_name}, gpu.name ? gpu.name : "");
       }
       case CUPTI_ACTIVITY_KIND_MEMCPY: return copy_of(as<CopyRecord>(record));
       case CUPTI_ACTIVITY_KIND_MEMCPY2: return copy_of(as<PeerCopyRecord>(record));

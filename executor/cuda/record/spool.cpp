@@ -71,7 +71,7 @@ struct Reader {
 /// The traced program shares its memory with the writer, and may have overwritten a record.
 bool is_sound(const cupti::Activity& activity, const cupti::Activities& buffer) {
   const auto is_amount = [](std::int64_t amount) { return amount >= 0 && amount <= max_trace_time; };
-  return activity.name < buffer.names.size() && activity.kind <= cupti::Kind::external_id &&
+  return activity.name < buffer.names.size() && activity.kind <= cupti::Kind::gpu_name &&
          activity.direction <= cupti::Direction::between_devices &&
          std::max(activity.from, activity.to) <= cupti::Memory::managed && is_amount(activity.start) &&
          is_amount(activity.end) && is_amount(activity.bytes);

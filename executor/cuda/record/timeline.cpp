@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "traces/limits.hpp"
 #include "traces/stream_lanes.hpp"
@@ -69,15 +70,25 @@ class ProcessWriter {
         add_span(activity);
       } else if (activity.kind == Kind::event_record) {
         last_records_[activity.event] = &activity;
+      } else if (activity.kind == Kind::gpu_name) {
+        gpu_names_[activity.device] = recording_.activities.name_of(activity);
       } else {
         add_wait(activity);
       }
+    }
+    // CUPTI names every GPU in the machine.
+    TraceInfo& info = trace_.info();
+    for (const auto& [device, name] : gpu_names_) {
+      if (!used_gpus_.contains(device)) continue;
+      info.gpus.push_back({rank_, static_cast<std::int32_t>(device), name});
+      if (info.device.empty()) info.device = name;
     }
   }
 
  private:
   LaneId lane_of(const Activity& activity) {
     if (activity.on_device()) {
+      used_gpus_.insert(activity.device);
       const auto device = static_cast<std::int32_t>(activity.device);
       return streams_.lane(trace_, {rank_, device, activity.stream, lane_kind(activity)});
     }
@@ -133,6 +144,8 @@ class ProcessWriter {
   std::map<std::pair<std::uint32_t, bool>, LaneId> threads_;
   /// By event.
   std::map<std::uint32_t, const Activity*> last_records_;
+  std::map<std::uint32_t, std::string> gpu_names_;
+  std::set<std::uint32_t> used_gpus_;
 };
 
 }  // namespace

@@ -96,6 +96,13 @@ RecordBuffer& RecordBuffer::add_external_id(std::uint32_t correlation, std::uint
       CUpti_ActivityExternalCorrelation{CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION, kind, id, correlation});
 }
 
+RecordBuffer& RecordBuffer::add_gpu(std::uint32_t id, const char* name) {
+  GpuRecord gpu{CUPTI_ACTIVITY_KIND_DEVICE};
+  gpu.id = id;
+  gpu.name = name;
+  return add(gpu);
+}
+
 RecordBuffer& RecordBuffer::add_marker(CUpti_ActivityFlag flag, std::uint32_t id, std::uint64_t time,
                                        const char* name, std::uint32_t thread) {
   CUpti_ActivityMarker2 marker{CUPTI_ACTIVITY_KIND_MARKER, flag, time, id, CUPTI_ACTIVITY_OBJECT_THREAD};

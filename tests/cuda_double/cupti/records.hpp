@@ -26,6 +26,11 @@ using CopyRecord = CUpti_ActivityMemcpy5;
 using WaitRecord = CUpti_ActivitySynchronization;
 using EventRecord = CUpti_ActivityCudaEvent;
 #endif
+#if CUDA_VERSION >= 12020
+using GpuRecord = CUpti_ActivityDevice5;
+#else
+using GpuRecord = CUpti_ActivityDevice4;
+#endif
 
 class RecordBuffer {
  public:
@@ -40,6 +45,7 @@ class RecordBuffer {
   RecordBuffer& add_report(const Report& report, std::uint32_t thread = 0);
   RecordBuffer& add_external_id(std::uint32_t correlation, std::uint64_t id,
                                 CUpti_ExternalCorrelationKind kind);
+  RecordBuffer& add_gpu(std::uint32_t id, const char* name);
   /// The end of a range has no name.
   RecordBuffer& add_marker(CUpti_ActivityFlag flag, std::uint32_t id, std::uint64_t time, const char* name,
                            std::uint32_t thread = 0);

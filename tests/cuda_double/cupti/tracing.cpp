@@ -117,7 +117,11 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
-  return locked([&](Tracing& state) { state.enabled.insert(kind); });
+  return locked([&](Tracing& state) {
+    state.enabled.insert(kind);
+    if (kind == CUPTI_ACTIVITY_KIND_DEVICE)
+      state.records.push_back(RecordBuffer().add_gpu(0, "CUDA test double").add_gpu(1, "an idle GPU"));
+  });
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {

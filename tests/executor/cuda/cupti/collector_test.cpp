@@ -3,6 +3,7 @@
 #include <cublas_v2.h>
 
 #include <cstdlib>
+#include <utility>
 
 #include "tests/cuda_double/control.hpp"
 #include "tests/support/errors.hpp"
@@ -26,11 +27,18 @@ class CuptiCollector : public testing::Test {
     unsetenv("SPILLCAST_CUPTI_DOUBLE");
   }
 
+  Activities take(const Collector& collector) {
+    collector.flush_all();
+    return join(std::exchange(buffers_, {}));
+  }
+
   void* memory_ = nullptr;
+  std::vector<Activities> buffers_;
+  const Collector::Sink keep_ = [this](const Activities& buffer) { buffers_.push_back(buffer); };
 };
 
 TEST_F(CuptiCollector, TiesWorkToThePushedIds) {
-  Collector collector;
+  const Collector collector(keep_);
   ASSERT_EQ(collector.problem(), "");
   const std::int64_t start = collector.now();
   for (std::uint64_t step = 0; step < 50; ++step) {
@@ -40,7 +48,7 @@ TEST_F(CuptiCollector, TiesWorkToThePushedIds) {
   cudaMemsetAsync(memory_, 0, 64);
   cudaDeviceSynchronize();
 
-  std::vector<Activity> memsets = collector.take().all;
+  std::vector<Activity> memsets = take(collector).all;
   std::erase_if(memsets, [](const Activity& activity) { return activity.kind != Kind::memset; });
   ASSERT_EQ(memsets.size(), 51U);
   for (std::size_t step = 0; step < 50; ++step) {
@@ -49,44 +57,45 @@ TEST_F(CuptiCollector, TiesWorkToThePushedIds) {
   }
   EXPECT_FALSE(memsets.back().external_id);
   EXPECT_GE(memsets.front().start, start);
-  EXPECT_TRUE(collector.take().all.empty());
+  EXPECT_TRUE(take(collector).all.empty());
 }
 
 TEST_F(CuptiCollector, CountsDroppedRecords) {
   setenv("SPILLCAST_CUPTI_DOUBLE", "dropping", 1);
-  Collector collector;
+  const Collector collector(keep_);
   cublasHandle_t blas = nullptr;
   cublasCreate(&blas);
   const float one = 1;
   cublasGemmEx(blas, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, memory_, CUDA_R_32F, 1, memory_, CUDA_R_32F, 1,
                &one, memory_, CUDA_R_32F, 1, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
   cublasDestroy(blas);
-  EXPECT_THAT(collector.take().repairs, ElementsAre(Pair("records that CUPTI dropped", 1)));
+  EXPECT_THAT(take(collector).repairs, ElementsAre(Pair("records that CUPTI dropped", 1)));
 }
 
 TEST_F(CuptiCollector, ASecondClientIsToldAndLeavesTheFirstAlone) {
   {
-    Collector first;
-    EXPECT_THAT(Collector().problem(), HasSubstr("taken by another tool"));
+    const Collector first(keep_);
+    EXPECT_THAT(Collector(keep_).problem(), HasSubstr("taken by another tool"));
     cudaDeviceSynchronize();
-    EXPECT_FALSE(first.take().all.empty());
+    EXPECT_FALSE(take(first).all.empty());
   }
-  EXPECT_TRUE(Collector().active());
+  EXPECT_TRUE(Collector(keep_).active());
 }
 
 TEST_F(CuptiCollector, AMissingLibraryIsReportedAndHarmless) {
   setenv("SPILLCAST_CUPTI", "/no/such/libcupti.so", 1);
-  Collector collector;
+  const Collector collector(keep_);
   EXPECT_THAT(collector.problem(), HasSubstr("CUPTI could not be loaded: /no/such/libcupti.so"));
   const ScopedId id(collector, 1);
-  EXPECT_TRUE(collector.take().all.empty());
+  EXPECT_TRUE(take(collector).all.empty());
   setenv("SPILLCAST_CUPTI", "libm.so.6", 1);
-  EXPECT_THAT(Collector().problem(), HasSubstr("the CUPTI library lacks"));
+  EXPECT_THAT(Collector(keep_).problem(), HasSubstr("the CUPTI library lacks"));
 }
 
 TEST_F(CuptiCollector, TheRealLibraryStartsOrSaysWhyNot) {
   unsetenv("SPILLCAST_CUPTI");
-  EXPECT_THAT(Collector().problem(), testing::AnyOf("", HasSubstr("CUPTI refused to trace: CUPTI_ERROR_")));
+  EXPECT_THAT(Collector(keep_).problem(),
+              testing::AnyOf("", HasSubstr("CUPTI refused to trace: CUPTI_ERROR_")));
 }
 
 }  // namespace

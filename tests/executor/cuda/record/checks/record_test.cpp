@@ -46,6 +46,7 @@ TEST_F(Record, TracesKernelsCopiesWaitsAndRanges) {
   EXPECT_THAT(span_names(got),
               IsSupersetOf({"step \"1\"", "cudaStreamSynchronize", "Memcpy DtoH (Device -> Pageable)"}));
   EXPECT_FALSE(got.synchronizations().empty());
+  EXPECT_THAT(got.info().gpus, testing::ElementsAre(TracedGpu{0, 0, "CUDA test double"}));
   const Value profile = shell("spillcast profile out.json --json").json();
   EXPECT_EQ(profile.find("devices")->items().at(0).find("h2d_copies")->integer(), 1);
   EXPECT_EQ(profile.find("ranges")->items().at(0).find("kernels")->integer(), 1);
