@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 
+#include "base/bisect.hpp"
 #include "sim/policies/training/training_step.hpp"
 #include "sim/schedule/footprint.hpp"
 #include "sim/schedule/ranks.hpp"
@@ -120,11 +121,8 @@ class Search {
       fitting = halving < most_halvings || fitting == 1 ? fitting / 2 : 1;
     }
     if (fitting < 1) return false;
-    while (failing - fitting > 1) {
-      const std::int64_t middle = fitting + (failing - fitting) / 2;
-      (fits_with(change_to(middle)) ? fitting : failing) = middle;
-    }
-    changes_.push_back(change_to(fitting));
+    const auto fits_at = [&](std::int64_t count) { return fits_with(change_to(count)); };
+    changes_.push_back(change_to(last_passing(fitting, failing, fits_at)));
     return true;
   }
 

@@ -1,3 +1,4 @@
+#include "base/bisect.hpp"
 #include "sim/planner/advice.hpp"
 
 namespace spillcast::planner {
@@ -29,17 +30,14 @@ class Shopper {
     for (const std::vector<Upgrade>& ladder : ladders_) rungs_.push_back(ladder.size());
     if (!reaches()) return false;
     for (std::size_t& rung : rungs_) {
-      std::size_t enough = rung;
+      const auto enough = static_cast<std::int64_t>(rung);
+      const auto falls_short = [&](std::int64_t tried) {
+        rung = static_cast<std::size_t>(tried);
+        return !reaches();
+      };
       // Most parts need no change, so the lowest rung is tried first.
-      for (std::size_t lowest = 0; lowest < enough;) {
-        rung = lowest == 0 ? 0 : (lowest + enough) / 2;
-        if (reaches()) {
-          enough = rung;
-        } else {
-          lowest = rung + 1;
-        }
-      }
-      rung = enough;
+      if (enough > 0 && falls_short(0))
+        rung = static_cast<std::size_t>(last_passing(0, enough, falls_short) + 1);
     }
     return true;
   }

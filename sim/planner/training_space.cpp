@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 
+#include "base/bisect.hpp"
 #include "base/parallel.hpp"
 #include "sim/forecast/saved_activations.hpp"
 #include "sim/planner/engine_space.hpp"
@@ -153,14 +154,11 @@ Kind on_cpu_alone(const Situation& base, ModelShelf& models) {
 
 /// The largest count up to `limit` that fits, or 0.
 std::int64_t largest_that(const std::function<bool(std::int64_t)>& fits, std::int64_t limit) {
-  std::int64_t low = 0;
-  std::int64_t high = limit + 1;
-  while (high - low > 1) {
-    // Eightfold steps find its order first.
-    const std::int64_t middle = std::min(std::max<std::int64_t>(8 * low, 1), (low + high) / 2);
-    (fits(middle) ? low : high) = middle;
-  }
-  return low;
+  // Eightfold steps find its order first.
+  std::int64_t fitting = 0;
+  std::int64_t next = 1;
+  for (; next <= limit && fits(next); next *= 8) fitting = next;
+  return last_passing(fitting, std::min(next, limit + 1), fits);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/bisect.hpp"
 #include "base/error.hpp"
 
 namespace spillcast::planner {
@@ -70,12 +71,8 @@ Bracket bracket_below(std::int64_t failing, const FitsAt& fits_at) {
 std::int64_t highest_that_fits(std::int64_t top, std::int64_t guess, const FitsAt& fits_at) {
   if (fits_at(top)) return top;
   const std::optional<Bracket> near = bracket_near(guess, top, fits_at);
-  auto [fitting, failing] = near ? *near : bracket_below(top, fits_at);
-  while (failing - fitting > 1) {
-    const std::int64_t middle = fitting + (failing - fitting) / 2;
-    (fits_at(middle) ? fitting : failing) = middle;
-  }
-  return fitting;
+  const auto [fitting, failing] = near ? *near : bracket_below(top, fits_at);
+  return last_passing(fitting, failing, fits_at);
 }
 
 }  // namespace

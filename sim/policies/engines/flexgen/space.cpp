@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/bisect.hpp"
 #include "sim/planner/engine_space.hpp"
 #include "sim/policies/engines/flexgen/options.hpp"
 #include "sim/schedule/footprint.hpp"
@@ -106,10 +107,10 @@ class Commands {
     Point point = planner::start_of(kind);
     const auto raise = [&](const Dial<std::int64_t>& dial, std::int64_t most) {
       std::int64_t& index = point[dial.knob];
-      for (std::int64_t step = 16; step > 0; step /= 2) {
-        index += step;
-        if (index >= std::ssize(dial.values) || dial(point) > most || !kind.fits(point)) index -= step;
-      }
+      index = last_passing(index, std::ssize(dial.values), [&](std::int64_t tried) {
+        index = tried;
+        return dial(point) <= most && kind.fits(point);
+      });
       kind.knobs[dial.knob].start = index;
     };
     raise(size_, max_bytes);

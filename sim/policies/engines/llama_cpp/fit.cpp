@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include "base/bisect.hpp"
 
 namespace spillcast::llama_cpp {
 namespace {
@@ -11,11 +12,7 @@ namespace {
 /// The largest number from `least` to `most` that passes, or `least`.
 std::int64_t largest(std::int64_t least, std::int64_t most, const std::function<bool(std::int64_t)>& passes) {
   if (least >= most || passes(most)) return std::max(least, most);
-  while (most - least > 1) {
-    const std::int64_t middle = least + (most - least) / 2;
-    (passes(middle) ? least : most) = middle;
-  }
-  return least;
+  return last_passing(least, most, passes);
 }
 
 bool have_room(const Session& session, const BuffersByDevice& buffers) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/bisect.hpp"
 #include "sim/policies/split/tensor_shard.hpp"
 #include "sim/policies/working_memory.hpp"
 #include "sim/schedule/ranks.hpp"
@@ -121,10 +122,8 @@ CachePlan plan_cache(const EngineRequest& request, const Graph& graph, const Vll
     const auto bytes_of = [&](std::int64_t length) {
       return sequence_bytes(graph, length, device, options.stages);
     };
-    std::int64_t fitting = 0;
-    for (std::int64_t step = longest_ever; step > 0; step /= 2)
-      fitting += bytes_of(fitting + step) <= cache ? step : 0;
-    plan.longest = std::min(plan.longest, fitting);
+    plan.longest =
+        last_passing(0, plan.longest + 1, [&](std::int64_t length) { return bytes_of(length) <= cache; });
     plan.sequences =
         std::min(plan.sequences, std::max<Bytes>(cache, 0) / std::max<Bytes>(bytes_of(positions), 1));
   }
