@@ -75,8 +75,8 @@ std::vector<Advice> type_advice(const planner::Found& best, const planner::Aims&
   const Scenario& scenario = best.situation.scenario;
   // The executor runs no quantised weights, and training takes none.
   if (best.situation.machine().device || scenario.job.kind == JobKind::train) return {};
-  const bool gguf =
-      engine_name(scenario).ends_with("llama.cpp") || scenario.model.name.text.ends_with(".gguf");
+  const bool gguf = (best.situation.engine() != nullptr && best.situation.engine()->reads_gguf) ||
+                    scenario.model.name.text.ends_with(".gguf");
   const std::vector<const char*> types =
       gguf ? std::vector{"q8_0", "q4_k_m", "q3_k_m"} : std::vector{"int8", "int4"};
   std::vector<std::optional<planner::Found>> plans(types.size());

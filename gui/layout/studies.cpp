@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "api/engine_names.hpp"
 #include "api/remedy_settings.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -86,6 +87,7 @@ std::vector<Suggestion> suggestions_for(const std::vector<Setting>& settings) {
   const bool on_gpu =
       value_of(settings, "machine.gpu") != "none" && value_of(settings, "machine.device") != "cpu";
   const bool planned = value_of(settings, "engine.name").empty();
+  const std::string flags(flags_to_vary(value_of(settings, "engine.name")));
   const std::array<std::pair<bool, Suggestion>, 18> all{{
       {true, {"job.batch", "1..128:x2"}},
       {generates, {"job.prompt", "128..8192:x2"}},
@@ -101,7 +103,7 @@ std::vector<Suggestion> suggestions_for(const std::vector<Setting>& settings) {
       {!value_of(settings, "machine.budget").empty(), {"machine.budget", "64MiB..4GiB:x2"}},
       {true, {"machine", ""}},
       {true, {"model.weights", "fp16,int8,int4"}},
-      {value_of(settings, "engine.name").ends_with("llama.cpp"), {"engine.args", "-ngl 0..80:8"}},
+      {!flags.empty(), {"engine.args", flags}},
       {planned && on_gpu, {"plan.weights.gpu", "0..1:0.1"}},
       {planned && on_gpu, {"plan.host_memory", "pinned,pageable,mmap,managed"}},
       {planned, {"plan.prefetch", "0..4"}},

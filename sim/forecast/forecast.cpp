@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "sim/events/paging.hpp"
 #include "sim/forecast/image_job.hpp"
 #include "sim/forecast/plan_forecast.hpp"
@@ -26,13 +27,20 @@ void check_host_memory(const Situation& situation) {
 }
 
 void prepare_engine(Scenario& scenario, GraphOptions& options) {
-  const NamedEngine& named = find_engine(*scenario.engine.name);
-  scenario.engine.name->text = named.name;
-  if (scenario.job.kind == JobKind::train && !named.make().trains) {
-    throw bad_input(scenario.engine.name->where, fmt::format("{} is modelled for inference only", named.name),
-                    "Use deepspeed, or leave the engine out and say where the data lives under [plan].");
+  const Engine& engine = find_engine(*scenario.engine.name);
+  scenario.engine.name->text = engine.name;
+  if (scenario.job.kind == JobKind::train && !engine.trains) {
+    std::vector<std::string> trainers;
+    for (const Engine& other : engines()) {
+      if (other.trains) trainers.emplace_back(other.name);
+    }
+    throw bad_input(scenario.engine.name->where,
+                    fmt::format("{} is modelled for inference only", engine.name),
+                    fmt::format("Use {}, or leave the engine out and say where the data lives under [plan].",
+                                join(trainers, " or ")));
   }
-  named.make().prepare(scenario, options);
+  options.as_gguf = engine.reads_gguf;
+  engine.prepare(scenario);
   if (!scenario.model.name.text.empty()) return;
   throw bad_input("model.name", "no model is named",
                   "Give --model NAME_OR_PATH, or name it in the engine's flags. `spillcast list models` "
@@ -119,9 +127,8 @@ Situation situation_of(Scenario scenario, ModelShelf& models) {
   return situation;
 }
 
-std::optional<Engine> Situation::engine() const {
-  if (!scenario.engine.name) return {};
-  return find_engine(*scenario.engine.name).make();
+const Engine* Situation::engine() const {
+  return scenario.engine.name ? &find_engine(*scenario.engine.name) : nullptr;
 }
 
 Account Forecast::total() const {
@@ -145,14 +152,14 @@ Forecast forecast(const Situation& situation, Schedule schedule) {
 }
 
 Forecast forecast(const Situation& situation) {
-  if (const std::optional<Engine> engine = situation.engine()) return forecast_engine(situation, *engine);
+  if (const Engine* engine = situation.engine()) return forecast_engine(situation, *engine);
   if (situation.scenario.job.kind == JobKind::train) return forecast_training(situation);
   check_host_memory(situation);
   return forecast_plan(situation);
 }
 
 bool forecast_fits(const Situation& situation) {
-  if (const std::optional<Engine> engine = situation.engine()) {
+  if (const Engine* engine = situation.engine()) {
     const EngineRun run = engine->run(situation.engine_request());
     return run.refusal.empty() && fits(run.schedule);
   }
@@ -161,8 +168,7 @@ bool forecast_fits(const Situation& situation) {
 }
 
 std::int64_t max_context(const Situation& situation, const Forecast& forecast) {
-  constexpr std::int64_t when_unknown = 1 << 24;
-  const std::int64_t limit = situation.model->context > 0 ? situation.model->context : when_unknown;
+  const std::int64_t limit = situation.engine_request().context_limit();
   if (forecast.max_context) return *forecast.max_context;
   if (situation.scenario.engine.name) return context_in_free_room(forecast.schedule, limit);
   return longest_context(plan_request_of(situation), forecast.schedule, limit);

@@ -17,8 +17,8 @@ struct Situation {
   BuiltMachine built;
 
   const Machine& machine() const { return built.machine; }
-  /// Empty for a plan.
-  std::optional<Engine> engine() const;
+  /// Null for a plan.
+  const Engine* engine() const;
   EngineRequest engine_request() const { return {scenario, model, built.machine}; }
 };
 

@@ -46,17 +46,19 @@ double doubt_in(const MachineDefault& taken, const Account& account) {
   return doubt * (taken.key == "machine.network" ? busy : 1 - busy);
 }
 
-/// No run of several machines was scored, nor any inference that a plan or vLLM splits.
-bool is_unscored_split(const Scenario& scenario) {
-  const bool splits = engine_name(scenario).empty() || engine_name(scenario) == "vllm";
+/// No run of several machines was scored, nor any inference that a plan splits.
+bool is_unscored_split(const Situation& situation) {
+  const Scenario& scenario = situation.scenario;
+  const Engine* engine = situation.engine();
+  const bool splits = engine == nullptr || engine->splits_unscored;
   return scenario.machine.nodes > 1 ||
          (splits && scenario.machine.gpus() > 1 && scenario.job.kind != JobKind::train);
 }
 
-double least_scatter(const Scenario& scenario, const Scatter& scatter) {
-  if (is_unscored_split(scenario)) return scatter.unvalidated;
-  if (engine_name(scenario).empty()) return 0;
-  const int machines = evidence_for(scenario).machines;
+double least_scatter(const Situation& situation, const Scatter& scatter) {
+  if (is_unscored_split(situation)) return scatter.unvalidated;
+  if (!situation.scenario.engine.name) return 0;
+  const int machines = evidence_for(situation.scenario).machines;
   return machines == 0 ? scatter.unvalidated : machines == 1 ? scatter.one_machine : 0;
 }
 
@@ -78,10 +80,11 @@ MissingFact measurement_for(const Situation& situation, const Account& total) {
   }
   if (best != nullptr) return {best->key, fmt::format("{} ({}).", best->fact, best->key)};
   if (situation.scenario.given("machine.profile")) return {};
-  const bool is_llama_cpp = engine_name(situation.scenario).ends_with("llama.cpp");
+  const Engine* engine = situation.engine();
+  const std::string_view output = engine != nullptr ? engine->benchmark_output : "";
   return {"machine.profile",
-          fmt::format("a profile of the machine from `spillcast calibrate{}` (machine.profile).",
-                      is_llama_cpp ? " --from LLAMA_BENCH_OUTPUT" : "")};
+          fmt::format("a profile of the machine from `spillcast calibrate{}{}` (machine.profile).",
+                      output.empty() ? "" : " --from ", output)};
 }
 
 std::string_view fact_for(const MachineDefault& taken) {
@@ -111,7 +114,7 @@ Evidence evidence_for(const Scenario& scenario) {
 }
 
 double spread_of(const Account& account, const Situation& situation, const Scatter& scatter) {
-  double error = std::max(weighted(scatter.time, account), least_scatter(situation.scenario, scatter));
+  double error = std::max(weighted(scatter.time, account), least_scatter(situation, scatter));
   // The model's error and each default's are independent.
   for (const MachineDefault& taken : situation.built.defaults) {
     error = std::hypot(error, doubt_in(taken, account));
@@ -121,12 +124,11 @@ double spread_of(const Account& account, const Situation& situation, const Scatt
 
 std::string range_basis(const Situation& situation) {
   const auto [name, rows, machines] = evidence_for(situation.scenario);
-  if (is_unscored_split(situation.scenario))
+  if (is_unscored_split(situation))
     return "No published run of such a split was scored, so the ranges are the widest.";
   if (name == "plan" || (name == "training" && situation.machine().gpus.empty())) {
     return "A plan is no published program, so its ranges are borrowed from the errors on engines' runs that "
-           "the "
-           "same resources limit.";
+           "the same resources limit.";
   }
   if (machines == 0) {
     return fmt::format("{} is unvalidated: no published run of it was scored, so its ranges are the widest.",

@@ -20,7 +20,7 @@ class Search {
 
   std::vector<Change> run() {
     more_memory();
-    if (const std::optional<Engine> engine = situation_.engine()) return for_engine(*engine);
+    if (const Engine* engine = situation_.engine()) return for_engine(*engine);
     other_shares();
     other_split();
     const Scenario& scenario = situation_.scenario;
@@ -48,9 +48,9 @@ class Search {
  private:
   std::vector<Change> for_engine(const Engine& engine) {
     if (engine.changes != nullptr) {
-      for (const std::vector<EngineChange>& series : engine.changes(situation_.engine_request())) {
-        for (const EngineChange& change : series) {
-          if (offer({change.description, change.settings})) break;
+      for (const std::vector<Change>& series : engine.changes(situation_.engine_request())) {
+        for (const Change& change : series) {
+          if (offer(change)) break;
         }
       }
     }

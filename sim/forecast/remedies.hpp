@@ -1,16 +1,10 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "sim/forecast/forecast.hpp"
 
 namespace spillcast {
-
-struct Change {
-  std::string description;
-  std::vector<KeyValue> settings;
-};
 
 /// Single changes that make a job fit which does not. Each is checked by scheduling it.
 std::vector<Change> changes_that_fit(const Situation& situation, const Forecast& forecast);

@@ -8,7 +8,7 @@ namespace spillcast::planner {
 namespace {
 
 const EnginePlanning& planning_of(const Situation& situation) {
-  if (const EnginePlanning* planning = situation.engine().value().planning) return *planning;
+  if (const EnginePlanning* planning = situation.engine()->planning) return *planning;
   const TypedName& name = situation.scenario.engine.name.value();
   throw bad_input(name.where, "the settings of " + in_quotes(name.text) + " cannot be searched",
                   "Predict it with settings of your own, or sweep them.");
@@ -99,7 +99,7 @@ std::string spaced(std::vector<std::string> pieces) {
 
 bool fits_memories(const std::optional<Situation>& situation, Bytes margin) {
   if (!situation) return false;
-  EngineRun run = situation->engine().value().run(situation->engine_request());
+  EngineRun run = situation->engine()->run(situation->engine_request());
   for (Memory& memory : run.schedule.memories) {
     if (memory.tier == Tier::disk) memory.capacity.reset();
   }

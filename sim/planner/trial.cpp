@@ -33,7 +33,7 @@ bool point_fits(const Kind& kind, const Point& point, Bytes margin, std::int64_t
     if (kind.fits) return kind.fits(point);
     const std::optional<Situation> situation = kind.situation(point);
     if (!situation) return false;
-    const std::optional<Engine> engine = situation->engine();
+    const Engine* engine = situation->engine();
     if (!engine) return forecast_fits(*situation);
     const EngineRun run = engine->run(situation->engine_request());
     steps += steps_of(run.schedule) / 2;

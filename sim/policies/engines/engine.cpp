@@ -7,8 +7,10 @@
 namespace spillcast {
 
 // Each is defined in the folder of its name.
-Engine llama_cpp_engine();
-Engine ik_llama_cpp_engine();
+namespace llama_cpp {
+Engine llama_cpp();
+Engine ik_llama_cpp();
+}  // namespace llama_cpp
 namespace pytorch {
 Engine flexgen();
 Engine accelerate();
@@ -26,24 +28,17 @@ std::string letters_of(std::string_view name) {
 
 }  // namespace
 
-std::span<const NamedEngine> engines() {
-  static const std::vector<NamedEngine> list{
-      // Programs in C++.
-      {"llama.cpp", llama_cpp_engine},
-      {"ik_llama.cpp", ik_llama_cpp_engine},
-
-      // Programs in Python.
-      {"flexgen", pytorch::flexgen},
-      {"accelerate", pytorch::accelerate},
-      {"deepspeed", pytorch::deepspeed},
-      {"vllm", pytorch::vllm},
+std::span<const Engine> engines() {
+  static const std::vector<Engine> list{
+      llama_cpp::llama_cpp(), llama_cpp::ik_llama_cpp(), pytorch::flexgen(),
+      pytorch::accelerate(),  pytorch::deepspeed(),      pytorch::vllm(),
   };
   return list;
 }
 
-const NamedEngine& find_engine(const TypedName& name) {
+const Engine& find_engine(const TypedName& name) {
   std::vector<std::string> known;
-  for (const NamedEngine& engine : engines()) {
+  for (const Engine& engine : engines()) {
     if (letters_of(engine.name) == letters_of(name.text)) return engine;
     known.emplace_back(engine.name);
   }

@@ -92,7 +92,7 @@ EngineConfig config_of(const EngineSpec& engine) {
   return engine.config.value_or(EngineConfig{Value::object(), "engine.config"});
 }
 
-void prepare(Scenario& scenario, GraphOptions& /*options*/) {
+void prepare(Scenario& scenario) {
   choose_runtime(scenario);
   const EngineConfig settings = config_of(scenario.engine);
   const Field config(settings.value, settings.where);
@@ -158,8 +158,8 @@ EngineRun run_accelerate(const EngineRequest& request) {
 }
 
 /// An automatic map leaves no room for the cache, so the usual cure is a lower limit for each GPU.
-std::vector<std::vector<EngineChange>> changes(const EngineRequest& request) {
-  std::vector<EngineChange> series;
+std::vector<std::vector<Change>> changes(const EngineRequest& request) {
+  std::vector<Change> series;
   const Machine& machine = request.machine;
   for (std::int64_t percent = 90; percent > 0 && first_tier(machine) == Tier::gpu; percent -= 10) {
     Value limits = Value::object();
@@ -180,7 +180,7 @@ std::vector<std::vector<EngineChange>> changes(const EngineRequest& request) {
 }  // namespace
 
 Engine accelerate() {
-  return {prepare, run_accelerate, changes, &accelerate_planning};
+  return {"accelerate", prepare, run_accelerate, changes, &accelerate_planning};
 }
 
 }  // namespace spillcast::pytorch

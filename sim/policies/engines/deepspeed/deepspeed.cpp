@@ -192,7 +192,12 @@ EngineRun run_deepspeed(const EngineRequest& request) {
 }  // namespace
 
 Engine deepspeed() {
-  return {prepare_deepspeed, run_deepspeed, deepspeed_changes, &deepspeed_planning, true};
+  return {.name = "deepspeed",
+          .prepare = prepare_deepspeed,
+          .run = run_deepspeed,
+          .changes = deepspeed_changes,
+          .planning = &deepspeed_planning,
+          .trains = true};
 }
 
 }  // namespace spillcast::pytorch

@@ -176,7 +176,7 @@ ZeroSettings zero_settings(const EngineRequest& request) {
   return settings;
 }
 
-void prepare_deepspeed(Scenario& scenario, GraphOptions& /*options*/) {
+void prepare_deepspeed(Scenario& scenario) {
   const ArgParse args(command_line_of(scenario.engine), flags);
   choose_runtime(scenario);
   take_model(scenario, args.text("--model"));
@@ -209,10 +209,10 @@ void prepare_deepspeed(Scenario& scenario, GraphOptions& /*options*/) {
     take_type(scenario, "model.kv", scenario.model.kv, {"fp32", args.line().where});
 }
 
-std::vector<std::vector<EngineChange>> deepspeed_changes(const EngineRequest& request) {
+std::vector<std::vector<Change>> deepspeed_changes(const EngineRequest& request) {
   if (request.scenario.job.kind == JobKind::train) return zero_training_changes(request);
   const ArgParse args(command_line_of(request.scenario.engine), flags);
-  std::vector<EngineChange> offloads;
+  std::vector<Change> offloads;
   for (const char* device : {"cpu", "nvme"}) {
     Value config = config_of(request.scenario.engine, args).value;
     const Value offload = Value::object().set("device", device).set("pin_memory", true);

@@ -66,8 +66,8 @@ ArgParse deepspeed_args(const EngineSpec& engine);
 /// `engine.config`, or the file that the flags name, or an empty object.
 EngineConfig deepspeed_config(const EngineSpec& engine);
 ZeroSettings zero_settings(const EngineRequest& request);
-void prepare_deepspeed(Scenario& scenario, GraphOptions& options);
-std::vector<std::vector<EngineChange>> deepspeed_changes(const EngineRequest& request);
+void prepare_deepspeed(Scenario& scenario);
+std::vector<std::vector<Change>> deepspeed_changes(const EngineRequest& request);
 extern const EnginePlanning deepspeed_planning;
 
 }  // namespace spillcast::pytorch

@@ -39,7 +39,7 @@ struct ZeroLevel {
 std::span<const ZeroLevel> zero_levels();
 /// `config` with that stage and those offloads, and the rest of its settings.
 Value at_level(Value config, const ZeroLevel& level, const EngineRequest& request);
-std::vector<std::vector<EngineChange>> zero_training_changes(const EngineRequest& request);
+std::vector<std::vector<Change>> zero_training_changes(const EngineRequest& request);
 std::vector<planner::Kind> zero_training_kinds(const Situation& base, const planner::Aims& aims,
                                                Bytes margin);
 

@@ -79,11 +79,11 @@ Value at_level(Value config, const ZeroLevel& level, const EngineRequest& reques
   return config.set("zero_optimization", std::move(zero));
 }
 
-std::vector<std::vector<EngineChange>> zero_training_changes(const EngineRequest& request) {
+std::vector<std::vector<Change>> zero_training_changes(const EngineRequest& request) {
   const EngineSpec& engine = request.scenario.engine;
   const KeyValue checkpointing{"engine.args", deepspeed_args(engine).with("--gradient-checkpointing", {})};
-  std::vector<EngineChange> offloads;
-  std::vector<EngineChange> with_checkpoints{{"Compute activations again", {checkpointing}}};
+  std::vector<Change> offloads;
+  std::vector<Change> with_checkpoints{{"Compute activations again", {checkpointing}}};
   for (const ZeroLevel& level : zero_levels().subspan(1)) {
     const KeyValue config{"engine.config",
                           to_json(at_level(deepspeed_config(engine).value, level, request), 0)};

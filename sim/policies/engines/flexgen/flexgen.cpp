@@ -238,7 +238,7 @@ EngineRun run_flexgen(const EngineRequest& request) {
 }  // namespace
 
 Engine flexgen() {
-  return {prepare_flexgen, run_flexgen, flexgen_changes, &flexgen_planning};
+  return {"flexgen", prepare_flexgen, run_flexgen, flexgen_changes, &flexgen_planning};
 }
 
 }  // namespace spillcast::pytorch

@@ -66,7 +66,7 @@ FlexGenOptions::FlexGenOptions(const EngineSpec& engine)
   hidden = read_percents(args, 4);
 }
 
-void prepare_flexgen(Scenario& scenario, GraphOptions& /*graph_options*/) {
+void prepare_flexgen(Scenario& scenario) {
   const FlexGenOptions options(scenario.engine);
   const ArgParse& args = options.args;
   choose_runtime(scenario);
@@ -76,11 +76,11 @@ void prepare_flexgen(Scenario& scenario, GraphOptions& /*graph_options*/) {
   take_compression(scenario, "model.kv", scenario.model.kv, args.has("--compress-cache"));
 }
 
-std::vector<std::vector<EngineChange>> flexgen_changes(const EngineRequest& request) {
+std::vector<std::vector<Change>> flexgen_changes(const EngineRequest& request) {
   const FlexGenOptions options(request.scenario.engine);
   const auto change = [&](std::string description, std::string_view flag,
                           const std::vector<std::string>& words) {
-    return EngineChange{std::move(description), {{"engine.args", options.args.with(flag, words)}}};
+    return Change{std::move(description), {{"engine.args", options.args.with(flag, words)}}};
   };
   const auto shares = [&](std::int64_t gpu, std::int64_t ram, const Percents& cache) {
     const bool hidden_stays = options.hidden[Tier::gpu] == 100 && cache == options.cache;
@@ -90,7 +90,7 @@ std::vector<std::vector<EngineChange>> flexgen_changes(const EngineRequest& requ
     words.insert(words.end(), {hidden_stays ? "100" : "0", hidden_stays ? "0" : "100"});
     return change("Use --percent " + join(words, " "), "--percent", words);
   };
-  std::vector<EngineChange> percents;
+  std::vector<Change> percents;
   // One share from each stretch in which the same tensors stay on the GPU.
   for (const Percents& cache : {options.cache, Percents{{0, 100, 0}}}) {
     for (const std::int64_t gpu : {100, 80, 70, 50, 30, 20, 0}) {

@@ -22,9 +22,8 @@ struct FlexGenOptions {
   bool cpu_attention = false;
 };
 
-Engine flexgen();
-void prepare_flexgen(Scenario& scenario, GraphOptions& graph_options);
-std::vector<std::vector<EngineChange>> flexgen_changes(const EngineRequest& request);
+void prepare_flexgen(Scenario& scenario);
+std::vector<std::vector<Change>> flexgen_changes(const EngineRequest& request);
 extern const EnginePlanning flexgen_planning;
 
 }  // namespace spillcast::pytorch

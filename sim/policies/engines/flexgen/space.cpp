@@ -38,7 +38,7 @@ class ShortModels {
     ByTier<Bytes> free{};
     for (const std::shared_ptr<const Model>& model : models_) {
       trial.model = model;
-      const EngineRun run = flexgen().run(trial.engine_request());
+      const EngineRun run = trial.engine()->run(trial.engine_request());
       if (!run.refusal.empty()) return false;
       const std::vector<Footprint> held = footprints(run.schedule);
       for (std::size_t id = 0; id < held.size(); ++id) {

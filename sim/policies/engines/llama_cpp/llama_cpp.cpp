@@ -7,17 +7,15 @@
 #include "sim/policies/engines/llama_cpp/prepare.hpp"
 #include "sim/policies/engines/llama_cpp/space.hpp"
 
-namespace spillcast {
-namespace llama_cpp {
+namespace spillcast::llama_cpp {
 namespace {
 
 using ggml::Fork;
 
 template <Fork fork>
-void prepare(Scenario& scenario, GraphOptions& options) {
+void prepare(Scenario& scenario) {
   const CommandLine line = command_line_of(scenario.engine);
   const Flags flags = parse_flags(line, build_of(scenario.engine, fork));
-  options.as_gguf = true;
   prepare_model(scenario, flags);
   if (flags.key_type) scenario.model.kv = {std::string(flags.key_type->name), "-ctk"};
   if (!scenario.machine.runtime) scenario.machine.runtime = Runtime::own;
@@ -30,9 +28,7 @@ EngineRun run(const EngineRequest& request) {
   const Devices devices = place_model(session);
   repack(session, devices);
   Schedule schedule = write_schedule(session, devices, request.scenario.job);
-  constexpr std::int64_t when_unknown = 1 << 24;
-  const std::int64_t longest =
-      longest_context(session, devices, request.model->context > 0 ? request.model->context : when_unknown);
+  const std::int64_t longest = longest_context(session, devices, request.context_limit());
   return {std::move(schedule), std::move(session.refusal), std::move(session.flags.warnings),
           std::move(session.assumptions), longest};
 }
@@ -58,16 +54,16 @@ std::int64_t most_gpu_layers(Session session) {
 }
 
 template <Fork fork>
-std::vector<std::vector<EngineChange>> changes(const EngineRequest& request) {
+std::vector<std::vector<Change>> changes(const EngineRequest& request) {
   const Session session = open_session(request, fork);
   const CommandLine line = command_line_of(request.scenario.engine);
   // A later flag overrides an earlier one.
   const auto adding = [&](const std::string& flags, std::string_view effect) {
-    return EngineChange{fmt::format("Add {}, which {}", flags, effect),
-                        {{"engine.args", to_text(line) + " " + flags}}};
+    return Change{fmt::format("Add {}, which {}", flags, effect),
+                  {{"engine.args", to_text(line) + " " + flags}}};
   };
   const std::string flash = session.has(feature::flash_attention_by_default) ? "-fa on" : "-fa";
-  std::vector<std::vector<EngineChange>> series(5);
+  std::vector<std::vector<Change>> series(5);
   if (const std::int64_t count = cpu_expert_layers(session); count > 0)
     series[0].push_back(adding(fmt::format("--n-cpu-moe {}", count), "keeps those blocks' experts in RAM"));
   if (!session.kernels.flash_attention) series[1].push_back(adding(flash, "needs no score matrix"));
@@ -83,19 +79,26 @@ std::vector<std::vector<EngineChange>> changes(const EngineRequest& request) {
   return series;
 }
 
+template <Fork fork>
+Engine engine_of(std::string_view name) {
+  return {.name = name,
+          .prepare = prepare<fork>,
+          .run = run<fork>,
+          .changes = changes<fork>,
+          .planning = planning(fork),
+          .reads_gguf = true,
+          .benchmark_output = "LLAMA_BENCH_OUTPUT",
+          .flags_to_vary = "-ngl 0..80:8"};
+}
+
 }  // namespace
-}  // namespace llama_cpp
 
-Engine llama_cpp_engine() {
-  constexpr auto fork = ggml::Fork::mainline;
-  return {llama_cpp::prepare<fork>, llama_cpp::run<fork>, llama_cpp::changes<fork>,
-          llama_cpp::planning(fork)};
+Engine llama_cpp() {
+  return engine_of<Fork::mainline>("llama.cpp");
 }
 
-Engine ik_llama_cpp_engine() {
-  constexpr auto fork = ggml::Fork::ik;
-  return {llama_cpp::prepare<fork>, llama_cpp::run<fork>, llama_cpp::changes<fork>,
-          llama_cpp::planning(fork)};
+Engine ik_llama_cpp() {
+  return engine_of<Fork::ik>("ik_llama.cpp");
 }
 
-}  // namespace spillcast
+}  // namespace spillcast::llama_cpp

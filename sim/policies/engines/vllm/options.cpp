@@ -202,7 +202,7 @@ std::optional<TypedName> vllm_checkpoint(const ArgParse& args) {
   return checkpoint;
 }
 
-void prepare_vllm(Scenario& scenario, GraphOptions& /*graph_options*/) {
+void prepare_vllm(Scenario& scenario) {
   const ArgParse args = read_args(scenario.engine);
   const std::optional<TypedName> checkpoint = vllm_checkpoint(args);
   take_model(scenario, checkpoint);
@@ -230,15 +230,14 @@ void prepare_vllm(Scenario& scenario, GraphOptions& /*graph_options*/) {
   }
 }
 
-std::vector<std::vector<EngineChange>> vllm_changes(const EngineRequest& request) {
+std::vector<std::vector<Change>> vllm_changes(const EngineRequest& request) {
   const VllmOptions options(request);
   const auto change = [&](std::string_view flag, const std::string& value) {
-    return EngineChange{fmt::format("Use {} {}", flag, value),
-                        {{"engine.args", options.args.with(flag, {value})}}};
+    return Change{fmt::format("Use {} {}", flag, value), {{"engine.args", options.args.with(flag, {value})}}};
   };
   const Job& job = request.scenario.job;
   const std::int64_t needed = job.depth + job.prompt + job.output + job.sequence;
-  std::vector<std::vector<EngineChange>> series(3);
+  std::vector<std::vector<Change>> series(3);
   for (std::int64_t length = options.longest_sequence.value_or(0) / 2; length > needed; length /= 2) {
     series[0].push_back(change("--max-model-len", std::to_string(length)));
   }

@@ -40,8 +40,8 @@ struct VllmOptions {
 
 /// The model that the flags name.
 std::optional<TypedName> vllm_checkpoint(const ArgParse& args);
-void prepare_vllm(Scenario& scenario, GraphOptions& graph_options);
-std::vector<std::vector<EngineChange>> vllm_changes(const EngineRequest& request);
+void prepare_vllm(Scenario& scenario);
+std::vector<std::vector<Change>> vllm_changes(const EngineRequest& request);
 extern const EnginePlanning vllm_planning;
 
 }  // namespace spillcast::pytorch

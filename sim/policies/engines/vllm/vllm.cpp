@@ -182,7 +182,12 @@ EngineRun run_vllm(const EngineRequest& request) {
 }  // namespace
 
 Engine vllm() {
-  return {prepare_vllm, run_vllm, vllm_changes, &vllm_planning};
+  return {.name = "vllm",
+          .prepare = prepare_vllm,
+          .run = run_vllm,
+          .changes = vllm_changes,
+          .planning = &vllm_planning,
+          .splits_unscored = true};
 }
 
 }  // namespace spillcast::pytorch
