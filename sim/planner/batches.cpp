@@ -1,7 +1,8 @@
 #include "sim/planner/batches.hpp"
 
 #include <algorithm>
-#include <bit>
+
+#include "sim/planner/dials.hpp"
 
 namespace spillcast::planner {
 namespace {
@@ -12,15 +13,6 @@ constexpr std::int64_t most_slices_for_throughput = 64;
 constexpr std::int64_t most_kernels = 24'000;
 constexpr std::int64_t growth_steps = 32;
 constexpr std::int64_t trim_steps = 8;
-
-/// Every count below 2 * `per_octave`, and then that many in each doubling.
-std::vector<std::int64_t> round_counts(std::int64_t most, std::uint64_t per_octave) {
-  std::vector<std::int64_t> counts;
-  for (std::uint64_t count = 1; count <= static_cast<std::uint64_t>(most);
-       count += std::max<std::uint64_t>(1, std::bit_floor(count) / per_octave))
-    counts.push_back(static_cast<std::int64_t>(count));
-  return counts;
-}
 
 /// The largest first: equal slices, and round sizes, which suit the kernels' tiles.
 std::vector<std::int64_t> slice_sizes(std::int64_t sequences) {

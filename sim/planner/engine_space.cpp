@@ -1,7 +1,5 @@
 #include "sim/planner/engine_space.hpp"
 
-#include <bit>
-
 #include "base/text.hpp"
 
 namespace spillcast::planner {
@@ -44,40 +42,6 @@ std::string command_of(const Situation& situation) {
   return command != nullptr ? command(engine) : to_text(command_line_of(engine));
 }
 
-Dial<std::int64_t> add_counts(Kind& kind, std::vector<std::int64_t> counts, std::int64_t start) {
-  const std::int64_t within = std::ranges::upper_bound(counts, start) - counts.begin();
-  return add_dial(kind, std::move(counts), std::max<std::int64_t>(within - 1, 0));
-}
-
-std::size_t add_fill(Kind& kind, std::int64_t most) {
-  kind.knobs.push_back({most + 1, 0, true});
-  return kind.knobs.size() - 1;
-}
-
-Point start_of(const Kind& kind) {
-  Point point(kind.knobs.size());
-  std::ranges::transform(kind.knobs, point.begin(), &Knob::start);
-  return point;
-}
-
-std::vector<std::int64_t> rising_counts(std::int64_t most, std::int64_t unit) {
-  std::vector<std::int64_t> counts{unit};
-  for (std::uint64_t count = 2; static_cast<std::int64_t>(count) * unit <= most;
-       count += std::bit_floor(count) / 2) {
-    counts.push_back(static_cast<std::int64_t>(count) * unit);
-  }
-  return counts;
-}
-
-bool chooses_batch(const Aims& aims) {
-  return aims.throughput && !aims.keeps("job.batch");
-}
-
-Dial<std::int64_t> add_batch(Kind& kind, const Job& job, const Aims& aims, std::int64_t most,
-                             std::int64_t unit) {
-  return add_dial(kind, chooses_batch(aims) ? rising_counts(most, unit) : std::vector{job.batch});
-}
-
 Situation with_args(Situation base, std::string args, std::int64_t batch) {
   Scenario& scenario = base.scenario;
   scenario.engine.args = TypedName{std::move(args), "engine.args"};
@@ -90,6 +54,10 @@ Situation with_config(Situation base, Value config, std::int64_t batch) {
   scenario.engine.config = EngineConfig{std::move(config), "engine.config"};
   if (std::exchange(scenario.job.batch, batch) != batch) scenario.mark_given("job.batch");
   return base;
+}
+
+bool has_experts(const Graph& graph) {
+  return std::ranges::find(graph.tensors, Role::expert, &Tensor::role) != graph.tensors.end();
 }
 
 std::string spaced(std::vector<std::string> pieces) {

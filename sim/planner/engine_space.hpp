@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/planner/dials.hpp"
 #include "sim/planner/space.hpp"
 
 namespace spillcast {
@@ -31,42 +32,11 @@ std::string command_of(const Situation& situation);
 
 // What the engines' spaces are written with.
 
-/// The values behind a knob.
-template <class T>
-struct Dial {
-  std::size_t knob = 0;
-  std::vector<T> values;
-
-  T operator()(const Point& point) const { return values[point[knob]]; }
-};
-
-template <class T>
-Dial<T> add_dial(Kind& kind, std::vector<T> values, std::int64_t start = 0) {
-  kind.knobs.push_back({std::ssize(values), start});
-  return {kind.knobs.size() - 1, std::move(values)};
-}
-
-/// Of rising counts. It starts at the largest that is within `start`.
-Dial<std::int64_t> add_counts(Kind& kind, std::vector<std::int64_t> counts, std::int64_t start);
-
-/// A knob that fills, from 0 to `most`. Returns its index.
-std::size_t add_fill(Kind& kind, std::int64_t most);
-
-/// Every knob at its start.
-Point start_of(const Kind& kind);
-
-/// 1, 2, 3, 4, 6, 8, 12... up to `most`, each times `unit`.
-std::vector<std::int64_t> rising_counts(std::int64_t most, std::int64_t unit = 1);
-
-bool chooses_batch(const Aims& aims);
-
-/// The job's own batch, or for throughput multiples of `unit` up to `most`. It starts at the smallest.
-Dial<std::int64_t> add_batch(Kind& kind, const Job& job, const Aims& aims, std::int64_t most,
-                             std::int64_t unit = 1);
-
 /// `base` with other settings for its engine.
 Situation with_args(Situation base, std::string args, std::int64_t batch);
 Situation with_config(Situation base, Value config, std::int64_t batch);
+
+bool has_experts(const Graph& graph);
 
 /// Joins those that are not empty with spaces.
 std::string spaced(std::vector<std::string> pieces);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "sim/planner/ceiling.hpp"
 #include "sim/planner/engine_space.hpp"
 #include "sim/planner/kept_keys.hpp"
 #include "sim/planner/placement_space.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/planner/ceiling.hpp"
+#include "sim/planner/trial.hpp"
 #include "sim/schedule/ranks.hpp"
 
 namespace spillcast::planner {
@@ -11,12 +11,6 @@ namespace {
 
 constexpr std::int64_t short_search_steps = 30'000;
 constexpr std::int64_t long_search_steps = 200'000;
-
-bool is_dear(const Schedule& schedule) {
-  std::int64_t steps = 0;
-  for (const Phase& phase : schedule.phases) steps += std::ssize(phase.steps);
-  return steps > short_search_steps / 2;
-}
 
 std::optional<Pace> pace_of(const Outcome& outcome) {
   if (outcome.plans.empty()) return {};
@@ -67,7 +61,7 @@ Replanner::Replanner(const Situation& situation, const Aims& aims, ModelShelf& m
   aims_.margin = margin_of(situation, aims);
   if (outcome.plans.empty() || situation.scenario.engine.name) return;
   const Found& best = outcome.plans.front();
-  if (!is_dear(best.forecast.schedule)) return;
+  if (steps_of(best.forecast.schedule) <= short_search_steps / 2) return;
   for (const Kind& kind : space_for(situation, aims, models).kinds) {
     if (kind.name == best.source && kind.bound)
       tightness_ = std::min(1.0, kind.bound(best.point) / best.cost);

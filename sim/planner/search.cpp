@@ -41,7 +41,7 @@ class Search {
       const Kind& kind = space_.kinds[index];
       kinds_[index].walk = kind.bound ? best_first(kind) : climb(kind);
     });
-    simulate(seeds());
+    simulate(single_plans());
     while (simulate(contenders())) {
     }
     while (effort_.alternatives && simulate(alternatives())) {
@@ -82,14 +82,10 @@ class Search {
     throw Error(ErrorKind::cancelled, "", "the search was stopped", "");
   }
 
-  std::vector<Pick> seeds() const {
+  std::vector<Pick> single_plans() const {
     std::vector<Pick> picks;
     for (std::size_t index = 0; index < kinds_.size(); ++index) {
-      const Kind& kind = space_.kinds[index];
-      for (Point point : kind.seeds) {
-        for (std::size_t knob = 0; knob < point.size(); ++knob) point[knob] *= kind.knobs[knob].fills ? 0 : 1;
-        picks.push_back({index, std::move(point)});
-      }
+      if (space_.kinds[index].knobs.empty()) picks.push_back({index, {}});
     }
     return picks;
   }

@@ -11,7 +11,7 @@ struct Found {
   Situation situation;
   Forecast forecast;
   double cost = 0;
-  /// A good seed for the same kind on a like machine.
+  /// A good start for the same kind on a like machine.
   Point point;
   /// The name of that kind.
   std::string source;
@@ -22,8 +22,8 @@ struct Effort {
   bool alternatives = true;
   /// False for a caller that runs many searches at once.
   bool all_cores = true;
-  /// The search ends, if it has found a plan and tried the seeds, once the schedules tried have had this many
-  /// steps. Work is counted, not timed, so the answer is the same on any computer.
+  /// The search ends, if it has found a plan, once the schedules tried have had this many steps.
+  /// Work is counted, not timed, so the answer is the same on any computer.
   std::int64_t steps = 200'000;
   /// Called on the caller's thread with the share that is done. Returning false makes the search throw an
   /// `Error` of kind `cancelled`.

@@ -1,6 +1,7 @@
 #include "sim/planner/space.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "sim/policies/layout.hpp"
 #include "sim/schedule/footprint.hpp"
@@ -13,8 +14,17 @@ bool Aims::keeps(std::string_view key) const {
 
 Kind single_plan(std::string name, Situation situation) {
   return {.name = std::move(name),
-          .situation = [only = std::move(situation)](const Point& /*point*/) { return only; },
-          .seeds = {Point{}}};
+          .situation = [only = std::move(situation)](const Point& /*point*/) { return only; }};
+}
+
+void rule_out_from(double ceiling, Space& space) {
+  for (Kind& kind : space.kinds) {
+    if (!kind.bound) continue;
+    kind.bound = [bound = std::move(kind.bound), ceiling](const Point& point) {
+      const double least = bound(point);
+      return least < ceiling ? least : HUGE_VAL;
+    };
+  }
 }
 
 Bytes default_margin(const Machine& machine) {

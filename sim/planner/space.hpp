@@ -44,15 +44,12 @@ struct Kind {
   std::vector<Knob> knobs;
   /// Empty where the point makes no sense. Bad input, thrown here or by its forecast, counts the same.
   std::function<std::optional<Situation>(const Point&)> situation;
-  /// Optional. Whether the point fits, margin included, for knobs that fill: cheaper than writing its
-  /// schedule.
+  /// Needed with knobs that fill. Whether the point fits, margin included: cheaper than simulating it.
   std::function<bool(const Point&)> fits;
   /// Optional. No more than the point's simulated cost, and infinite if it cannot fit or repeats another
   /// point. With a bound, every point is bounded, with its filling knobs at 0, so it should take
-  /// microseconds. Without, the search climbs from the knobs' starts and from the seeds, one knob at a time.
+  /// microseconds. Without, the search climbs from the knobs' starts, one knob at a time.
   std::function<double(const Point&)> bound;
-  /// Always simulated, with their filling knobs raised like any other point's.
-  std::vector<Point> seeds;
   /// Optional. A better name for one plan. Of plans with the same name, only the fastest is offered.
   std::function<std::string(const Situation&, const Forecast&)> title;
   /// Whether it is worth a simulation, as an alternative, even where its bound shows that it cannot win.
@@ -67,8 +64,11 @@ struct Space {
   Bytes margin = 0;
 };
 
-/// A kind with one plan, such as the user's own.
+/// A kind with one plan, such as the user's own. It is always simulated.
 Kind single_plan(std::string name, Situation situation);
+
+/// Rules out every point whose bound reaches `ceiling`. Kinds with no bound stay as they are.
+void rule_out_from(double ceiling, Space& space);
 
 /// Room for what no model of memory sees, such as a desktop that grows. None within an executor's budget,
 /// which is exact.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/planner/batches.hpp"
+#include "sim/planner/dials.hpp"
 #include "sim/planner/kept_keys.hpp"
 
 namespace spillcast::planner {
@@ -19,10 +20,9 @@ Turns setting(Member Plan::*member, std::initializer_list<Value> values) {
   return turns;
 }
 
-/// 1, 2, 3, 4, 6, 8, 12...
 Turns batch_sizes(std::int64_t most) {
   Turns turns;
-  for (std::int64_t size = 1; size <= most; size += size < 4 ? 1 : size % 3 == 0 ? size / 3 : size / 2)
+  for (const std::int64_t size : rising_counts(most))
     turns.emplace_back([size](Plan& /*plan*/, std::int64_t& batch) { batch = size; });
   return turns;
 }

@@ -7,7 +7,7 @@
 #include "base/bisect.hpp"
 #include "base/parallel.hpp"
 #include "sim/forecast/saved_activations.hpp"
-#include "sim/planner/engine_space.hpp"
+#include "sim/planner/dials.hpp"
 #include "sim/planner/kept_keys.hpp"
 #include "sim/policies/layout.hpp"
 #include "sim/policies/training/training_step.hpp"
@@ -106,7 +106,7 @@ class Ways {
     const auto update =
         add_dial(kind, state_spills_ && on_a_card ? std::vector{ComputeSide::gpu, ComputeSide::cpu}
                                                   : std::vector{ComputeSide::gpu});
-    const bool any_batch = chooses_batch(aims_) && !way.accumulates && !job.micro_batch;
+    const bool any_batch = aims_.throughput && !way.accumulates && !job.micro_batch;
     const auto batch = add_counts(
         kind, any_batch ? rising_counts(4096 * ranks_, ranks_) : std::vector{job.batch}, job.batch);
     std::optional<Dial<std::int64_t>> micro_batch;
@@ -181,13 +181,13 @@ Space training_space(const Situation& situation, const Aims& aims, ModelShelf& m
   const Job& job = ways.base().scenario.job;
   const Machine& machine = situation.machine();
   const bool resident =
-      !chooses_batch(aims) &&
+      !aims.throughput &&
       ways.fits_resident(Recompute::none, job.micro_batch.value_or(job.batch / ranks_of(machine)));
   Space space{{ways.kind_of({"Keep activations", {Recompute::none}})}};
   if (!resident) {
     space.kinds.push_back(ways.kind_of({"Recompute", {Recompute::layer, Recompute::sqrt}}));
     space.kinds.push_back(ways.kind_of({"Offload", {Recompute::none}, true}));
-    if (!chooses_batch(aims)) space.kinds.push_back(ways.kind_of({"Mix", {Recompute::automatic}, true}));
+    if (!aims.throughput) space.kinds.push_back(ways.kind_of({"Mix", {Recompute::automatic}, true}));
     // A micro-batch that the user named is part of the job.
     if (!job.micro_batch)
       space.kinds.push_back(ways.kind_of({"Accumulate", {Recompute::none, Recompute::layer}, false, true}));

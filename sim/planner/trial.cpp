@@ -12,12 +12,6 @@ namespace {
 /// Setting a trial up takes about as long as this many steps, so that even failures use the effort up.
 constexpr std::int64_t overhead_steps = 200;
 
-std::int64_t steps_of(const Schedule& schedule) {
-  std::int64_t steps = 0;
-  for (const Phase& phase : schedule.phases) steps += std::ssize(phase.steps);
-  return steps;
-}
-
 /// False where the point is bad input.
 bool makes_sense(const std::function<bool()>& work) {
   try {
@@ -26,19 +20,6 @@ bool makes_sense(const std::function<bool()>& work) {
     if (error.kind() != ErrorKind::bad_input && error.kind() != ErrorKind::does_not_fit) throw;
     return false;
   }
-}
-
-bool point_fits(const Kind& kind, const Point& point, Bytes margin, std::int64_t& steps) {
-  return makes_sense([&] {
-    if (kind.fits) return kind.fits(point);
-    const std::optional<Situation> situation = kind.situation(point);
-    if (!situation) return false;
-    const Engine* engine = situation->engine();
-    if (!engine) return forecast_fits(*situation);
-    const EngineRun run = engine->run(situation->engine_request());
-    steps += steps_of(run.schedule) / 2;
-    return run.refusal.empty() && leaves_free(run.schedule, margin);
-  });
 }
 
 /// A value that fits, and a higher one that does not.
@@ -77,6 +58,12 @@ std::int64_t highest_that_fits(std::int64_t top, std::int64_t guess, const FitsA
 
 }  // namespace
 
+std::int64_t steps_of(const Schedule& schedule) {
+  std::int64_t steps = 0;
+  for (const Phase& phase : schedule.phases) steps += std::ssize(phase.steps);
+  return steps;
+}
+
 Trial try_point(const Kind& kind, Point point, Bytes margin, const Point* like) {
   Trial trial{.steps = overhead_steps};
   for (std::size_t knob = 0; knob < point.size(); ++knob) {
@@ -84,7 +71,7 @@ Trial try_point(const Kind& kind, Point point, Bytes margin, const Point* like) 
     const std::int64_t top = kind.knobs[knob].values - 1;
     point[knob] = highest_that_fits(top, like != nullptr ? (*like)[knob] : top, [&](std::int64_t value) {
       point[knob] = value;
-      return point_fits(kind, point, margin, trial.steps);
+      return makes_sense([&] { return kind.fits(point); });
     });
   }
   makes_sense([&] {

@@ -107,10 +107,9 @@ Kind mapped_kind(std::string name, const Situation& base, const planner::Aims& a
 
 std::vector<Kind> kinds(const Situation& base, const planner::Aims& aims, Bytes margin) {
   const std::int64_t gpus = std::ssize(base.machine().gpus);
-  const std::vector<Tensor>& tensors = base.model->graph.tensors;
   std::vector<Kind> all;
   if (gpus > 0) all.push_back(mapped_kind("Fill the GPU with whole blocks", base, aims, margin, gpus, false));
-  if (gpus > 0 && std::ranges::find(tensors, Role::expert, &Tensor::role) != tensors.end())
+  if (gpus > 0 && planner::has_experts(base.model->graph))
     all.push_back(mapped_kind("Offload the routed experts first", base, aims, margin, gpus, true));
   // Most builds of PyTorch have no fast CPU kernels for fp16, nor any for quantised weights.
   const std::string& weights = base.model->weights;

@@ -162,7 +162,7 @@ EngineConfig deepspeed_config(const EngineSpec& engine) {
 
 ZeroSettings zero_settings(const EngineRequest& request) {
   const EngineSpec& engine = request.scenario.engine;
-  const ArgParse args(command_line_of(engine), flags);
+  const ArgParse args = deepspeed_args(engine);
   ZeroSettings settings{.pin_memory = engine.since(2026, 8),
                         .ranks = ranks_of(request.scenario, args),
                         .warnings = args.warnings()};
@@ -177,7 +177,7 @@ ZeroSettings zero_settings(const EngineRequest& request) {
 }
 
 void prepare_deepspeed(Scenario& scenario) {
-  const ArgParse args(command_line_of(scenario.engine), flags);
+  const ArgParse args = deepspeed_args(scenario.engine);
   choose_runtime(scenario);
   take_model(scenario, args.text("--model"));
   Job& job = scenario.job;
@@ -211,7 +211,7 @@ void prepare_deepspeed(Scenario& scenario) {
 
 std::vector<std::vector<Change>> deepspeed_changes(const EngineRequest& request) {
   if (request.scenario.job.kind == JobKind::train) return zero_training_changes(request);
-  const ArgParse args(command_line_of(request.scenario.engine), flags);
+  const ArgParse args = deepspeed_args(request.scenario.engine);
   std::vector<Change> offloads;
   for (const char* device : {"cpu", "nvme"}) {
     Value config = config_of(request.scenario.engine, args).value;

@@ -50,7 +50,7 @@ class Configs {
     batch_ = add_batch(kind, base.scenario.job, aims, largest_batch, given_.ranks);
     if (tier == Tier::gpu) return;
     // A block has about twelve such squares.
-    const std::int64_t hidden = graph.operations.front().outputs[0].columns;
+    const std::int64_t hidden = hidden_size(graph);
     const std::int64_t square = hidden * hidden;
     prefetch_ = add_counts(kind, {0, square, 2 * square, 4 * square, 8 * square, 16 * square}, 4 * square);
     pinned_ = planner::add_dial<bool>(kind, {true, false});
@@ -131,7 +131,7 @@ std::vector<Kind> kinds(const Situation& base, const planner::Aims& aims, Bytes 
     const auto configs = std::make_shared<const Configs>(base, aims, tier, kind);
     kind.situation = [configs](const Point& point) { return configs->at(point); };
     kind.fits = [=](const Point& point) { return planner::fits_memories(configs->at(point), margin); };
-    if (!planner::chooses_batch(aims) && kind.fits(planner::start_of(kind))) break;
+    if (!aims.throughput && kind.fits(planner::start_of(kind))) break;
   }
   return all;
 }

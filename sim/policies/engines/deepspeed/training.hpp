@@ -28,17 +28,6 @@ ZeroTraining zero_training(const EngineRequest& request, std::vector<std::string
 void prepare_zero_training(Scenario& scenario, const ArgParse& args, const Field& config, std::int64_t ranks);
 EngineRun run_zero_training(const EngineRequest& request);
 
-/// The ways to train, from the one that keeps most on the GPU.
-struct ZeroLevel {
-  const char* name;
-  std::int64_t stage;
-  Tier optimizer;
-  Tier weights;
-};
-
-std::span<const ZeroLevel> zero_levels();
-/// `config` with that stage and those offloads, and the rest of its settings.
-Value at_level(Value config, const ZeroLevel& level, const EngineRequest& request);
 std::vector<std::vector<Change>> zero_training_changes(const EngineRequest& request);
 std::vector<planner::Kind> zero_training_kinds(const Situation& base, const planner::Aims& aims,
                                                Bytes margin);

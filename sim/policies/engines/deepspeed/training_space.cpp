@@ -9,6 +9,14 @@
 namespace spillcast::pytorch {
 namespace {
 
+struct ZeroLevel {
+  const char* name;
+  std::int64_t stage;
+  Tier optimizer;
+  Tier weights;
+};
+
+/// The ways to train, from the one that keeps most on the GPU.
 constexpr std::array<ZeroLevel, 5> levels{{
     {"Keep everything on the GPU", 1, Tier::gpu, Tier::gpu},
     {"Offload the optimizer to RAM (ZeRO-Offload)", 2, Tier::ram, Tier::gpu},
@@ -43,16 +51,10 @@ std::vector<std::int64_t> micro_batches_of(const Situation& base, const planner:
                            states("gradient_accumulation_steps", "--gradient-accumulation-steps");
   if (scenario.job.micro_batch && !engine_says)
     return {std::min(*scenario.job.micro_batch, scenario.job.batch / ranks)};
-  return planner::chooses_batch(aims) ? planner::rising_counts(1024)
-                                      : planner::micro_batches(scenario.job.batch / ranks);
+  return aims.throughput ? planner::rising_counts(1024) : planner::micro_batches(scenario.job.batch / ranks);
 }
 
-}  // namespace
-
-std::span<const ZeroLevel> zero_levels() {
-  return levels;
-}
-
+/// `config` with that stage and those offloads, and the rest of its settings.
 Value at_level(Value config, const ZeroLevel& level, const EngineRequest& request) {
   const Value given = table_in(config, "zero_optimization");
   Value zero = without_keys(given, "offload_param offload_optimizer cpu_offload");
@@ -79,12 +81,14 @@ Value at_level(Value config, const ZeroLevel& level, const EngineRequest& reques
   return config.set("zero_optimization", std::move(zero));
 }
 
+}  // namespace
+
 std::vector<std::vector<Change>> zero_training_changes(const EngineRequest& request) {
   const EngineSpec& engine = request.scenario.engine;
   const KeyValue checkpointing{"engine.args", deepspeed_args(engine).with("--gradient-checkpointing", {})};
   std::vector<Change> offloads;
   std::vector<Change> with_checkpoints{{"Compute activations again", {checkpointing}}};
-  for (const ZeroLevel& level : zero_levels().subspan(1)) {
+  for (const ZeroLevel& level : std::span(levels).subspan(1)) {
     const KeyValue config{"engine.config",
                           to_json(at_level(deepspeed_config(engine).value, level, request), 0)};
     offloads.push_back({level.name, {config}});
@@ -100,7 +104,7 @@ std::vector<planner::Kind> zero_training_kinds(const Situation& base, const plan
   const ArgParse given = deepspeed_args(base.scenario.engine);
   const std::vector<std::int64_t> sizes = micro_batches_of(base, aims, ranks);
   const std::string other_flags = to_text(given.without(trainer_flags));
-  const bool one_pass = planner::chooses_batch(aims);
+  const bool one_pass = aims.throughput;
   const bool was_checkpointed = given.has("--gradient-checkpointing");
   const bool flags_size_the_batch =
       given.has("--per-device-train-batch-size") || given.has("--gradient-accumulation-steps");

@@ -68,7 +68,7 @@ class Commands {
         kept_(to_text(FlexGenOptions(base.scenario.engine)
                           .args.without("--percent --gpu-batch-size --num-gpu-batches --overlap --pin-weight "
                                         "--sep-layer --cpu-cache-compute"))) {
-    const bool any_batch = planner::chooses_batch(aims);
+    const bool any_batch = aims.throughput;
     std::vector<std::int64_t> sizes = planner::rising_counts(largest_gpu_batch);
     if (!any_batch) sizes = slices_of(base.scenario.job.batch);
     size_ = add_dial(kind, std::move(sizes));

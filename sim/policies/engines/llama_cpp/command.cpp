@@ -43,12 +43,13 @@ void respell_for_server(Command& command, std::vector<std::string>& added) {
 }
 
 void state_test(Command& command, const Session& session, const Job& job, std::vector<std::string>& added) {
-  constexpr std::int64_t default_prompt = 512;
-  constexpr std::int64_t default_output = 128;
+  // llama-bench's own test, whatever a scenario's default job is.
+  constexpr std::int64_t bench_prompt = 512;
+  constexpr std::int64_t bench_output = 128;
   const Flags& flags = command.flags();
   const bool one_test = job.prompt > 0 && job.output > 0 && !session.separate_tests;
-  const bool stated = flags.prompt.value_or(default_prompt) == job.prompt && flags.one_test == one_test &&
-                      flags.output.value_or(default_output) == job.output &&
+  const bool stated = flags.prompt.value_or(bench_prompt) == job.prompt && flags.one_test == one_test &&
+                      flags.output.value_or(bench_output) == job.output &&
                       flags.depth.value_or(0) == job.depth;
   if (stated || job.kind != JobKind::generate) return;
   command.drop("-p -n -pg -d");

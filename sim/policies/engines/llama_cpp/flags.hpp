@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -107,6 +108,11 @@ struct Flags {
 
   std::vector<FlagUse> uses;
   std::vector<std::string> warnings;
+
+  /// Among how many sequences -c is divided, for a job that has `sequences`.
+  std::int64_t slots_for(std::int64_t sequences) const {
+    return unified_cache ? sequences : std::max(sequences, parallel.value_or(1));
+  }
 };
 
 /// Throws bad input.

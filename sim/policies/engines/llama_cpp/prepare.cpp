@@ -56,9 +56,7 @@ void take_type(Scenario& scenario, const TypedName& file) {
 void keep_within_context(Scenario& scenario, const Flags& flags, const Job& before) {
   if (flags.context.value_or(0) == 0) return;
   Job& job = scenario.job;
-  const std::int64_t slots =
-      flags.unified_cache ? job.batch : std::max(job.batch, flags.parallel.value_or(1));
-  const std::int64_t room = ceil_div(*flags.context, slots);
+  const std::int64_t room = ceil_div(*flags.context, flags.slots_for(job.batch));
   const auto cut = [&](const char* flag, std::int64_t& count, std::int64_t least) {
     const std::int64_t excess = std::min(job.depth + job.prompt + job.output - room, count - least);
     if (excess <= 0) return;

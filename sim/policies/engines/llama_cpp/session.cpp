@@ -91,7 +91,7 @@ std::int64_t default_context(const Session& session, std::int64_t trained) {
 void size_context(Session& session, const Job& job, std::int64_t trained) {
   const Flags& flags = session.flags;
   session.sequences = job.batch;
-  session.slots = flags.unified_cache ? job.batch : std::max(job.batch, flags.parallel.value_or(1));
+  session.slots = flags.slots_for(job.batch);
   session.needed_context =
       job.depth + job.sequence +
       (session.separate_tests ? std::max(job.prompt, job.output) : job.prompt + job.output);

@@ -43,7 +43,7 @@ class Commands {
         in_ram_(in_ram),
         split_mode_(std::move(split_mode)),
         blocks_(base.model->graph.blocks),
-        routed_(has_experts(base.model->graph)) {
+        routed_(planner::has_experts(base.model->graph)) {
     const Session given = open_session(base.engine_request(), fork);
     context_ = given.context;
     // The most sequences that a context may have (LLAMA_MAX_SEQ) was 64 at first.
@@ -113,8 +113,7 @@ class Commands {
 
   /// Each keeps the context that it had.
   std::string sequences(std::int64_t batch) const {
-    const Flags& flags = command_.flags();
-    const std::int64_t slots = flags.unified_cache ? batch : std::max(batch, flags.parallel.value_or(1));
+    const std::int64_t slots = command_.flags().slots_for(batch);
     return fmt::format("-np {} -c {}", slots, checked_product(slots, context_));
   }
 
@@ -199,9 +198,10 @@ std::vector<Kind> kinds(const Situation& base, const planner::Aims& aims, Bytes 
   const bool resident = add("Keep the whole model on the GPU", InRam::nothing);
   for (const std::string& mode : matrix_modes(base, build))
     add(fmt::format("Divide each matrix among the GPUs (-sm {})", mode), InRam::nothing, mode);
-  if (!resident || planner::chooses_batch(aims)) {
+  if (!resident || aims.throughput) {
     if (build.has(feature::tensor_overrides)) {
-      add(has_experts(base.model->graph) ? "Keep routed experts in RAM" : "Keep feed-forward matrices in RAM",
+      add(planner::has_experts(base.model->graph) ? "Keep routed experts in RAM"
+                                                  : "Keep feed-forward matrices in RAM",
           InRam::bulk);
     }
     add("Leave whole layers to the CPU", InRam::layers);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/planner/engine_space.hpp"
 #include "sim/policies/engines/llama_cpp/flag_table.hpp"
 
 namespace spillcast::llama_cpp {
@@ -41,7 +42,7 @@ class Tuner {
   }
 
   void experts() {
-    if (!has_experts(graph_) || !build_.has(feature::fused_experts_flag)) return;
+    if (!planner::has_experts(graph_) || !build_.has(feature::fused_experts_flag)) return;
     const bool by_default = build_.has(feature::fused_experts_by_default);
     offer("-fmoe -no-fmoe", {{by_default ? "" : command_.on("-fmoe")}});
   }
@@ -54,7 +55,7 @@ class Tuner {
     if (build_.has(feature::offload_policy) && !command_.is_bench())
       offer("-op", {{"", "-op 26,0,27,0,29,0"}});
     if (build_.has(feature::no_host_flag)) offer("--no-host", {{"", command_.on("--no-host")}});
-    if (has_experts(graph_) && exists("-ooae") && !build_.has(feature::copies_used_experts))
+    if (planner::has_experts(graph_) && exists("-ooae") && !build_.has(feature::copies_used_experts))
       offer("-ooae -no-ooae", {{"", command_.on("-ooae")}});
   }
 
@@ -118,10 +119,6 @@ std::vector<Tuning> tunings_of(Command& command, const EngineRequest& request, s
   if (weights_in_ram && !request.machine.gpus.empty()) tuner.streaming();
   if (weights_in_ram) tuner.cpu();
   return tuner.take();
-}
-
-bool has_experts(const Graph& graph) {
-  return std::ranges::find(graph.tensors, Role::expert, &Tensor::role) != graph.tensors.end();
 }
 
 }  // namespace spillcast::llama_cpp

@@ -15,6 +15,4 @@ struct Tuning {
 std::vector<Tuning> tunings_of(Command& command, const EngineRequest& request, std::int64_t largest_batch,
                                bool weights_in_ram);
 
-bool has_experts(const Graph& graph);
-
 }  // namespace spillcast::llama_cpp

@@ -129,10 +129,10 @@ std::vector<Kind> kinds(const Situation& base, const planner::Aims& aims, Bytes 
     all.push_back(kind_of(std::move(name), base, aims, margin, std::move(offloads), std::move(tuning)));
   };
   add("Keep the whole model on the GPU", {""}, {""});
-  if (!planner::chooses_batch(aims) && all.front().fits(planner::start_of(all.front()))) return all;
+  if (!aims.throughput && all.front().fits(planner::start_of(all.front()))) return all;
   if (engine.since(2024, 8)) add("Offload the first layers", offloads_by_size(graph, ""), {""});
   if (!engine.since(2026, 3)) return all;
-  if (std::ranges::find(graph.tensors, Role::expert, &Tensor::role) != graph.tensors.end())
+  if (planner::has_experts(graph))
     add("Offload only routed experts", offloads_by_size(graph, " --cpu-offload-params experts"), {""});
   add("Offload layers in groups, and prefetch them", offloads_by_group(graph.blocks),
       {"", "--offload-prefetch-step 2"});
