@@ -13,7 +13,6 @@
 #include "sim/model/model_shelf.hpp"
 #include "sim/planner/engine_space.hpp"
 #include "sim/planner/planner.hpp"
-#include "sim/planner/training_space.hpp"
 #include "sim/scenario/keys.hpp"
 
 namespace spillcast {
@@ -52,7 +51,7 @@ std::vector<const planner::Found*> alternatives_in(const planner::Outcome& outco
       return found.cost < same_speed * faster->cost &&
              (found.kind.starts_with(faster->kind + ",") || faster->kind.starts_with(found.kind + ","));
     };
-    const bool has_room = shown.size() <= most_alternatives || found.kind == planner::cpu_alone;
+    const bool has_room = shown.size() <= most_alternatives || found.yardstick;
     if (has_room && std::ranges::none_of(shown, is_like)) shown.push_back(&found);
   }
   shown.erase(shown.begin());

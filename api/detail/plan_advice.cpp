@@ -6,7 +6,6 @@
 #include <array>
 #include <cmath>
 
-#include "api/detail/plan_types.hpp"
 #include "base/parallel.hpp"
 #include "sim/forecast/figures.hpp"
 #include "sim/planner/advice.hpp"
@@ -110,18 +109,18 @@ class Adviser {
         format_duration(decode->total.seconds / static_cast<double>(steps)));
   }
 
-  void changes(const planner::Aims& aims, ModelShelf& models) {
+  void changes() {
     report("Trying upgrades");
     std::vector<planner::Gain> gains;
-    std::vector<Advice> types;
+    std::vector<planner::Gain> types;
     std::optional<planner::Turn> turn;
     const std::array<std::function<void()>, 3> parts{[&] { gains = planner::gains_of_upgrades(replanner_); },
-                                                     [&] { types = type_advice(*best_, aims, models); },
+                                                     [&] { types = planner::gains_of_types(replanner_); },
                                                      [&] { turn = planner::turn_of_bottleneck(*best_); }};
     for_each_index(parts.size(), [&](std::size_t index) { parts.at(index)(); });
     upgrades(gains);
     bottleneck(turn);
-    lines_.insert(lines_.end(), types.begin(), types.end());
+    smaller_types(types);
   }
 
   std::vector<Advice> take() { return std::move(lines_); }
@@ -141,6 +140,18 @@ class Adviser {
                           : fmt::format("With {}, it would be {} times as fast ({}), and limited by {}.",
                                         upgrade.description, format_number(speedup),
                                         yield_.text_at(pace.cost), part_name(bottleneck_of(pace.account)));
+    }
+  }
+
+  void smaller_types(const std::vector<planner::Gain>& gains) {
+    for (const auto& [type, pace] : gains) {
+      const double speedup = best_->cost / pace.cost;
+      Advice& line = add(type.subject, pace, {&type, 1});
+      line.change = type.description + " (lower quality)";
+      line.sentence = speedup < least_speedup
+                          ? fmt::format("Nothing would be gained from {}.", type.description)
+                          : fmt::format("With {}, it would be {} times as fast, at some cost in quality.",
+                                        type.description, format_number(speedup));
     }
   }
 
@@ -199,7 +210,7 @@ std::vector<Advice> machine_advice(const Situation& situation, const planner::Ai
   if (best == nullptr && situation.scenario.engine.name) adviser.fit();
   if (best == nullptr || !options.advise) return adviser.take();
   if (!options.target && options.goal == Goal::latency) adviser.practicality();
-  adviser.changes(aims, models);
+  adviser.changes();
   return adviser.take();
 }
 

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "base/bisect.hpp"
+#include "sim/model/model_shelf.hpp"
 #include "sim/policies/training/training_step.hpp"
 #include "sim/schedule/footprint.hpp"
 #include "sim/schedule/ranks.hpp"
@@ -94,11 +95,11 @@ class Search {
     });
   }
 
-  bool fits_with(const Change& change) const {
+  bool fits_with(const Change& change) {
     std::vector<KeyValue> settings = settings_;
     settings.insert(settings.end(), change.settings.begin(), change.settings.end());
     try {
-      return forecast_fits(situation_of(read_scenario("", settings)));
+      return forecast_fits(situation_of(read_scenario("", settings), models_));
     } catch (const Error&) {
       return false;  // the change makes no sense here, such as a budget larger than the memory
     }
@@ -200,6 +201,7 @@ class Search {
   const Situation& situation_;
   const Forecast& failed_;
   std::vector<KeyValue> settings_;
+  ModelShelf models_;
   std::vector<Change> changes_;
 };
 

@@ -50,6 +50,27 @@ std::vector<Gain> gains_of_upgrades(const Replanner& replanner) {
   return gains;
 }
 
+std::vector<Gain> gains_of_types(const Replanner& replanner) {
+  const Situation& now = replanner.situation();
+  // The executor runs no quantised weights, and training takes none.
+  if (now.machine().device || now.scenario.job.kind == JobKind::train) return {};
+  const Engine* engine = now.engine();
+  const bool gguf =
+      (engine != nullptr && engine->reads_gguf) || now.scenario.model.name.text.ends_with(".gguf");
+  const std::vector<const char*> types =
+      gguf ? std::vector{"q8_0", "q4_k_m", "q3_k_m"} : std::vector{"int8", "int4"};
+  std::vector<std::optional<Pace>> paces(types.size());
+  for_each_index(types.size(),
+                 [&](std::size_t index) { paces[index] = replanner.with_weights(types[index]); });
+  std::vector<Gain> gains;
+  for (std::size_t index = 0; index < types.size() && gains.size() < 2; ++index) {
+    const std::string type = types[index];
+    if (const std::optional<Pace>& pace = paces[index])
+      gains.push_back({{"weights", type + " weights", {{"model.weights", type}}}, *pace});
+  }
+  return gains;
+}
+
 std::optional<Turn> turn_of_bottleneck(const Found& plan) {
   constexpr double largest_factor = 32;
   const Account before = plan.forecast.total();

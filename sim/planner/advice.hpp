@@ -12,6 +12,10 @@ struct Gain {
 /// For each single upgrade that the machine can have. The search must have found a plan.
 std::vector<Gain> gains_of_upgrades(const Replanner& replanner);
 
+/// For at most two smaller types of weights. The search itself never changes the type, and must have found a
+/// plan.
+std::vector<Gain> gains_of_types(const Replanner& replanner);
+
 /// One schedule, with its bottleneck made faster.
 struct Turn {
   Resource from;

@@ -24,8 +24,6 @@ Situation completed(const Situation& situation, ModelShelf& models, std::vector<
 }
 
 Space engine_space(const Situation& situation, const Aims& aims, ModelShelf& models) {
-  // Within a search a mistake only rules a plan out, so it must be met here.
-  forecast_fits(situation);
   std::vector<std::string> notes;
   const Situation base = completed(situation, models, notes);
   const Bytes margin = margin_of(base, aims);

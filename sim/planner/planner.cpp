@@ -42,6 +42,12 @@ void try_plan_of_one_gpu(const Situation& situation, const Aims& aims, Effort ef
 
 }  // namespace
 
+void check_job(const Situation& situation) {
+  // The search writes every key of a placement itself.
+  if (situation.scenario.engine.name || situation.scenario.job.kind == JobKind::train)
+    forecast_fits(situation);
+}
+
 Space space_for(const Situation& situation, const Aims& aims, ModelShelf& models) {
   if (situation.scenario.engine.name) return engine_space(situation, aims, models);
   if (situation.scenario.job.kind == JobKind::train) return training_space(situation, aims, models);
@@ -51,6 +57,7 @@ Space space_for(const Situation& situation, const Aims& aims, ModelShelf& models
 }
 
 Outcome find_plans(const Situation& situation, const Aims& aims, ModelShelf& models, const Effort& effort) {
+  check_job(situation);
   // An engine's plans have no bounds, so many more must be simulated.
   Effort scaled = effort;
   if (situation.scenario.engine.name) scaled.steps *= 10;

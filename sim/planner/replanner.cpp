@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/planner/kept_keys.hpp"
 #include "sim/planner/trial.hpp"
 #include "sim/schedule/ranks.hpp"
 
@@ -25,6 +26,12 @@ std::optional<Pace> if_possible(const std::function<std::optional<Pace>()>& work
     if (error.kind() != ErrorKind::bad_input) throw;
     return {};
   }
+}
+
+double all_weights(const Situation& situation) {
+  double bytes = 0;
+  for (const Tensor& tensor : situation.model->graph.tensors) bytes += static_cast<double>(tensor.bytes);
+  return bytes;
 }
 
 /// Each phase takes at least as long as the busiest of the parts that the upgrade leaves alone.
@@ -56,20 +63,29 @@ Replanner::Replanner(const Situation& situation, const Aims& aims, ModelShelf& m
     : base_(outcome.plans.empty() ? situation : outcome.plans.front().situation),
       aims_(aims),
       models_(models),
-      outcome_(outcome) {
+      outcome_(outcome),
+      steps_(short_search_steps) {
   // The default would grow with the GPU.
   aims_.margin = margin_of(situation, aims);
+  // A step of training is slow to settle, and has no bound.
+  if (situation.scenario.job.kind == JobKind::train) {
+    steps_ /= 4;
+    return;
+  }
   if (outcome.plans.empty() || situation.scenario.engine.name) return;
   const Found& best = outcome.plans.front();
   if (steps_of(best.forecast.schedule) <= short_search_steps / 2) return;
   for (const Kind& kind : space_for(situation, aims, models).kinds) {
-    if (kind.name == best.source && kind.bound)
-      tightness_ = std::min(1.0, kind.bound(best.point) / best.cost);
+    if (kind.name != best.source || !kind.bound) continue;
+    tightness_ = std::min(1.0, kind.bound(best.point) / best.cost);
+    steps_ = 1;
   }
 }
 
 /// A kind with a bound finds its own way. The others climb on from their best point.
 Space Replanner::warm_space(const Situation& trial) const {
+  // The batch or the flags may not suit another number of GPUs.
+  if (trial.machine().gpus.size() != base_.machine().gpus.size()) check_job(trial);
   Space space = space_for(trial, aims_, models_);
   for (Kind& kind : space.kinds) {
     const auto known = std::ranges::find(outcome_.plans, kind.name, &Found::source);
@@ -108,7 +124,7 @@ void Replanner::narrow(Space& space, const Upgrade& upgrade, double to_beat) con
     if (kind.bound && upgrade.subject == "ram_size") return false;
     return std::ranges::find(leaders, kind.name, &Found::source) == leaders.end();
   };
-  const bool dear = tightness_ || base_.scenario.job.kind == JobKind::train;
+  const bool dear = steps_ < short_search_steps;
   if (dear && !std::ranges::all_of(space.kinds, trails)) std::erase_if(space.kinds, trails);
   rule_out_from(tightness_ ? to_beat * *tightness_ / real_gain : to_beat, space);
 }
@@ -119,12 +135,29 @@ std::optional<Pace> Replanner::with_one(const Upgrade& upgrade) const {
     const Pace kept = unchanged_plan(upgrade, trial);
     Space space = warm_space(trial);
     narrow(space, upgrade, kept.cost);
-    const std::int64_t steps = tightness_                                  ? 1
-                               : trial.scenario.job.kind == JobKind::train ? short_search_steps / 4
-                                                                           : short_search_steps;
     const std::optional<Pace> found =
-        pace_of(search(space, {.alternatives = false, .all_cores = false, .steps = steps}));
+        pace_of(search(space, {.alternatives = false, .all_cores = false, .steps = steps_}));
     return found && found->cost < kept.cost ? *found : kept;
+  });
+}
+
+std::optional<Pace> Replanner::with_weights(const std::string& type) const {
+  constexpr double much_smaller = 0.85;
+  const Effort effort{.alternatives = false, .steps = 40'000};
+  Scenario scenario = base_.scenario;
+  scenario.model.weights = TypedName{type, "model.weights"};
+  scenario.model.weights_size.reset();
+  scenario.mark_given("model.weights");
+  return if_possible([&]() -> std::optional<Pace> {
+    const Situation smaller = situation_of(scenario, models_);
+    if (all_weights(smaller) > much_smaller * all_weights(base_)) return {};
+    // The best plan is tried first, as the scenario's own, unless that would use up the effort.
+    const Phase& last = outcome_.plans.front().forecast.schedule.phases.back();
+    if (!scenario.engine.name && std::ssize(last.steps) > effort.steps / 8) {
+      const Space space = space_for(cleared_of_plan(smaller, aims_), aims_, models_);
+      if (space.kinds.front().bound) return pace_of(search(space, effort));
+    }
+    return pace_of(find_plans(smaller, aims_, models_, effort));
   });
 }
 

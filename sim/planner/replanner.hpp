@@ -15,7 +15,7 @@ struct Pace {
 /// A plan's own schedule, simulated on another machine.
 Pace pace_on(const Machine& machine, const Found& plan);
 
-/// Plans a job again on other machines, starting from what a search found on its own.
+/// Plans a job again on other machines or with other weights, starting from what a search found.
 class Replanner {
  public:
   /// `models` and `outcome` must outlive it. `outcome` is of `situation`, and may have no plan.
@@ -28,6 +28,10 @@ class Replanner {
   /// A short search on one core, for plans that could beat the best one. There must be one.
   std::optional<Pace> with_one(const Upgrade& upgrade) const;
 
+  /// A short search with another type of weights. There must be a best plan. Empty if the type is not much
+  /// smaller, or the engine lacks it.
+  std::optional<Pace> with_weights(const std::string& type) const;
+
  private:
   Space warm_space(const Situation& trial) const;
   Pace unchanged_plan(const Upgrade& upgrade, const Situation& trial) const;
@@ -37,6 +41,8 @@ class Replanner {
   Aims aims_;
   ModelShelf& models_;
   const Outcome& outcome_;
+  /// The effort for one upgrade, which is less where simulations are dear.
+  std::int64_t steps_;
   /// Set where the best plan is slow to simulate: its bound over its cost, which is expected of others too.
   std::optional<double> tightness_;
 };

@@ -15,6 +15,7 @@ struct Found {
   Point point;
   /// The name of that kind.
   std::string source;
+  bool yardstick = false;
 };
 
 struct Effort {

@@ -54,6 +54,8 @@ struct Kind {
   std::function<std::string(const Situation&, const Forecast&)> title;
   /// Whether it is worth a simulation, as an alternative, even where its bound shows that it cannot win.
   bool offered = true;
+  /// Its best plan is shown for comparison, however it ranks.
+  bool yardstick = false;
 };
 
 /// All the ways to run one job that a search may choose from.

@@ -142,7 +142,7 @@ Kind on_cpu_alone(const Situation& base, ModelShelf& models) {
   scenario.plan = {.margin = scenario.plan.margin};
   // A CPU trains in fp32.
   if (scenario.job.lora_rank == 0) scenario.job.precision = JobPrecision::fp32;
-  Kind kind{std::string(cpu_alone)};
+  Kind kind{.name = "Train on the CPU alone", .yardstick = true};
   const auto recompute = add_dial<Recompute>(kind, {Recompute::none, Recompute::layer});
   kind.situation = [=, &models](const Point& point) {
     Scenario trial = scenario;
@@ -175,8 +175,6 @@ std::vector<std::int64_t> micro_batches(std::int64_t samples) {
 }
 
 Space training_space(const Situation& situation, const Aims& aims, ModelShelf& models) {
-  // Within a search a mistake only rules a plan out, so it must be met here.
-  forecast_fits(situation);
   const Ways ways(situation, aims);
   const Job& job = ways.base().scenario.job;
   const Machine& machine = situation.machine();

@@ -4,8 +4,6 @@
 
 namespace spillcast::planner {
 
-inline constexpr std::string_view cpu_alone = "Train on the CPU alone";
-
 /// The ways to fit a training step: accumulating, recomputing, offloading, and the CPU alone.
 Space training_space(const Situation& situation, const Aims& aims, ModelShelf& models);
 

@@ -84,7 +84,8 @@ Trial try_point(const Kind& kind, Point point, Bytes margin, const Point* like) 
     if (!result.fits || !leaves_free(result.schedule, margin)) return false;
     const double cost = cost_of(*situation, result);
     std::string name = kind.title ? kind.title(*situation, result) : kind.name;
-    trial.found = {std::move(name), std::move(*situation), std::move(result), cost, point, kind.name};
+    trial.found = {std::move(name), std::move(*situation), std::move(result), cost, point,
+                   kind.name,       kind.yardstick};
     return true;
   });
   return trial;

@@ -6,7 +6,7 @@ namespace spillcast::planner {
 
 /// A change to one part of a machine.
 struct Upgrade {
-  /// "link", "ram_size", "ram_speed", "disk", "cpu", "gpu_memory", "gpu" or "gpu_count".
+  /// As in the advice of docs/planning.md: "link", "ram_size", "gpu"...
   std::string subject;
   /// "128 GiB of RAM"
   std::string description;

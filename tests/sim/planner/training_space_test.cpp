@@ -15,6 +15,7 @@ using testing::Field;
 // ResNet-18 saves 22 MB for each image, so a batch of 128 needs 2.8 GB.
 const std::string job =
     "model.name=resnet-18 job.kind=train job.optimizer=sgd machine.gpu=t4 machine.ram=32GiB ";
+const std::string cpu_alone = "Train on the CPU alone";
 const std::string small_card = job + "job.batch=128 machine.gpu_memory=2.5GiB";
 
 TEST(TrainingSpace, EveryWayIsSetBesideTheCpuAndReadsBack) {
@@ -24,6 +25,7 @@ TEST(TrainingSpace, EveryWayIsSetBesideTheCpuAndReadsBack) {
   for (const char* way : {"Accumulate gradients", "Recompute activations", "Offload activations"})
     EXPECT_THAT(outcome.plans, Contains(Field(&Found::kind, way)));
   EXPECT_EQ(outcome.plans.back().kind, cpu_alone);
+  EXPECT_TRUE(outcome.plans.back().yardstick);
   for (const Found& found : outcome.plans) {
     EXPECT_EQ(verify(found.forecast.schedule), std::nullopt);
     const Situation again = situation_of(read_scenario("", to_settings(found.situation.scenario)));
