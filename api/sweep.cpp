@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/detail/describe.hpp"
+#include "api/detail/plan_settings.hpp"
 #include "api/detail/sweep_grid.hpp"
 #include "api/detail/sweep_summary.hpp"
 #include "api/detail/watch.hpp"
@@ -13,11 +14,14 @@
 namespace spillcast {
 namespace {
 
-std::vector<Setting> settings_for(const Scenario& scenario) {
-  std::vector<Setting> settings;
-  for (KeyValue& setting : to_settings(scenario))
-    settings.push_back({std::move(setting.key), std::move(setting.value)});
-  return settings;
+/// What the job left open stays open, since an engine or an image model has other defaults.
+Question as_asked(const Scenario& scenario) {
+  Question question = whole_question(scenario);
+  std::erase_if(question.settings, [&](const Setting& setting) {
+    const bool from_prompt = setting.key == "job.sequence" && scenario.given("job.prompt");
+    return setting.key.starts_with("job.") && !scenario.given(setting.key) && !from_prompt;
+  });
+  return question;
 }
 
 /// Bad input at one point becomes that point's answer.
@@ -104,14 +108,14 @@ class Sweeper {
  private:
   void predict_point(Scenario scenario, SweepPoint& point) {
     point.price = scenario.machine.price;
-    point.settings = settings_for(scenario);
     const Situation situation = situation_of(std::move(scenario), models_);
+    point.settings = whole_question(situation.scenario).settings;
     point.prediction = describe_briefly(situation, forecast(situation));
   }
 
   static void plan_point(const Scenario& scenario, const PlanOptions& options, SweepPoint& point) {
     point.price = scenario.machine.price;
-    PlanChoice best = plan({.settings = settings_for(scenario)}, options).best;
+    PlanChoice best = plan(as_asked(scenario), options).best;
     point.prediction = std::move(best.prediction);
     point.prediction.sketch = {};
     point.settings = std::move(best.scenario.settings);

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 
+#include "api/detail/sweep_summary.hpp"
 #include "api/wording.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -19,11 +20,6 @@ std::string file_title(const std::string& path) {
   return name;
 }
 
-double value_at(const SweepPoint& point, const std::string& key) {
-  const Figure* figure = point.prediction.figure(key);
-  return figure == nullptr ? 0 : figure->value;
-}
-
 /// Rivals stay together, in the order in which their jobs first come.
 std::vector<SweepReport::Row> ordered_rows(const Sweep& sweep) {
   std::vector<SweepReport::Row> rows(sweep.points.size());
@@ -31,12 +27,8 @@ std::vector<SweepReport::Row> ordered_rows(const Sweep& sweep) {
   std::map<std::vector<std::string>, std::size_t> jobs;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const SweepPoint& point = sweep.points[index];
-    std::vector<std::string> job;
-    for (std::size_t axis = 0; axis < sweep.vary.size(); ++axis) {
-      if (!sweep.vary[axis].key.starts_with("machine")) job.push_back(point.values[axis]);
-    }
     rows[index].point = index;
-    order[index] = {jobs.emplace(job, index).first->second,
+    order[index] = {jobs.emplace(job_at(sweep, point), index).first->second,
                     point.rank.value_or(max_sweep_points + (point.prediction.fits ? 1 : 2))};
   }
   if (std::ranges::any_of(sweep.points, [](const SweepPoint& point) { return point.rank.has_value(); })) {

@@ -2,6 +2,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "api/detail/plan_settings.hpp"
 #include "api/detail/prediction_value.hpp"
 #include "api/sweep.hpp"
 #include "api/wording.hpp"
@@ -89,8 +90,7 @@ Value point_value(const SweepPoint& point, Value vary) {
                                   {"rank", cell_of(point.rank)}}) {
     if (!std::holds_alternative<std::monostate>(cell)) object.set(key, value_of(cell));
   }
-  if (!point.plan.empty())
-    object.set("scenario", parse_json(to_json(Question{.settings = point.settings}), ""));
+  if (!point.plan.empty()) object.set("scenario", to_value(whole_scenario({.settings = point.settings})));
   return object;
 }
 

@@ -7,7 +7,6 @@
 #include <map>
 #include <set>
 
-#include "base/names.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
@@ -16,14 +15,9 @@ namespace {
 
 constexpr std::size_t most_warnings = 8;
 
-double speed_of(const SweepPoint& point, const std::string& key) {
-  const Figure* figure = point.prediction.figure(key);
-  return figure == nullptr ? 0 : figure->value;
-}
-
 std::string usual_speed(const std::vector<SweepPoint>& points) {
   for (const char* key : {"tokens_per_s", "prefill_tokens_per_s", "samples_per_s"}) {
-    if (std::ranges::any_of(points, [&](const SweepPoint& point) { return speed_of(point, key) > 0; }))
+    if (std::ranges::any_of(points, [&](const SweepPoint& point) { return value_at(point, key) > 0; }))
       return key;
   }
   return "tokens_per_s";
@@ -53,11 +47,8 @@ std::string common_subject(const Sweep& sweep) {
                                                                          {"job.prompt", "prompt {}"},
                                                                          {"job.output", "output {}"},
                                                                          {"job.sequence", "sequence {}"}}};
-  constexpr auto token_counts = name_list("job.prompt", "job.output", "job.sequence");
-  const bool has_tokens = usual_speed(sweep.points) != "samples_per_s";
   std::vector<std::string> parts;
   for (const auto& [key, phrase] : phrases) {
-    if (!has_tokens && std::ranges::count(token_counts, std::string_view(key)) > 0) continue;
     const std::string value = common_value(sweep.points, key);
     // A model's folder is of little interest.
     if (!value.empty())
@@ -80,14 +71,10 @@ void rank_machines(Sweep& sweep) {
     if (!point.prediction.fits) continue;
     some_lack_a_price |= priced && !point.price;
     if (priced && !point.price) continue;
-    std::vector<std::string> job;
-    for (std::size_t axis = 0; axis < sweep.vary.size(); ++axis) {
-      if (!sweep.vary[axis].key.starts_with("machine")) job.push_back(point.values[axis]);
-    }
-    by_job[job].push_back(&point);
+    by_job[job_at(sweep, point)].push_back(&point);
   }
   const auto merit = [&](const SweepPoint* point) {
-    return point->speed_per_price.value_or(speed_of(*point, sweep.speed));
+    return point->speed_per_price.value_or(value_at(*point, sweep.speed));
   };
   for (auto& [job, rivals] : by_job) {
     std::ranges::stable_sort(rivals, std::greater{}, merit);
@@ -140,13 +127,26 @@ void gather_warnings(Sweep& sweep) {
 
 }  // namespace
 
+double value_at(const SweepPoint& point, const std::string& key) {
+  const Figure* figure = point.prediction.figure(key);
+  return figure == nullptr ? 0 : figure->value;
+}
+
+std::vector<std::string> job_at(const Sweep& sweep, const SweepPoint& point) {
+  std::vector<std::string> job;
+  for (std::size_t axis = 0; axis < sweep.vary.size(); ++axis) {
+    if (!sweep.vary[axis].key.starts_with("machine")) job.push_back(point.values[axis]);
+  }
+  return job;
+}
+
 void summarise(Sweep& sweep) {
   sweep.subject = common_subject(sweep);
-  const auto has_speed = [&](const SweepPoint& point) { return speed_of(point, sweep.speed) > 0; };
+  const auto has_speed = [&](const SweepPoint& point) { return value_at(point, sweep.speed) > 0; };
   if (std::ranges::none_of(sweep.points, has_speed)) sweep.speed = usual_speed(sweep.points);
   for (SweepPoint& point : sweep.points) {
     if (point.price && point.prediction.fits)
-      point.speed_per_price = speed_of(point, sweep.speed) / *point.price;
+      point.speed_per_price = value_at(point, sweep.speed) / *point.price;
   }
   rank_machines(sweep);
   warn_of_changing_host(sweep);

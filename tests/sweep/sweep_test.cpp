@@ -102,6 +102,28 @@ TEST(Sweep, EachPointIsWhatPredictGives) {
   EXPECT_NEAR(seconds(result.points[0].prediction) / seconds(result.points[2].prediction), 2, 0.03);
 }
 
+TEST(Sweep, APointsSettingsKeepAnEnginesOwnDefaults) {
+  const Question question{
+      "",
+      {{"model.name", "opt-1.3b"}, {"model.layers", "1"}, {"machine.gpu", "t4"}, {"engine.name", "flexgen"}}};
+  const SweepPoint point = swept(question, {"job.prompt=8"}).points.at(0);
+  // FlexGen writes 32 tokens for each of 4 sequences.
+  EXPECT_EQ(setting(point, "job.batch"), "4");
+  EXPECT_EQ(setting(point, "job.output"), "32");
+  EXPECT_EQ(seconds(predict({.settings = point.settings})), seconds(point.prediction));
+}
+
+TEST(Sweep, AnImageModelIsNeverGivenTokens) {
+  const Question question{"", {{"model.name", "small-cnn"}, {"machine.gpu", "t4"}}};
+  const Sweep planned = sweep(question, {.vary = {{"job.batch", {"2"}}}, .best = PlanOptions{}});
+  EXPECT_THAT(planned.warnings, ElementsAre());
+  EXPECT_THAT(to_json(planned), Not(HasSubstr("\"sequence\"")));
+  EXPECT_THAT(predict({.settings = swept(question, {"job.batch=2"}).points.at(0).settings}).warnings,
+              ElementsAre());
+  EXPECT_THAT(to_json(plan(question, {.advise = false})),
+              testing::AllOf(Not(HasSubstr("\"sequence\"")), Not(HasSubstr("job.sequence"))));
+}
+
 TEST(Sweep, WhatDoesNotFitOrMakesNoSenseIsARow) {
   const Sweep result = swept(streamed({{"plan.weights", "gpu"}}), {"machine.gpu_memory=24GiB,2GiB"});
   EXPECT_TRUE(result.points[0].prediction.fits);
