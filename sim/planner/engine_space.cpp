@@ -1,5 +1,7 @@
 #include "sim/planner/engine_space.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 
 namespace spillcast::planner {
@@ -52,6 +54,20 @@ Situation with_config(Situation base, Value config, std::int64_t batch) {
   scenario.engine.config = EngineConfig{std::move(config), "engine.config"};
   if (std::exchange(scenario.job.batch, batch) != batch) scenario.mark_given("job.batch");
   return base;
+}
+
+void note_context(std::string_view flag, std::int64_t context, std::int64_t needed, Scenario& scenario,
+                  std::vector<std::string>& notes) {
+  if (context == needed) {
+    scenario.warnings.push_back(
+        fmt::format("The context holds only this job's tokens. For longer chats, ask for more, as in --args "
+                    "\"{} 16384\".",
+                    flag));
+  } else {
+    notes.push_back(
+        fmt::format("The context is {} tokens, as the program would choose. For another, give {} in --args.",
+                    context, flag));
+  }
 }
 
 bool has_experts(const Graph& graph) {

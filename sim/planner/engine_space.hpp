@@ -36,6 +36,10 @@ std::string command_of(const Situation& situation);
 Situation with_args(Situation base, std::string args, std::int64_t batch);
 Situation with_config(Situation base, Value config, std::int64_t batch);
 
+/// For a context that the user left open, and that `flag` now states. `needed` is the job's length.
+void note_context(std::string_view flag, std::int64_t context, std::int64_t needed, Scenario& scenario,
+                  std::vector<std::string>& notes);
+
 bool has_experts(const Graph& graph);
 
 /// Joins those that are not empty with spaces.

@@ -115,6 +115,17 @@ TEST(PlanFor, ThroughputKeepsEachSequencesContext) {
               HasSubstr("-np " + batch->value + " -c " + std::to_string(512 * std::stoi(batch->value))));
 }
 
+TEST(PlanFor, WarnsOfAContextThatOnlyHoldsTheJob) {
+  for (const auto& [engine, flag] : {std::pair{"llama.cpp", "-c "}, {"vllm", "--max-model-len "}}) {
+    // 16 tokens are read and 2 written.
+    const PlanResult open = plan_for(engine, small("opt-1.3b", "4GiB"));
+    EXPECT_THAT(open.best.command, HasSubstr(flag + std::string("18")));
+    EXPECT_THAT(open.warnings, testing::ElementsAre(AllOf(HasSubstr("only this job"), HasSubstr(flag))));
+    const Question stated = small("opt-1.3b", "4GiB", {{"engine.args", flag + std::string("512")}});
+    EXPECT_THAT(plan_for(engine, stated).warnings, testing::IsEmpty());
+  }
+}
+
 TEST(PlanFor, MistakesAreBadInput) {
   const Question question = small("llama-3-8b", "2GiB");
   EXPECT_THAT(error_of([&] { plan_for("ollama", question); }), AllOf(HasSubstr("--for"), HasSubstr("vllm")));

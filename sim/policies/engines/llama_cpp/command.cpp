@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "sim/planner/engine_space.hpp"
 #include "sim/policies/engines/llama_cpp/fit.hpp"
 #include "sim/policies/engines/llama_cpp/flag_table.hpp"
 
@@ -59,7 +60,7 @@ void state_test(Command& command, const Session& session, const Job& job, std::v
 }
 
 /// Left to --fit, the context would shrink as weights took its place.
-void state_context(Command& command, Session& session, std::vector<std::string>& added,
+void state_context(Command& command, Session& session, std::vector<std::string>& added, Scenario& scenario,
                    std::vector<std::string>& notes) {
   const Flags& flags = command.flags();
   if (session.slots > flags.parallel.value_or(1) && (flags.server || flags.program == Program::unnamed)) {
@@ -70,9 +71,7 @@ void state_context(Command& command, Session& session, std::vector<std::string>&
   place_model(session);
   command.drop("-c");
   added.push_back(fmt::format("-c {}", checked_product(session.context, session.slots)));
-  notes.push_back(fmt::format(
-      "The context is {} tokens, {}. For another, give -c in --args.", session.context,
-      session.context > session.needed_context ? "as the program would choose" : "which the job needs"));
+  planner::note_context("-c", session.context, session.needed_context, scenario, notes);
 }
 
 }  // namespace
@@ -125,7 +124,7 @@ void complete_command(const EngineRequest& request, ggml::Fork fork, Scenario& s
   if (command.is_bench()) {
     state_test(command, session, scenario.job, added);
   } else {
-    state_context(command, session, added, notes);
+    state_context(command, session, added, scenario, notes);
   }
   if (!flags.key_type && session.key_type != types::fp16) {
     added.push_back("-ctk " + cache_type_name(session.key_type));

@@ -166,8 +166,7 @@ void complete(const Situation& situation, Scenario& scenario, std::vector<std::s
     const std::int64_t needed = job.depth + job.prompt + job.output + job.sequence;
     const std::int64_t length = has_program ? options.longest_sequence.value_or(needed) : needed;
     line.words.insert(line.words.end(), {"--max-model-len", std::to_string(length)});
-    notes.push_back(fmt::format("The context is {} tokens, {}. For another, give --max-model-len in --args.",
-                                length, length > needed ? "the model's own" : "which the job needs"));
+    planner::note_context("--max-model-len", length, needed, scenario, notes);
   }
   if (situation.model->kv_type.name == "fp8" && !args.has("--kv-cache-dtype"))
     line.words.insert(line.words.end(), {"--kv-cache-dtype", "fp8"});
