@@ -128,10 +128,12 @@ Bytes parse_memory_size(std::string_view text, const std::string& where) {
 
 double parse_rate(std::string_view text, const std::string& where) {
   static constexpr std::array<Unit, 4> units{{{"bit/s", 0.125}, {"b/s", 1}, {"b/sec", 1}, {"bps", 0.125}}};
-  // "GBps" is bytes and "Gbps" is bits: the one place where letter case carries meaning.
-  static constexpr std::array<Unit, 1> bytes_per_second{{{"bps", 1}}};
   const std::string fix = "Write a rate such as \"25 GB/s\".";
-  if (trim(text).ends_with("Bps")) return parse_positive(text, where, bytes_per_second, fix);
+  // The one place where letter case carries meaning: "GBps" is bytes, and "Gb/s" is bits.
+  const auto ends_with = [&](std::string_view unit) { return trim(text).ends_with(unit); };
+  if (ends_with("Bps")) return parse_positive(text, where, std::array{Unit{"bps", 1}}, fix);
+  if (ends_with("Mb/s") || ends_with("Gb/s") || ends_with("Tb/s"))
+    return parse_positive(text, where, std::array{Unit{"b/s", 0.125}}, fix);
   return parse_positive(text, where, units, fix);
 }
 

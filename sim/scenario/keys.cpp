@@ -89,16 +89,6 @@ bool says(const Field& field, std::string_view word) {
   return lower_case(text_of(field)) == word;
 }
 
-/// Networks are sold in bits, and written "25 Gb/s".
-struct NetworkRate : Rate {
-  static double read(const Field& field) {
-    constexpr double bits = 8;
-    const std::string text = text_of(field);
-    const bool in_bits = text.ends_with("Gb/s") || text.ends_with("Mb/s") || text.ends_with("Tb/s");
-    return Rate::read(field) / (in_bits ? bits : 1);
-  }
-};
-
 struct Latency {
   static double read(const Field& field) { return parse_duration(text_of(field), field.where()); }
   static Value write(double seconds) { return fmt::format("{:.12g} us", seconds * 1e6); }
@@ -200,7 +190,7 @@ constexpr std::array keys{
     machine<&Spec::disk_write, Rate>("machine.disk_write"),
     machine<&Spec::disk_size, Size>("machine.disk_size"),
     machine<&Spec::nodes, Count<1, most_nodes>>("machine.nodes"),
-    machine<&Spec::network, NetworkRate>("machine.network"),
+    machine<&Spec::network, Rate>("machine.network"),
     machine<&Spec::network_latency, Latency>("machine.network_latency"),
     machine<&Spec::device, Choice<DeviceKind>>("machine.device", "--device"),
     machine<&Spec::budget, PositiveSize>("machine.budget", "--budget"),

@@ -18,6 +18,7 @@ TEST(Units, RatesTellBitsFromBytes) {
   EXPECT_DOUBLE_EQ(parse_rate("25 gb/s", "x"), 25e9);
   EXPECT_DOUBLE_EQ(parse_rate("25 GBps", "x"), 25e9);
   EXPECT_DOUBLE_EQ(parse_rate("10 Gbps", "x"), 1.25e9);
+  EXPECT_DOUBLE_EQ(parse_rate("6 Gb/s", "x"), 0.75e9);
   EXPECT_DOUBLE_EQ(parse_rate("10 Gbit/s", "x"), 1.25e9);
   EXPECT_DOUBLE_EQ(parse_frequency("4.5 GHz", "x"), 4.5e9);
   EXPECT_DOUBLE_EQ(parse_duration("5 ms", "x"), 0.005);
