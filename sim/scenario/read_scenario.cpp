@@ -204,9 +204,9 @@ Scenario read_scenario(Entries entries, std::span<const KeyValue> settings, Mode
     const std::optional<Entry>& entry = entries.all()[index];
     if (!entry) continue;
     const ScenarioKey& key = scenario_keys()[index];
-    const bool names_file = key.name == "engine.config" && entry->value.text().ends_with(".json");
-    key.read(Field(names_file ? Value(resolve_model(entry->value.text(), entry->folder)) : entry->value,
-                   entry->where),
+    const std::string text(trim(entry->value.text()));
+    const bool names_file = key.name == "engine.config" && !text.empty() && !text.starts_with('{');
+    key.read(Field(names_file ? Value(resolve_path(text, entry->folder)) : entry->value, entry->where),
              scenario);
     scenario.given_keys.set(index);
   }

@@ -76,6 +76,16 @@ TEST(Scenario, LaterSettingsOverrideTheFileAndEachOther) {
   EXPECT_EQ(scenario.plan.weights, (Shares{0, 0.75, 0.25}));
 }
 
+TEST(Scenario, AnEnginesSettingsAreFoundBesideTheFileWhateverTheirName) {
+  const TemporaryFolder folder;
+  for (const std::string name : {"zero.json", "ZERO.JSON", "zero3"}) {
+    folder.write(name, R"({"stage": 3})");
+    const std::string file =
+        folder.write("box.toml", "[engine]\nname = 'deepspeed'\nconfig = '" + name + "'");
+    EXPECT_EQ(to_json(with({}, file).engine.config->value, 0), R"({"stage": 3})") << name;
+  }
+}
+
 TEST(Scenario, SharesHaveSeveralSpellings) {
   for (const char* text : {"{gpu=0.2,ram=0.8}", R"({"gpu": 0.2, "ram": 0.8})", "gpu=0.2, ram=0.8"}) {
     EXPECT_EQ(with({{"plan.kv", text}}).plan.kv, (Shares{0.2, 0.8, 0})) << text;
