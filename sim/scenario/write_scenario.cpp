@@ -1,9 +1,7 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
+#include <filesystem>
 
 #include "sim/scenario/keys.hpp"
 
@@ -26,9 +24,8 @@ std::vector<Written> written_keys(const Scenario& scenario) {
 }
 
 std::string absolute_if_path(const std::string& name) {
-  if (name.starts_with('/')) return name;
-  const std::unique_ptr<char, void (*)(void*)> folder(getcwd(nullptr, 0), std::free);
-  return folder && access(name.c_str(), F_OK) == 0 ? fmt::format("{}/{}", folder.get(), name) : name;
+  std::error_code ignored;
+  return std::filesystem::exists(name, ignored) ? std::filesystem::absolute(name).string() : name;
 }
 
 std::string toml_value(const Value& value) {
@@ -38,8 +35,9 @@ std::string toml_value(const Value& value) {
     return "[" + join(members, ", ") + "]";
   }
   if (value.kind() != Value::Kind::object) return to_json(value, 0);
-  for (const std::string& key : value.keys()) {
-    const Value& member = *value.find(key);
+  for (std::size_t index = 0; index < value.keys().size(); ++index) {
+    const std::string& key = value.keys()[index];
+    const Value& member = value.items()[index];
     const bool bare =
         !key.empty() && key.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
     // TOML has no null, and a null says no more than an absent key.
