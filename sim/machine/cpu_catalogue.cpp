@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cctype>
 #include <cstring>
+#include <vector>
 
 #include "base/csv.hpp"
 #include "base/digits.hpp"
-#include "sim/catalogue/catalogue.hpp"
+#include "sim/catalogue/catalogue_table.hpp"
 #include "sim/machine/ram.hpp"
 
 namespace spillcast {
@@ -92,31 +93,18 @@ CpuSheet read_cpu(const CsvRow& row) {
   return cpu;
 }
 
-/// Only rows whose name holds `part` are parsed.
-std::vector<CpuSheet> read_cpus(std::string_view part) {
-  std::vector<CpuSheet> cpus;
-  for (CatalogueText& file : read_catalogue("cpus.csv")) {
-    const CsvTable table(std::move(file.text), std::move(file.source), "name");
-    table.require({"name", "cores", "isa", "clock_ghz", "ram_channels", "ram_kind"});
-    for (const CsvRow& row : table.rows()) {
-      const std::string name = lower_case(row.text("name"));
-      if (name.find(part) == std::string::npos) continue;
-      std::erase_if(cpus, [&](const CpuSheet& earlier) { return lower_case(earlier.name) == name; });
-      cpus.push_back(read_cpu(row));
-    }
-  }
-  return cpus;
-}
-
 std::optional<CpuSheet> only_match(const Words& typed) {
-  std::vector<CpuSheet> matches;
-  for (CpuSheet& cpu : read_cpus(typed.back())) {
-    const Words listed = cpu_words(cpu.name);
-    if (listed == typed) return std::move(cpu);
-    if (could_mean_cpu(typed, listed)) matches.push_back(std::move(cpu));
+  const CatalogueTable table("cpus.csv", {"name", "cores", "isa", "clock_ghz", "ram_channels", "ram_kind"});
+  std::vector<const CsvRow*> matches;
+  for (const CsvRow* row : table.rows()) {
+    // Taking every name apart would be slow.
+    if (lower_case(row->text("name")).find(typed.back()) == std::string::npos) continue;
+    const Words listed = cpu_words(row->text("name"));
+    if (listed == typed) return read_cpu(*row);
+    if (could_mean_cpu(typed, listed)) matches.push_back(row);
   }
   if (matches.size() != 1) return {};
-  return matches.front();
+  return read_cpu(*matches.front());
 }
 
 }  // namespace
@@ -124,10 +112,6 @@ std::optional<CpuSheet> only_match(const Words& typed) {
 double CpuSheet::vector_share(Isa used) const {
   const double nominal_bits = used == Isa::neon ? 128 : used == Isa::avx2 ? 256 : 512;
   return std::min(1.0, vector_bits / nominal_bits) * (cores - small_cores * (1 - small_core_share)) / cores;
-}
-
-std::vector<CpuSheet> cpu_catalogue() {
-  return read_cpus("");
 }
 
 std::optional<CpuSheet> find_cpu(std::string_view name) {

@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "sim/machine/cpu.hpp"
 
@@ -29,9 +28,6 @@ struct CpuSheet {
   /// The share of the nominal arithmetic of `used` that its average core delivers.
   double vector_share(Isa used) const;
 };
-
-/// The built-in CPUs, and the user's own.
-std::vector<CpuSheet> cpu_catalogue();
 
 /// "7950X", "2x EPYC 9115" and "13th Gen Intel(R) Core(TM) i9-13900KF" are all found. Empty for a name that
 /// is unknown, or that several CPUs share.

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 
 #include "base/csv.hpp"
 #include "base/text.hpp"
 #include "sim/catalogue/catalogue.hpp"
+#include "sim/catalogue/catalogue_table.hpp"
 #include "sim/machine/gpu_name.hpp"
 
 namespace spillcast {
@@ -58,32 +58,11 @@ Gpu read_gpu(const CsvRow& row) {
   return gpu;
 }
 
-/// The rows of every file, whose figures are parsed only when they are needed.
-class Catalogue {
- public:
-  Catalogue() {
-    for (CatalogueText& file : read_catalogue("gpus.csv")) {
-      const CsvTable& table = tables_.emplace_back(std::move(file.text), std::move(file.source), "name");
-      table.require({"name", "compute_capability", "sms", "boost_clock_hz", "memory_bytes",
-                     "memory_bytes_per_s", "l2_bytes", "fp32_flops", "fp16_flops", "pcie", "tdp_watts"});
-      for (const CsvRow& row : table.rows()) add(row, tables_.size() > 1);
-    }
-  }
-
-  const std::vector<const CsvRow*>& rows() const { return rows_; }
-
- private:
-  void add(const CsvRow& row, bool may_override) {
-    if (may_override) {
-      const std::string name = lower_case(row.text("name"));
-      std::erase_if(rows_, [&](const CsvRow* earlier) { return lower_case(earlier->text("name")) == name; });
-    }
-    rows_.push_back(&row);
-  }
-
-  std::deque<CsvTable> tables_;
-  std::vector<const CsvRow*> rows_;
-};
+CatalogueTable gpu_table() {
+  return {"gpus.csv",
+          {"name", "compute_capability", "sms", "boost_clock_hz", "memory_bytes", "memory_bytes_per_s",
+           "l2_bytes", "fp32_flops", "fp16_flops", "pcie", "tdp_watts"}};
+}
 
 /// Where a name is silent about the form, only a module has more NVLink than a bridge between two cards.
 std::string form_of(const Gpu& gpu, const GpuName& listed) {
@@ -106,7 +85,7 @@ std::string_view resolve_driver_name(std::string_view name) {
   return name;
 }
 
-Error unknown_gpu(std::string_view name, const Catalogue& catalogue, const std::string& where) {
+Error unknown_gpu(std::string_view name, const CatalogueTable& catalogue, const std::string& where) {
   const std::string model = parse_gpu_name(name).model;
   std::vector<std::string> all;
   std::vector<std::string> related;
@@ -129,7 +108,7 @@ Error unknown_gpu(std::string_view name, const Catalogue& catalogue, const std::
 }  // namespace
 
 std::vector<Gpu> gpu_catalogue() {
-  const Catalogue catalogue;
+  const CatalogueTable catalogue = gpu_table();
   std::vector<Gpu> gpus;
   gpus.reserve(catalogue.rows().size());
   for (const CsvRow* row : catalogue.rows()) gpus.push_back(read_gpu(*row));
@@ -137,7 +116,7 @@ std::vector<Gpu> gpu_catalogue() {
 }
 
 Gpu find_gpu(std::string_view name, const std::string& where) {
-  const Catalogue catalogue;
+  const CatalogueTable catalogue = gpu_table();
   name = resolve_driver_name(trim(name).substr(0, longest_name));
   const std::string spelled = lower_case(name);
   for (const CsvRow* row : catalogue.rows()) {

@@ -86,14 +86,19 @@ double read_cost(Cost cost, const Field& field) {
   return 0;
 }
 
+void refuse_unknown_keys(const Field& table, const std::vector<std::string>& known) {
+  for (const auto& [key, field] : table.members()) {
+    if (std::ranges::count(known, key) == 0) throw field.error("unknown key", suggest_names(key, known));
+  }
+}
+
 void read_engine_constants(const Field& table, Profile& profile) {
   std::vector<std::string> known;
   known.reserve(engine_constant_table.size());
   for (const EngineConstant& constant : engine_constant_table) known.emplace_back(constant.name);
-  for (const auto& [name, field] : table.members()) {
-    if (std::ranges::count(known, name) == 0) throw field.error("unknown key", suggest_names(name, known));
+  refuse_unknown_keys(table, known);
+  for (const auto& [name, field] : table.members())
     profile.engine_constants[name] = number_within(field, 1e-12, 1e12);
-  }
 }
 
 std::string rate_text(double bytes_per_s) {
@@ -181,12 +186,9 @@ Profile read_profile(const std::string& path) {
     throw root.error("this is not a profile", "Write one with `spillcast calibrate -o FILE`.");
   }
   check_version(root.at("version"), profile_format_version);
-  const std::vector<std::string> known{"format",   "version",  "description",     "threads",
-                                       "machine",  "costs",    "cpu_kernels",     "gpu_kernels",
-                                       "cpu_fits", "gpu_fits", "engine_constants"};
-  for (const auto& [key, field] : root.members()) {
-    if (std::ranges::count(known, key) == 0) throw field.error("unknown key", suggest_names(key, known));
-  }
+  refuse_unknown_keys(root, {"format", "version", "description", "threads", "machine", "costs", "cpu_kernels",
+                             "gpu_kernels", "cpu_fits", "gpu_fits", "engine_constants"});
+
   Profile profile{.cpu_kernels = read_kernels(root, "cpu"), .gpu_kernels = read_kernels(root, "gpu")};
   if (const std::optional<Field> field = root.find("description")) profile.description = field->text();
   if (const std::optional<Field> field = root.find("threads"))

@@ -1,7 +1,7 @@
 #include "sim/model/model_catalogue.hpp"
 
 #include <algorithm>
-#include <cctype>
+#include <unordered_set>
 
 #include "base/digits.hpp"
 #include "base/field.hpp"
@@ -91,8 +91,9 @@ ModelSource open_entry(const Entry& entry) {
 
 std::vector<std::string> names_in(const std::vector<Entry>& entries) {
   std::vector<std::string> names;
+  std::unordered_set<std::string_view> seen;
   for (const Entry& entry : entries) {
-    if (std::find(names.begin(), names.end(), entry.name) == names.end()) names.push_back(entry.name);
+    if (seen.insert(entry.name).second) names.push_back(entry.name);
   }
   return names;
 }

@@ -2,7 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
+
+#include "sim/catalogue/catalogue_table.hpp"
 #include "sim/machine/build_machine.hpp"
+#include "tests/support/paths.hpp"
 
 namespace spillcast {
 namespace {
@@ -16,11 +20,20 @@ BuiltMachine machine_with(const std::string& cpu) {
 }
 
 TEST(CpuCatalogue, EveryNameFindsItself) {
-  const std::vector<CpuSheet> cpus = cpu_catalogue();
-  ASSERT_GT(cpus.size(), 200);
-  for (std::size_t index = 0; index < cpus.size(); index += 3) {
-    EXPECT_EQ(found(cpus[index].name), cpus[index].name);
-  }
+  const CatalogueTable cpus("cpus.csv", {"name"});
+  ASSERT_GT(cpus.rows().size(), 200);
+  for (const CsvRow* row : cpus.rows()) EXPECT_EQ(found(row->text("name")), row->text("name"));
+}
+
+TEST(CpuCatalogue, TheUsersLastRowOfANameCounts) {
+  const TemporaryFolder folder;
+  folder.write("cpus.csv",
+               "name,cores,isa,clock_ghz,ram_channels,ram_kind\n"
+               "Ryzen 9 7950X,3,avx2,4,2,DDR5\nRYZEN 9 7950x,5,avx2,4,2,DDR5\n");
+  ::setenv("SPILLCAST_CATALOGUE", folder.path().c_str(), 1);
+  EXPECT_EQ(find_cpu("7950X").value_or(CpuSheet{}).cores, 5);
+  EXPECT_EQ(found("EPYC 7742"), "EPYC 7742");
+  ::unsetenv("SPILLCAST_CATALOGUE");
 }
 
 TEST(CpuCatalogue, TakesTheKernelsSpellings) {
