@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/text.hpp"
+#include "base/value_lists.hpp"
 #include "sim/here/here.hpp"
 
 namespace spillcast {
@@ -94,9 +95,7 @@ void drop_unknown(std::vector<Card>& cards, Detection& found) {
 }
 
 std::string listed(const std::vector<std::string>& names) {
-  Value list = Value::list();
-  for (const std::string& name : names) list.push(name);
-  return names.size() == 1 ? names.front() : to_json(list, 0);
+  return names.size() == 1 ? names.front() : to_json(list_of(names), 0);
 }
 
 }  // namespace

@@ -105,12 +105,16 @@ void detect_modules(const System& system, int channels, Detection& found) {
 /// The folder in /sys of the disk that holds the working folder.
 std::string disk_folder(const System& system) {
   const std::string mounts = system.read("/proc/self/mountinfo");
+  // The kernel writes a space in a mount point in octal.
+  std::string working;
+  for (const char letter : system.working_folder + "/")
+    working += letter == ' ' ? "\\040" : std::string{letter};
   std::string folder;
   std::size_t longest = 0;
   for (const std::string_view line : split(mounts, '\n')) {
     const std::vector<std::string_view> cells = split(line, ' ');
     if (cells.size() < 5 || cells[4].size() < longest) continue;
-    if (cells[4] != "/" && !(system.working_folder + "/").starts_with(std::string(cells[4]) + "/")) continue;
+    if (cells[4] != "/" && !working.starts_with(std::string(cells[4]) + "/")) continue;
     longest = cells[4].size();
     folder = "/sys/dev/block/" + std::string(cells[2]);
   }

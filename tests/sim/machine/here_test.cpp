@@ -77,6 +77,12 @@ TEST_F(Here, ReadsADesktop) {
   EXPECT_EQ(keys()["disk_read"], "540 MB/s");
 }
 
+TEST_F(Here, FindsADiskWhoseMountPointHasASpace) {
+  put("/proc/self/mountinfo", "1 0 8:0 / / rw\n2 1 259:2 / /media/My\\040Drive rw\n");
+  system.working_folder = "/media/My Drive/models";
+  EXPECT_EQ(keys()["disk_read"], "6.56 GB/s");
+}
+
 TEST_F(Here, KeysOfTheUserOverrideItAndWhatBelongsToThem) {
   const Machine other = machine(root.write("box.toml", "machine.ram = '128GiB'"), {{"machine.gpu", "t4"}});
   EXPECT_EQ(other.ram.total, 128 * gib);
