@@ -5,10 +5,15 @@
 namespace spillcast {
 
 ConvolutionShape convolution_of(const Graph& graph, const Operation& operation, std::int64_t samples) {
-  const ImageShape& in = graph.tensors[operation.inputs[0].tensor].image;
-  const Tensor& result = graph.tensors[operation.outputs[0].tensor];
-  const Attributes& set = operation.attributes;
-  return {.batch = samples,
+  const Operation& forward = operation.origin >= 0 ? graph.operations[operation.origin] : operation;
+  const ImageShape& in = graph.tensors[forward.inputs[0].tensor].image;
+  const Tensor& result = graph.tensors[forward.outputs[0].tensor];
+  const Attributes& set = forward.attributes;
+  const ConvolutionPass pass = operation.duty == Duty::backward          ? ConvolutionPass::input_gradient
+                               : operation.duty == Duty::weight_gradient ? ConvolutionPass::weight_gradient
+                                                                         : ConvolutionPass::forward;
+  return {.pass = pass,
+          .batch = samples,
           .channels = in.channels,
           .height = in.height,
           .width = in.width,

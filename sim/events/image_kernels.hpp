@@ -5,7 +5,7 @@
 
 namespace spillcast {
 
-/// The forward pass of a `convolve` operation over `samples`, in the type of its result.
+/// A `convolve` operation of any duty over `samples`, in the type of its forward result.
 ConvolutionShape convolution_of(const Graph& graph, const Operation& operation, std::int64_t samples);
 
 }  // namespace spillcast

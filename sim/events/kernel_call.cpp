@@ -143,9 +143,7 @@ KernelTime KernelCall::sustained_time_of(const GemmShape& shape) const {
 KernelTime KernelCall::tuned_time() const {
   switch (operation.kind) {
     case OperationKind::matmul:
-    case OperationKind::expert_matmul:
-      if (gpu != nullptr && schedule.execution.tf32) return kernel_time(*gpu, gemm(), GemmMode{.tf32 = true});
-      return time_of(gemm());
+    case OperationKind::expert_matmul: return time_of(gemm());
     case OperationKind::convolve: {
       ConvolutionShape shape = convolution_of(*schedule.graph, operation, sequences);
       shape.tf32 = schedule.execution.tf32;

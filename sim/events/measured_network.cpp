@@ -25,12 +25,7 @@ KernelPoint point_in_network(const Graph& graph, const Operation& operation, std
   const auto samples = static_cast<double>(sequences);
   const auto columns = static_cast<double>(operation.outputs[0].columns);
   switch (operation.kind) {
-    case Kind::convolve: {
-      ConvolutionShape shape = convolution_of(graph, forward, sequences);
-      if (duty == Duty::backward) shape.pass = ConvolutionPass::input_gradient;
-      if (duty == Duty::weight_gradient) shape.pass = ConvolutionPass::weight_gradient;
-      return point_of(shape);
-    }
+    case Kind::convolve: return point_of(convolution_of(graph, operation, sequences));
     case Kind::matmul: return dense_point(operation, graph.tensors[forward.weight], duty, samples);
     case Kind::batch_norm: {
       const auto channels = static_cast<double>(graph.tensors[forward.weight].columns);

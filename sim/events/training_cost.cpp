@@ -4,7 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "sim/events/image_kernels.hpp"
 #include "sim/events/measured_network.hpp"
 #include "sim/schedule/sizes.hpp"
 
@@ -118,13 +117,7 @@ class TrainingKernels {
   }
 
   void convolve() {
-    ConvolutionShape shape = convolution_of(graph_, forward_.operation, call_.sequences);
-    shape.tf32 = call_.schedule.execution.tf32;
-    if (backward_)
-      shape.pass = operation_.duty == Duty::backward ? ConvolutionPass::input_gradient
-                                                     : ConvolutionPass::weight_gradient;
-    total_.add(call_.gpu != nullptr ? kernel_time(*call_.gpu, shape) : kernel_time(call_.machine.cpu, shape),
-               1, share(&EngineConstants::training_convolution_share));
+    total_.add(call_.tuned_time(), 1, share(&EngineConstants::training_convolution_share));
     // cuDNN's callers add the bias in a pass of its own.
     if (eager_ && !backward_ && operation_.bias != no_tensor) pass(2 * bytes_of(operation_.outputs[0]));
   }
