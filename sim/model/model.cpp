@@ -4,7 +4,7 @@
 
 #include "sim/model/build_graph.hpp"
 #include "sim/model/families/families.hpp"
-#include "sim/model/files/gguf_config.hpp"
+#include "sim/model/files/gguf_tensors.hpp"
 #include "sim/model/model_source.hpp"
 #include "sim/model/network/network_model.hpp"
 #include "sim/model/weights/weight_types.hpp"

@@ -9,6 +9,7 @@
 #include "sim/model/files/gguf_config.hpp"
 #include "sim/model/files/header_reader.hpp"
 #include "sim/model/files/safetensors.hpp"
+#include "sim/model/files/shards.hpp"
 #include "sim/model/hub_cache.hpp"
 #include "sim/model/model_catalogue.hpp"
 

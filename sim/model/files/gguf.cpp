@@ -7,6 +7,7 @@
 #include "base/field.hpp"
 #include "sim/model/architecture.hpp"
 #include "sim/model/files/header_reader.hpp"
+#include "sim/model/files/shards.hpp"
 
 namespace spillcast {
 namespace {

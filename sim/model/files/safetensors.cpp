@@ -5,6 +5,7 @@
 #include <set>
 
 #include "sim/model/files/header_reader.hpp"
+#include "sim/model/files/shards.hpp"
 
 namespace spillcast {
 namespace {

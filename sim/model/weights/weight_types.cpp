@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "sim/model/files/gguf_config.hpp"
+#include "sim/model/files/gguf_tensors.hpp"
 #include "sim/model/graph_counts.hpp"
 #include "sim/model/weights/weight_format.hpp"
 #include "sim/model/weights/weights_size.hpp"
