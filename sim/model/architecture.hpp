@@ -90,6 +90,14 @@ struct StoredNames {
   ModuleNames modules;
 };
 
+/// The exceptions that llama-quantize makes for some families.
+struct MixExceptions {
+  /// The head gets 8 bits, and fewer of the blocks' matrices get more than the mix's main type.
+  bool lean = false;
+  /// With 80 blocks it counts as a 70B model, whose `attn_v` gets more bits.
+  bool has_70b = false;
+};
+
 /// A decoder-only transformer, described over the blocks that all families share.
 struct Architecture {
   std::string family;
@@ -120,6 +128,7 @@ struct Architecture {
   bool head_bias = false;
 
   StoredNames stored;
+  MixExceptions mixes;
   std::string not_executable;
 };
 

@@ -6,6 +6,9 @@ namespace families {
 using Description = Architecture(const Config&);
 Description bloom, deepseek_v2, deepseek_v3, falcon, gemma, gemma2, gemma3, glm4_moe, gpt2, gpt_neox, gpt_oss,
     gptj, llama, llama4, mistral, mixtral, opt, phi3, qwen2, qwen3, qwen3_moe;
+
+using GgufAdapter = void(Value&, const CheckpointIndex&);
+GgufAdapter falcon_from_gguf, llama_from_gguf;
 }  // namespace families
 
 std::span<const Family> model_families() {
@@ -13,7 +16,7 @@ std::span<const Family> model_families() {
       {"bloom", "bloom", families::bloom},
       {"deepseek_v2", "deepseek2", families::deepseek_v2},
       {"deepseek_v3", "", families::deepseek_v3},
-      {"falcon", "falcon", families::falcon},
+      {"falcon", "falcon", families::falcon, families::falcon_from_gguf},
       {"gemma", "gemma", families::gemma},
       {"gemma2", "gemma2", families::gemma2},
       {"gemma3", "gemma3", families::gemma3},
@@ -24,7 +27,7 @@ std::span<const Family> model_families() {
       {"gpt_oss", "gpt-oss", families::gpt_oss},
       {"gptj", "gptj", families::gptj},
       {"kimi_k2", "", families::deepseek_v3},
-      {"llama", "llama", families::llama},
+      {"llama", "llama", families::llama, families::llama_from_gguf},
       {"llama4", "llama4", families::llama4},
       {"llama4_text", "", families::llama4},
       {"mistral", "", families::mistral},
@@ -51,8 +54,8 @@ const Family* find_family(const Config& config) {
 Architecture read_architecture(const Config& config) {
   const Family* family = find_family(config);
   if (family == nullptr) {
-    const Field type = config.find_inherited({"model_type"}) ? *config.find_inherited({"model_type"})
-                                                             : config.at({"model_type"});
+    const std::optional<Field> named = config.find_inherited({"model_type"});
+    const Field type = named ? *named : config.at({"model_type"});
     std::vector<std::string> known;
     for (const Family& other : model_families()) known.emplace_back(other.model_type);
     throw type.error("the architecture " + in_quotes(type.text()) + " is not modelled",

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "sim/model/architecture.hpp"
+#include "sim/model/checkpoint.hpp"
 #include "sim/model/config.hpp"
 
 namespace spillcast {
@@ -14,6 +15,8 @@ struct Family {
   /// The `general.architecture` of a GGUF file that is read as this family, if any.
   std::string_view gguf_architecture;
   Architecture (*describe)(const Config&);
+  /// Completes the configuration that is made from a GGUF file's metadata. Null where that says it all.
+  void (*adapt_gguf)(Value& config, const CheckpointIndex& tensors) = nullptr;
 };
 
 std::span<const Family> model_families();

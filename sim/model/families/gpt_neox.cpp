@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "sim/model/checkpoint.hpp"
 #include "sim/model/families/parts.hpp"
 
 namespace spillcast::families {
@@ -33,6 +34,7 @@ Architecture bloom(const Config& config) {
 Architecture falcon(const Config& config) {
   Architecture model = gpt_like(config, {.context = 2048, .activation = Activation::gelu, .tied = true});
   AttentionSpec& attention = model.attention;
+  model.mixes.lean = true;
   attention.fused = true;
   attention.input_bias = attention.output_bias = model.feed_forward.bias = config.flag({"bias"}, false);
   if (!config.flag({"alibi"}, false)) use_rotary(model, config, attention.head_columns, 10000);
@@ -47,6 +49,11 @@ Architecture falcon(const Config& config) {
   }
   model.not_executable = "q, k and v stored head by head";
   return model;
+}
+
+void falcon_from_gguf(Value& config, const CheckpointIndex& tensors) {
+  config.set("new_decoder_architecture", true);
+  config.set("num_ln_in_parallel_attn", tensors.contains("blk.0.attn_norm_2.weight") ? 2 : 1);
 }
 
 }  // namespace spillcast::families

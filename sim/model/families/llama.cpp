@@ -1,3 +1,4 @@
+#include "sim/model/checkpoint.hpp"
 #include "sim/model/families/parts.hpp"
 
 namespace spillcast::families {
@@ -6,6 +7,7 @@ Architecture llama(const Config& config) {
   Architecture model = llama_like(config, {.epsilon = 1e-6});
   model.attention.input_bias = model.attention.output_bias = config.flag({"attention_bias"}, false);
   model.feed_forward.bias = config.flag({"mlp_bias"}, false);
+  model.mixes.has_70b = model.attention.kv_heads < model.attention.heads;
   return model;
 }
 
@@ -27,6 +29,11 @@ Architecture mixtral(const Config& config) {
                          {"ffn_down_exps", "block_sparse_moe.experts.{}.w2"},
                          {"ffn_up_exps", "block_sparse_moe.experts.{}.w3"}});
   return model;
+}
+
+/// GGUF has one architecture for these three.
+void llama_from_gguf(Value& config, const CheckpointIndex& /*tensors*/) {
+  if (config.find("num_experts") != nullptr) config.set("model_type", "mixtral");
 }
 
 }  // namespace spillcast::families

@@ -26,6 +26,7 @@ void use_qwen3_attention(Architecture& model, const Config& config) {
 Architecture qwen2(const Config& config) {
   Architecture model = dense_qwen(config, 0);
   model.attention.input_bias = true;
+  model.mixes.has_70b = true;
   return model;
 }
 

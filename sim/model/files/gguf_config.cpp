@@ -52,15 +52,9 @@ std::int64_t size_in(const Field& field) {
   return items[0].integer(0, max_positions);
 }
 
-void derive_settings(Value& config, const CheckpointIndex& index) {
+void derive_settings(Value& config) {
   const auto count = [&](std::string_view key) { return config.find(key) ? config.find(key)->integer() : 0; };
-  const std::string type = config.find("model_type")->text();
   config.set("num_hidden_layers", count("num_hidden_layers") - count("num_nextn_predict_layers"));
-  if (type == "llama" && count("num_experts") > 0) config.set("model_type", "mixtral");
-  if (type == "falcon") {
-    config.set("new_decoder_architecture", true);
-    config.set("num_ln_in_parallel_attn", index.contains("blk.0.attn_norm_2.weight") ? 2 : 1);
-  }
   const std::int64_t turned = count("rotary_dim");
   if (count("kv_lora_rank") > 0) {
     config.set("qk_rope_head_dim", turned).set("qk_nope_head_dim", count("head_dim") - turned);
@@ -100,7 +94,8 @@ Value config_from_gguf(const Field& metadata, const Checkpoint& checkpoint) {
   const CheckpointIndex index = index_checkpoint(checkpoint);
   const StoredTensor* table = find_stored(index, "token_embd.weight");
   if (table != nullptr && table->shape.size() == 2) config.set("vocab_size", table->shape[0]);
-  derive_settings(config, index);
+  derive_settings(config);
+  if (family->adapt_gguf != nullptr) family->adapt_gguf(config, index);
   return config;
 }
 

@@ -44,14 +44,12 @@ bool tied(const MixSite& site) {
   return site.model.tied;
 }
 
-bool falcon(const MixSite& site) {
-  return site.model.family == "falcon";
+bool lean(const MixSite& site) {
+  return site.model.mixes.lean;
 }
 
-/// What llama.cpp calls a 70B model.
 bool seventy_billion(const MixSite& site) {
-  return site.blocks == 80 &&
-         (site.model.family == "qwen2" || (site.model.family == "llama" && grouped<2>(site)));
+  return site.blocks == 80 && site.model.mixes.has_70b;
 }
 
 using Condition = bool(const MixSite&);
@@ -77,7 +75,7 @@ constexpr MixRule rules[] = {
     {"mxfp4_moe", "exps", "mxfp4"},
 
     {"q8_0 mxfp4_moe", "output", "q8_0"},
-    {"*", "output", "q8_0", falcon},
+    {"*", "output", "q8_0", lean},
     {"iq1_s iq1_m iq2_xxs iq2_xs iq2_s iq2_m iq3_xxs", "output", "q5_k"},
     {"iq1_s_r4 iq1_m_r4 iq2_k iq2_ks iq2_kl iq3_k iq3_ks iq1_kt iq2_kt iq3_kt", "output", "iq4_k", tied},
     {"iq1_s_r4 iq1_m_r4 iq2_k iq2_ks iq2_kl iq3_k iq3_ks iq1_kt iq2_kt iq3_kt", "output", "q5_k"},
@@ -132,11 +130,11 @@ constexpr MixRule rules[] = {
     {small, "attn_output", "q5_k", eight_experts},
     {"iq1_s iq1_m", "attn_output", "iq2_xxs"},
     {small, "attn_output", "iq3_s"},
-    {"q3_k_l", "attn_output", "q4_k", falcon},
-    {"q2_k", "attn_output", "q2_k", falcon},
-    {"q3_k_m", "attn_output", "q3_k", falcon},
-    {"iq3_xxs", "attn_output", "iq3_xxs", falcon},
-    {"iq3_m", "attn_output", "iq3_s", falcon},
+    {"q3_k_l", "attn_output", "q4_k", lean},
+    {"q2_k", "attn_output", "q2_k", lean},
+    {"q3_k_m", "attn_output", "q3_k", lean},
+    {"iq3_xxs", "attn_output", "iq3_xxs", lean},
+    {"iq3_m", "attn_output", "iq3_s", lean},
     {"q2_k q3_k_s q3_k_m q4_k_s q4_k_m iq3_xxs iq3_xs iq3_s iq3_m iq4_nl iq4_xs", "attn_output", "q5_k",
      eight_experts},
     {"q3_k_l", "attn_output", "q3_k", eight_experts},
@@ -161,12 +159,12 @@ constexpr MixRule rules[] = {
     {"iq3_m", "ffn_down", "q4_k", both<eight_experts, favoured>},
     {"q3_k_m", "ffn_down", "q5_k", first_part<16>},
     {"q3_k_m", "ffn_down", "q4_k", favoured},
-    {"q3_k_m", "ffn_down", "q3_k", falcon},
+    {"q3_k_m", "ffn_down", "q3_k", lean},
     {"q3_k_m", "ffn_down", "q4_k"},
-    {"q3_k_l q4_k_s", "ffn_down", "q4_k", falcon},
+    {"q3_k_l q4_k_s", "ffn_down", "q4_k", lean},
     {"q3_k_l", "ffn_down", "q5_k"},
     {"q4_k_m", "ffn_down", "q6_k", first_part<16>},
-    {"q4_k_m", "ffn_down", "q5_k", both<falcon, favoured>},
+    {"q4_k_m", "ffn_down", "q5_k", both<lean, favoured>},
     {"q4_k_m q5_k_m", "ffn_down", "q6_k", favoured},
     {"q4_k_s iq4_nl iq4_xs iq4_ks iq4_kss", "ffn_down", "q5_k", first_part<8>},
     {"iq3_kl", "ffn_down", "iq4_ks", favoured},

@@ -90,6 +90,35 @@ TEST_F(Gguf, TensorsKeepTheirRealTypesWhateverTheFileIsCalled) {
   }
 }
 
+TEST_F(Gguf, ALlamaWithExpertsIsAMixtral) {
+  GgufFile file;
+  file.tensors.clear();
+  file.numbers.insert(file.numbers.end(), {{"llama.vocab_size", 10}, {"llama.expert_count", 0}});
+  EXPECT_EQ(load(folder.write("dense.gguf", file.bytes())).family, "llama");
+  file.numbers.back().second = 4;
+  file.numbers.emplace_back("llama.expert_used_count", 2);
+  EXPECT_EQ(load(folder.write("routed.gguf", file.bytes())).family, "mixtral");
+}
+
+TEST_F(Gguf, AFalconHasASecondNormOnlyIfItsTensorsDo) {
+  GgufFile file{.architecture = "falcon",
+                .numbers = {{"falcon.block_count", 1},
+                            {"falcon.embedding_length", 32},
+                            {"falcon.attention.head_count", 4},
+                            {"falcon.attention.head_count_kv", 2},
+                            {"falcon.feed_forward_length", 32}},
+                .tensors = {{"token_embd.weight", {32, 10}},
+                            {"blk.0.attn_qkv.weight", {32, 64}, q8_0},
+                            {"blk.0.attn_output.weight", {32, 32}},
+                            {"blk.0.ffn_up.weight", {32, 32}},
+                            {"blk.0.ffn_down.weight", {32, 32}}}};
+  for (const std::string norm : {"output_norm", "blk.0.attn_norm", "blk.0.attn_norm_2"}) {
+    file.tensors.insert(file.tensors.end(), {{norm + ".weight", {32}}, {norm + ".bias", {32}}});
+    if (norm == "output_norm") continue;
+    EXPECT_EQ(load(folder.write("falcon.gguf", file.bytes())).unused_bytes, 0) << norm;
+  }
+}
+
 TEST_F(Gguf, AnyPartOrTheFolderLeadsToAllParts) {
   const std::string second = write_part(1);
   EXPECT_THAT(error_loading(second),
