@@ -99,12 +99,13 @@ class WeightTyper {
     }
   }
 
-  /// A packed tensor has another name or type than the weight that it holds, and keeps the estimate.
+  /// A packed tensor has another name, type or size than the weight that it holds, and keeps the estimate.
   void take_safetensors_types() {
     const CheckpointIndex index = index_checkpoint(source_.checkpoint);
     for (Tensor& weight : model_.graph.tensors) {
       const StoredTensor* stored = weight.is_weight() ? find_stored(index, stored_name(weight)) : nullptr;
-      if (stored != nullptr && stored->type.is_plain()) set_type(weight, stored->type);
+      if (stored != nullptr && stored->type.is_plain() && stored->values() >= weight.rows * weight.columns)
+        set_type(weight, stored->type);
     }
   }
 

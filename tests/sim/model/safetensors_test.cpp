@@ -39,6 +39,17 @@ TEST(Safetensors, AFolderGivesEachTensorItsOwnTypeAndPlace) {
   EXPECT_THAT(error_loading(folder.path()), HasSubstr("does not hold this tensor"));
 }
 
+TEST(Safetensors, FourBitWeightsPackedInBf16StayFourBit) {
+  const TemporaryFolder folder;
+  folder.write("config.json", tiny_config("llama", R"("quantization_config": {"load_in_4bit": true})"));
+  // As bitsandbytes saves 32 x 32 values with bnb_4bit_quant_storage = bfloat16.
+  folder.write("model.safetensors", safetensors(R"({"model.layers.0.self_attn.q_proj.weight":
+      {"dtype": "BF16", "shape": [256, 1], "data_offsets": [0, 512]}})",
+                                                512));
+  Model model = load(folder.path());
+  EXPECT_EQ(tensor_named(model.graph, "blk.0.attn_q.weight").type.name, "nf4");
+}
+
 TEST(Safetensors, EveryWeightIsFoundInWhatTransformersSaves) {
   for (const std::string family :
        {"gpt2", "opt", "llama", "mistral", "mixtral", "qwen2", "qwen3", "qwen3_moe"}) {
