@@ -75,6 +75,19 @@ bool has_type(const std::string& path, const std::string& type) {
   return ("-" + file).find("-" + lower_case(type) + "-") != std::string::npos;
 }
 
+/// Other files, such as Mistral's consolidated.safetensors, do not count.
+bool has_all_shards(const std::vector<std::string>& paths) {
+  std::size_t found = 0;
+  std::size_t promised = 0;
+  for (const std::string& path : paths) {
+    const std::size_t mark = path.find("-of-", path.rfind('/'));
+    if (mark == std::string::npos) continue;
+    ++found;
+    promised = std::strtoul(path.c_str() + mark + 4, nullptr, 10);
+  }
+  return found > 0 && found == promised;
+}
+
 }  // namespace
 
 std::optional<std::string> find_in_hub_cache(const TypedName& name) {
@@ -93,14 +106,9 @@ std::optional<std::string> find_in_hub_cache(const TypedName& name) {
   const fs::path config = *snapshot / "config.json";
   if (!fs::exists(config, ignored)) return ggufs.empty() ? std::nullopt : std::optional(snapshot->string());
   // A download may have stopped, or asked for only some files.
-  const std::vector<std::string> shards = files_ending(*snapshot, ".safetensors");
-  const auto is_one_of_all = [&](const std::string& path) {
-    const std::size_t mark = path.rfind("-of-");
-    return mark != std::string::npos && std::strtoul(path.c_str() + mark + 4, nullptr, 10) == shards.size();
-  };
-  const bool whole =
-      fs::exists(*snapshot / "model.safetensors", ignored) || std::ranges::any_of(shards, is_one_of_all);
-  return whole || (shards.empty() && !ggufs.empty()) ? *snapshot : config;
+  const std::vector<std::string> files = files_ending(*snapshot, ".safetensors");
+  const bool whole = fs::exists(*snapshot / "model.safetensors", ignored) || has_all_shards(files);
+  return whole || (files.empty() && !ggufs.empty()) ? *snapshot : config;
 }
 
 }  // namespace spillcast

@@ -43,6 +43,7 @@ TEST_F(HubCache, AnIdNamesTheMainBranchsConfiguration) {
 
 TEST_F(HubCache, WeightsAreUsedOnlyOnceAllAreThere) {
   const std::string config = add("snapshots/a/config.json");
+  add("snapshots/a/consolidated.safetensors");
   add("snapshots/a/model-00001-of-00002.safetensors");
   EXPECT_EQ(found("Acme/Tiny"), config);
   add("snapshots/a/model-00002-of-00002.safetensors");
