@@ -308,6 +308,12 @@ class GraphChecker {
 }  // namespace
 
 void check_graph(const Graph& graph, const std::string& where) {
+  for (const Operation& operation : graph.operations) {
+    if (operation.duty == Duty::forward && operation.origin == -1) continue;
+    throw bad_input(where,
+                    in_quotes(operation.name) + " is not valid: only a training graph derives operations",
+                    "Write the file again with spillcast.");
+  }
   if (takes_samples(graph)) return check_network(graph, where);
   GraphChecker(graph, where).run();
 }

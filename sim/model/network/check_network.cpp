@@ -86,7 +86,7 @@ class NetworkChecker {
   }
 
   void check_operands(const Operation& operation) {
-    require(!operation.inputs.empty() && operation.outputs.size() == 1 && operation.duty == Duty::forward,
+    require(!operation.inputs.empty() && operation.outputs.size() == 1,
             "it has the wrong number of operands");
     const auto is_part = [&](const Operand& operand, bool whole) {
       if (!exists(operand.tensor) || graph_.tensors[operand.tensor].is_weight()) return false;

@@ -33,6 +33,16 @@ TEST(GraphJson, ChecksWhatItReads) {
   EXPECT_THAT(error_with("block", 2), HasSubstr("block: unknown key"));
 }
 
+TEST(CheckGraph, AForwardPassHasNoDerivedOperations) {
+  for (Graph graph : {routed_graph(), load("small-cnn").graph}) {
+    graph.operations[0].origin = 9999;
+    EXPECT_THAT(fault_in(graph), HasSubstr("only a training graph"));
+    graph.operations[0].origin = -1;
+    graph.operations[0].duty = Duty::backward;
+    EXPECT_THAT(fault_in(graph), HasSubstr("only a training graph"));
+  }
+}
+
 TEST(CheckGraph, RefusesAnyOneWrongWidthOrId) {
   Graph graph = routed_graph();
   const auto expect_refused = [&](auto& number, std::int64_t change) {
