@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "api/flags.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -13,14 +14,11 @@ constexpr const char* flag = "--measured";
 constexpr const char* example = "Write it as --measured decode_tokens_per_s=12.3.";
 
 double parse_figure(const std::string& key, std::string_view text) {
+  if (key.ends_with("_per_s")) return parse_speed(text, flag);
   double number = 0;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
-  const std::string unit = lower_case(trim(text.substr(end - text.data())));
-  if (unit.empty()) return number;
-  if (key.ends_with("_bytes")) return static_cast<double>(parse_size(text, flag));
-  if (!key.ends_with("_per_s")) return parse_duration(text, flag);
-  if (unit == "t/s" || unit == "tok/s" || unit == "tokens/s" || unit == "samples/s") return number;
-  throw bad_input(flag, in_quotes(text) + " is not a number", example);
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, number).ptr == end) return number;
+  return key.ends_with("_bytes") ? static_cast<double>(parse_size(text, flag)) : parse_duration(text, flag);
 }
 
 }  // namespace

@@ -1,10 +1,7 @@
 #include "api/plan.hpp"
 
-#include <algorithm>
-#include <charconv>
-
+#include "api/flags.hpp"
 #include "base/error.hpp"
-#include "base/text.hpp"
 #include "cli/heap.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/plan_options.hpp"
@@ -14,23 +11,12 @@
 namespace spillcast {
 namespace {
 
-/// Takes "10", "10 tokens/s" and "2.5 samples/s".
-double parse_target(const std::string& typed) {
-  const std::string text = lower_case(trim(typed));
-  double speed = 0;
-  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), speed);
-  const std::vector<std::string_view> units = split(" t/s tok/s tokens/s samples/s", ' ');
-  if (error == std::errc{} && std::ranges::count(units, trim(rest)) > 0) return speed;
-  throw bad_input("--target", in_quotes(typed) + " is not a speed",
-                  "Give tokens a second as a number, such as 10.");
-}
-
 int run_plan(const Arguments& arguments) {
   prepare_short_lived_heap();
   ProgressBar bar;
   PlanOptions options = plan_options_of(arguments);
   options.engine = arguments.value("--for");
-  if (arguments.has("--target")) options.target = parse_target(arguments.value("--target"));
+  if (arguments.has("--target")) options.target = parse_speed(arguments.value("--target"), "--target");
   options.advise = !arguments.has("--no-advice");
   options.progress = interruptible_progress(bar);
   const PlanResult result = plan(question_of(arguments), options);

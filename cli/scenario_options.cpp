@@ -4,7 +4,7 @@
 #include <array>
 
 #include "api/engine_names.hpp"
-#include "api/short_keys.hpp"
+#include "api/flags.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
 

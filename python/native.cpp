@@ -3,8 +3,8 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "api/flags.hpp"
 #include "api/plots.hpp"
-#include "api/short_keys.hpp"
 #include "api/spillcast.hpp"
 #include "base/files.hpp"
 #include "python/interruptible.hpp"

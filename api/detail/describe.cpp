@@ -5,12 +5,52 @@
 #include <algorithm>
 
 #include "api/detail/describe_training.hpp"
+#include "api/flags.hpp"
 #include "base/text.hpp"
 #include "sim/forecast/remedies.hpp"
 #include "sim/schedule/schedule_trace.hpp"
 
 namespace spillcast {
 namespace {
+
+/// "rtx-4090", or "CPU (8 cores)".
+std::string processor_name(const Machine& machine) {
+  const std::string machines = machine.nodes > 1 ? fmt::format("{} machines of ", machine.nodes) : "";
+  std::vector<std::string> names;
+  names.reserve(machine.gpus.size());
+  for (const Accelerator& card : machine.gpus) names.push_back(card.gpu.name);
+  if (names.size() > 1 && std::ranges::count(names, names[0]) == std::ssize(names)) {
+    return fmt::format("{}{} x {}", machines, names.size(), names[0]);
+  }
+  if (!names.empty()) return machines + join(names, " + ");
+  return fmt::format("{}CPU ({} core{})", machines, machine.cpu.cores, machine.cpu.cores == 1 ? "" : "s");
+}
+
+std::string batch_text(const Situation& situation) {
+  const Job& job = situation.scenario.job;
+  if (job.sequence > 0) return fmt::format("{} x {} tokens", job.batch, job.sequence);
+  const Graph& graph = situation.model->graph;
+  const ImageShape& image = graph.tensors[graph.input].image;
+  const char* plural = job.batch == 1 ? "" : "s";
+  if (image.height <= 1) return fmt::format("{} sample{}", job.batch, plural);
+  return fmt::format("{} image{} of {} x {}", job.batch, plural, image.height, image.width);
+}
+
+std::string subject_of(const Situation& situation) {
+  const Machine& machine = situation.machine();
+  const Job& job = situation.scenario.job;
+  const std::optional<Bytes> budget =
+      machine.gpus.empty() || machine.unified() ? machine.ram.budget : machine.gpus.front().memory.budget;
+  const std::string memory = budget ? fmt::format("a budget of {}", format_size(*budget))
+                                    : fmt::format("{} of RAM", format_size(machine.ram.total));
+  const std::string work = job.kind == JobKind::train ? training_work(situation)
+                           : job.kind == JobKind::forward
+                               ? "a forward pass over " + batch_text(situation)
+                               : fmt::format("{} x {} tokens in, {} out", job.batch, job.prompt, job.output);
+  const std::optional<TypedName>& engine = situation.scenario.engine.name;
+  return fmt::format("{} ({}){} on {} with {}: {}", situation.model->name, situation.model->weights,
+                     engine ? " in " + engine->text : "", processor_name(machine), memory, work);
+}
 
 std::vector<Share> shares_of(const ResourceSeconds& seconds, double total) {
   std::vector<Share> shares;
@@ -118,12 +158,10 @@ std::vector<std::string> warnings_of(const Situation& situation, const Forecast&
 std::vector<Remedy> remedies_of(const Situation& situation, const Forecast& forecast) {
   std::vector<Remedy> remedies;
   for (const Change& change : changes_that_fit(situation, forecast)) {
-    std::vector<std::string> flags;
-    flags.reserve(change.settings.size());
-    for (const KeyValue& setting : change.settings) {
-      flags.push_back("--set " + shell_quoted(setting.key + "=" + setting.value));
-    }
-    remedies.push_back({change.description, join(flags, " ")});
+    std::vector<Setting> settings;
+    settings.reserve(change.settings.size());
+    for (const KeyValue& setting : change.settings) settings.push_back({setting.key, setting.value});
+    remedies.push_back({change.description, set_flags(settings)});
   }
   return remedies;
 }
@@ -146,44 +184,6 @@ std::vector<Figure> to_figures(const std::vector<Estimate>& estimates) {
     figures.push_back({std::string(estimate.key), estimate.value, estimate.low, estimate.high});
   }
   return figures;
-}
-
-std::string processor_name(const Machine& machine) {
-  const std::string machines = machine.nodes > 1 ? fmt::format("{} machines of ", machine.nodes) : "";
-  std::vector<std::string> names;
-  names.reserve(machine.gpus.size());
-  for (const Accelerator& card : machine.gpus) names.push_back(card.gpu.name);
-  if (names.size() > 1 && std::ranges::count(names, names[0]) == std::ssize(names)) {
-    return fmt::format("{}{} x {}", machines, names.size(), names[0]);
-  }
-  if (!names.empty()) return machines + join(names, " + ");
-  return fmt::format("{}CPU ({} core{})", machines, machine.cpu.cores, machine.cpu.cores == 1 ? "" : "s");
-}
-
-std::string batch_text(const Situation& situation) {
-  const Job& job = situation.scenario.job;
-  if (job.sequence > 0) return fmt::format("{} x {} tokens", job.batch, job.sequence);
-  const Graph& graph = situation.model->graph;
-  const ImageShape& image = graph.tensors[graph.input].image;
-  const char* plural = job.batch == 1 ? "" : "s";
-  if (image.height <= 1) return fmt::format("{} sample{}", job.batch, plural);
-  return fmt::format("{} image{} of {} x {}", job.batch, plural, image.height, image.width);
-}
-
-std::string subject_of(const Situation& situation) {
-  const Machine& machine = situation.machine();
-  const Job& job = situation.scenario.job;
-  const std::optional<Bytes> budget =
-      machine.gpus.empty() || machine.unified() ? machine.ram.budget : machine.gpus.front().memory.budget;
-  const std::string memory = budget ? fmt::format("a budget of {}", format_size(*budget))
-                                    : fmt::format("{} of RAM", format_size(machine.ram.total));
-  const std::string work = job.kind == JobKind::train ? training_work(situation)
-                           : job.kind == JobKind::forward
-                               ? "a forward pass over " + batch_text(situation)
-                               : fmt::format("{} x {} tokens in, {} out", job.batch, job.prompt, job.output);
-  const std::optional<TypedName>& engine = situation.scenario.engine.name;
-  return fmt::format("{} ({}){} on {} with {}: {}", situation.model->name, situation.model->weights,
-                     engine ? " in " + engine->text : "", processor_name(machine), memory, work);
 }
 
 std::size_t longest_phase(const Forecast& forecast) {

@@ -12,9 +12,6 @@ Prediction describe(const Situation& situation, const Forecast& forecast);
 Prediction describe_briefly(const Situation& situation, const Forecast& forecast);
 
 std::vector<Figure> to_figures(const std::vector<Estimate>& estimates);
-std::string subject_of(const Situation& situation);
-/// "rtx-4090", or "CPU (8 cores)".
-std::string processor_name(const Machine& machine);
 
 /// The first iterations of a forecast that fits, up to `step_limit` steps.
 Trace predicted_trace(const Situation& situation, const Forecast& forecast, std::int64_t step_limit);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/flags.hpp"
 #include "api/wording.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -19,11 +20,7 @@ std::string bullet(const std::string& sentence, const Terminal& terminal) {
 std::string sentence_text(const Advice& line, const Terminal& terminal) {
   std::string text = bullet(line.sentence, terminal);
   if (line.settings.empty()) return text;
-  std::vector<std::string> flags;
-  flags.reserve(line.settings.size());
-  for (const Setting& setting : line.settings)
-    flags.push_back("--set " + shell_quoted(setting.key + "=" + setting.value));
-  return text + "      " + terminal.paint(Ink::cyan, printable(join(flags, " "))) + "\n";
+  return text + "      " + terminal.paint(Ink::cyan, printable(set_flags(line.settings))) + "\n";
 }
 
 std::string upgrades_text(const std::vector<Advice>& advice, const Terminal& terminal) {

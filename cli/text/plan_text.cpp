@@ -1,5 +1,6 @@
 #include "cli/text/plan_text.hpp"
 
+#include "api/flags.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "cli/text/advice_text.hpp"
@@ -12,11 +13,7 @@ namespace {
 
 /// Never broken, so that it can be pasted.
 std::string to_paste(const PlanChoice& choice, std::string_view indent, const Terminal& terminal) {
-  std::vector<std::string> flags;
-  flags.reserve(choice.chosen.size());
-  for (const Setting& setting : choice.chosen)
-    flags.push_back("--set " + shell_quoted(setting.key + "=" + setting.value));
-  const std::string pasted = choice.command.empty() ? join(flags, " ") : choice.command;
+  const std::string pasted = choice.command.empty() ? set_flags(choice.chosen) : choice.command;
   std::string text;
   for (const std::string_view line : split(pasted, '\n')) {
     if (!line.empty()) text += std::string(indent) + terminal.paint(Ink::cyan, printable(line)) + "\n";

@@ -1,28 +1,16 @@
 #include "gui/layout/studies.hpp"
 
 #include <array>
-#include <charconv>
-#include <cmath>
 #include <utility>
 
 #include "api/engine_names.hpp"
-#include "api/remedy_settings.hpp"
-#include "base/error.hpp"
+#include "api/flags.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "gui/layout/inputs.hpp"
 
 namespace spillcast::gui {
 namespace {
-
-double parse_target(std::string_view text) {
-  double target = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, target).ptr == end && target > 0 && std::isfinite(target))
-    return target;
-  throw bad_input("Target", in_quotes(text) + " is not a speed",
-                  "Give the tokens a second as a number, such as 10.");
-}
 
 std::string flag(const char* name, const std::string& value) {
   return value.empty() ? "" : std::string(" ") + name + " " + shell_quoted(value);
@@ -37,17 +25,13 @@ std::string flags_for_search(std::vector<Setting> settings) {
 }
 
 PlanPassage passage_of(const PlanChoice& choice, std::size_t rank) {
-  std::vector<std::string> chosen;
-  chosen.reserve(choice.chosen.size());
-  for (const Setting& setting : choice.chosen)
-    chosen.push_back("--set " + shell_quoted(setting.key + "=" + setting.value));
   const bool has_engine = !choice.command.empty();
   return {.heading = rank == 0   ? "Best plan"
                      : rank == 1 ? "Other kinds of plan"
                                  : "",
           .title = std::to_string(rank + 1) + ". " + choice.kind,
           .text = rank == 0 ? choice.prediction.verdict + " " + choice.reason : choice.reason,
-          .code = has_engine ? choice.command : join(chosen, " "),
+          .code = has_engine ? choice.command : set_flags(choice.chosen),
           .command = has_engine ? choice.command : "spillcast predict " + to_flags(choice.scenario),
           .scenario = choice.scenario.settings};
 }
@@ -57,7 +41,7 @@ PlanPassage passage_of(const PlanChoice& choice, std::size_t rank) {
 PlanOptions options_of(const PlanForm& form) {
   PlanOptions options{.goal = form.goal, .engine = form.engine};
   if (!form.margin.empty()) options.margin = parse_size(form.margin, "Margin");
-  if (!form.target.empty()) options.target = parse_target(form.target);
+  if (!form.target.empty()) options.target = parse_speed(form.target, "Target");
   return options;
 }
 

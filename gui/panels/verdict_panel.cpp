@@ -4,7 +4,7 @@
 #include <QLabel>
 #include <QVBoxLayout>
 
-#include "api/remedy_settings.hpp"
+#include "api/flags.hpp"
 #include "gui/panels/look.hpp"
 #include "gui/panels/memory_bars.hpp"
 
