@@ -1,5 +1,6 @@
 #include "api/calibrate.hpp"
 
+#include "api/detail/output_paths.hpp"
 #include "api/detail/prediction_value.hpp"
 #include "api/detail/scenario_of.hpp"
 #include "api/detail/this_gpu.hpp"
@@ -74,6 +75,7 @@ Calibration summary_of(const Profile& profile) {
 Calibration calibrate(const CalibrateOptions& options) {
   Profile profile =
       options.base.empty() ? Profile{.description = "Measured on a disk"} : read_profile(options.base);
+  check_output_paths({options.output}, {options.from});
   AtomicFile file(options.output);
   const bool from_bench = !options.from.empty() && is_bench_output(options.from);
   if (!from_bench && (options.known.here || !options.known.settings.empty())) {

@@ -14,7 +14,7 @@ namespace spillcast {
 Prediction predict(const Question& question, const PredictOutputs& outputs,
                    const std::vector<UserFigure>& measurements) {
   const Situation situation = situation_of(scenario_of(question));
-  check_output_paths({outputs.trace, outputs.schedule}, situation);
+  check_output_paths({outputs.trace, outputs.schedule}, {question.file}, situation);
   const Forecast result = forecast(situation);
   Prediction prediction = describe(situation, result);
   for (const UserFigure& measurement : measurements) {

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "api/detail/output_paths.hpp"
 #include "base/error.hpp"
 #include "base/installed.hpp"
 #include "base/text.hpp"
@@ -34,8 +35,7 @@ void check_request(const RecordRequest& request) {
     throw bad_input(injection_variable, "another profiler is attached: " + in_quotes(other),
                     "CUDA serves one at a time. Run outside it, or unset the variable.");
   }
-  // A long run should not end in finding that its trace cannot be written.
-  const AtomicFile trial(request.trace_path);
+  check_output_paths({request.trace_path}, {});
 }
 
 void count_work(const record::ProcessRecording& process, Recording& recording) {

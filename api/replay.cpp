@@ -4,7 +4,7 @@
 #include <charconv>
 #include <filesystem>
 
-#include "base/files.hpp"
+#include "api/detail/output_paths.hpp"
 #include "base/value_lists.hpp"
 #include "profiler/replay/replay.hpp"
 #include "sim/machine/link.hpp"
@@ -76,12 +76,7 @@ Replay replay_file(const std::string& path, const WhatIf& what_if, const std::st
                    const ReadProgress& progress) {
   check_changes(what_if);
   if (out_path.empty()) return replay_trace(read_trace(path, progress), what_if);
-  std::error_code absent;
-  if (std::filesystem::equivalent(path, out_path, absent)) {
-    throw bad_input(printable(out_path), "this is the trace to replay", "Name another file.");
-  }
-  // Opening a pipe and closing it again would end its reader.
-  if (!std::filesystem::is_fifo(out_path, absent)) const AtomicFile trial(out_path);
+  check_output_paths({out_path}, {path});
   Trace trace = read_trace(path, progress);
   if (trace.info().title.empty())
     trace.info().title = printable(std::filesystem::path(path).filename().string());

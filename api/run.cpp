@@ -114,9 +114,12 @@ RunResult run(const Question& question, const RunOptions& options) {
   result.warnings = result.predicted.warnings;
   if (!plan.forecast.fits) return result;
   const SampleOptions& samples = options.samples;
-  check_output_paths({options.logits, options.trace, options.predicted_trace}, plan.situation,
-                     {samples.data, samples.labels, samples.weights});
-  check_output_paths({samples.save}, plan.situation, {samples.data, samples.labels});
+  check_output_paths({options.logits, options.trace, options.predicted_trace},
+                     {question.file, options.schedule, samples.data, samples.labels, samples.weights},
+                     plan.situation);
+  // Training may save over the weights that it started from.
+  check_output_paths({samples.save}, {question.file, options.schedule, samples.data, samples.labels},
+                     plan.situation);
   check_ram_is_there(plan.forecast.schedule);
   if (plan.situation.scenario.job.depth > 0) {
     result.warnings.emplace_back(

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <filesystem>
 #include <tuple>
 
 #include "api/detail/describe.hpp"
@@ -127,7 +128,8 @@ RunValidation score_runs(const std::vector<PublishedRun>& runs,
 bool holds_runs(const std::string& path) {
   const std::string name = lower_case(path);
   if (name.ends_with(".jsonl") || name.ends_with(".json") || name.ends_with(".ndjson")) return true;
-  // A pipe fails this, and keeps its contents.
+  // A pipe can be opened and read only once.
+  if (std::error_code absent; std::filesystem::is_fifo(path, absent)) return false;
   std::array<char, 16> start{};
   const ssize_t count = ::pread(open_for_reading(path).get(), start.data(), start.size(), 0);
   return count > 0 && std::ranges::count(start, '{') > 0;

@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "base/field.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "cli/command.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/scenario_options.hpp"
@@ -10,14 +11,6 @@
 
 namespace spillcast {
 namespace {
-
-int whole_number(const Arguments& arguments, const std::string& name, int fallback, int highest) {
-  if (!arguments.has(name)) return fallback;
-  const std::string text = arguments.value(name);
-  const bool digits =
-      !text.empty() && text.size() < 9 && text.find_first_not_of("0123456789") == std::string::npos;
-  return static_cast<int>(Field(digits ? Value(std::stoi(text)) : Value(text), name).integer(1, highest));
-}
 
 /// Here --device says what to probe, and is no key of a scenario.
 Question known_of(Arguments arguments) {
@@ -39,14 +32,14 @@ std::string tests_text(const std::vector<Calibration::Test>& tests) {
 int run_calibrate(const Arguments& arguments) {
   ProgressBar bar;
   const CalibrateOptions options{
-      .output = arguments.value("--out"),
+      .output = arguments.path("--out"),
       .device = arguments.value("--device"),
       .folder = arguments.value("--dir"),
-      .from = arguments.value("--from"),
-      .base = arguments.value("--base"),
+      .from = arguments.path("--from"),
+      .base = arguments.path("--base"),
       .only_disk = arguments.has("--only-disk"),
-      .threads = whole_number(arguments, "--threads", 0, 1024),
-      .seconds = static_cast<double>(whole_number(arguments, "--seconds", 20, 600)),
+      .threads = arguments.count("--threads", 1, 1024).value_or(0),
+      .seconds = static_cast<double>(arguments.count("--seconds", 1, 600).value_or(20)),
       .progress = interruptible_progress(bar),
       .known = known_of(arguments)};
   const Calibration calibration = calibrate(options);

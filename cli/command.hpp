@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,10 @@ struct Arguments {
   /// The last one given, or `fallback`.
   std::string value(std::string_view name, const std::string& fallback = {}) const;
   std::vector<std::string> values(std::string_view name) const;
+  /// As `value`, but throws bad input if it is given and empty, as by a shell variable that is not set.
+  std::string path(const std::string& name) const;
+  /// Empty if it is not given. Throws bad input unless it is a whole number from `least` to `most`.
+  std::optional<int> count(const std::string& name, int least, int most = 1'000'000'000) const;
   /// Every command takes --json.
   bool json() const { return has("--json"); }
 };

@@ -35,7 +35,7 @@ PlanOptions plan_options_of(const Arguments& arguments) {
     for (const std::string_view key : split(keys, ',')) options.keep.emplace_back(trim(key));
   }
   for (const std::string& assignment : arguments.values("--set")) {
-    const std::string key = parse_setting(assignment).key;
+    const std::string key = lower_case(parse_setting(assignment).key);
     // A share may be set alone: plan.weights.gpu.
     if (key.starts_with("plan.")) options.keep.push_back(key.substr(0, key.find('.', key.find('.') + 1)));
   }

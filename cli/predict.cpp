@@ -18,7 +18,7 @@ int run_predict(const Arguments& arguments) {
   if (const std::optional<PlanOptions> search = best_options_of(arguments))
     question = with_best_plan(question, *search);
   const Prediction prediction =
-      predict(question, {arguments.value("--trace"), arguments.value("--schedule")}, measurements);
+      predict(question, {arguments.path("--trace"), arguments.path("--schedule")}, measurements);
   for (const std::string& warning : prediction.warnings) print_warning(warning);
   print(arguments.json() ? to_json(prediction) + "\n" : prediction_text(prediction, standard_output()));
   return prediction.fits ? 0 : static_cast<int>(ErrorKind::does_not_fit);

@@ -1,25 +1,14 @@
 #include "api/profile.hpp"
 
-#include <charconv>
-
 #include "cli/command.hpp"
 #include "cli/text/profile_text.hpp"
 
 namespace spillcast {
 namespace {
 
-int rows_of(const std::string& text) {
-  int rows = -1;
-  if (std::from_chars(text.data(), text.data() + text.size(), rows).ptr == text.data() + text.size() &&
-      rows >= 0)
-    return rows;
-  throw bad_input("--top", in_quotes(text) + " is not a number of rows",
-                  "Give a whole number, as in --top 20.");
-}
-
 int run_profile(const Arguments& arguments) {
   ProfileOptions options{.recorded_on = arguments.value("--recorded-on")};
-  if (arguments.has("--top")) options.top = rows_of(arguments.value("--top"));
+  options.top = arguments.count("--top", 0).value_or(options.top);
   const std::string path = arguments.value("TRACE");
   ProgressBar bar;
   const TraceProfile profile = profile_file(path, options, [&](double share) {

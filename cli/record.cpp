@@ -34,7 +34,7 @@ std::string summary(const Recording& recording, const std::string& path) {
 }
 
 int run_record(const Arguments& arguments) {
-  const std::string path = arguments.value("--out");
+  const std::string path = arguments.path("--out");
   const Recording recording = record_program({arguments.values("COMMAND"), path, arguments.json()});
   for (const std::string& warning : recording.warnings) print_warning(warning);
   if (arguments.json()) {

@@ -28,7 +28,7 @@ WhatIf what_if_of(const Arguments& arguments) {
 
 int run_replay(const Arguments& arguments) {
   const std::string path = arguments.value("TRACE");
-  const std::string out_path = arguments.value("--trace");
+  const std::string out_path = arguments.path("--trace");
   ProgressBar bar;
   const Replay replay = replay_file(path, what_if_of(arguments), out_path, [&](double share) {
     bar.show(share, "Reading the trace");

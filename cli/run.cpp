@@ -32,34 +32,15 @@ std::vector<std::int32_t> parse_ids(std::string text) {
   return ids;
 }
 
-std::optional<std::int64_t> count_of(const Arguments& arguments, const char* flag, std::int64_t least) {
-  if (!arguments.has(flag)) return {};
-  constexpr std::int64_t most = 1'000'000'000;
-  const std::string text = arguments.value(flag);
-  std::int64_t count = 0;
-  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error == std::errc{} && rest == text.data() + text.size() && count >= least && count <= most)
-    return count;
-  throw bad_input(flag, in_quotes(text) + " is not a whole number in range",
-                  "Give one from " + std::to_string(least) + " to " + std::to_string(most) + ".");
-}
-
-/// An empty name, as from a shell variable that is not set, must not pass for no file.
-std::string path_of(const Arguments& arguments, const char* flag) {
-  std::string path = arguments.value(flag);
-  if (path.empty() && arguments.has(flag)) throw bad_input(flag, "the file name is empty", "Name a file.");
-  return path;
-}
-
 SampleOptions sample_options(const Arguments& arguments) {
-  return {.data = path_of(arguments, "--data"),
-          .labels = path_of(arguments, "--labels"),
+  return {.data = arguments.path("--data"),
+          .labels = arguments.path("--labels"),
           .shuffle = arguments.has("--shuffle"),
-          .weights = path_of(arguments, "--from"),
-          .seed = static_cast<std::uint64_t>(count_of(arguments, "--seed", 0).value_or(0)),
-          .steps = count_of(arguments, "--steps", 1),
-          .save = path_of(arguments, "--save"),
-          .save_every = count_of(arguments, "--save-every", 1).value_or(0)};
+          .weights = arguments.path("--from"),
+          .seed = static_cast<std::uint64_t>(arguments.count("--seed", 0).value_or(0)),
+          .steps = arguments.count("--steps", 1),
+          .save = arguments.path("--save"),
+          .save_every = arguments.count("--save-every", 1).value_or(0)};
 }
 
 /// A log has no room for a bar, so it gets a line with the loss every few seconds.
@@ -80,11 +61,11 @@ Progress with_logged_loss(Progress progress, const ProgressBar& bar) {
 int run_run(const Arguments& arguments) {
   ProgressBar bar;
   RunOptions options{.texts = arguments.values("--text"),
-                     .schedule = arguments.value("--schedule"),
+                     .schedule = arguments.path("--schedule"),
                      .folder = arguments.value("--dir"),
-                     .logits = arguments.value("--logits"),
-                     .trace = arguments.value("--trace"),
-                     .predicted_trace = arguments.value("--predicted-trace"),
+                     .logits = arguments.path("--logits"),
+                     .trace = arguments.path("--trace"),
+                     .predicted_trace = arguments.path("--predicted-trace"),
                      .progress = with_logged_loss(interruptible_progress(bar), bar),
                      .samples = sample_options(arguments)};
   options.best = best_options_of(arguments);

@@ -60,10 +60,7 @@ std::vector<Option> scenario_options(const std::vector<Option>& own) {
 }
 
 Question question_of(const Arguments& arguments) {
-  Question question{.file = arguments.value("SCENARIO"), .here = arguments.has("--here")};
-  if (arguments.has("SCENARIO") && question.file.empty()) {
-    throw bad_input("SCENARIO", "the file name is empty", "Name a file, or leave the argument out.");
-  }
+  Question question{.file = arguments.path("SCENARIO"), .here = arguments.has("--here")};
   if (names_a_unit(question.file)) {
     throw bad_input("SCENARIO", in_quotes(question.file) + " was split from its number",
                     "Join it to its number, as in --ram 64GiB, or put both in quotes.");

@@ -1,4 +1,5 @@
 #include "tests/support/errors.hpp"
+#include "tests/support/paths.hpp"
 #include "tests/support/program.hpp"
 
 namespace spillcast {
@@ -29,6 +30,46 @@ TEST(CommandLine, AFullDiskFailsAndAClosedPipeDoesNot) {
   const Outcome closed =
       run_shell("(trap '' PIPE; while echo 2>/dev/null; do :; done; spillcast --help; echo $? >&2) | :");
   EXPECT_EQ(closed.err, "0\n");
+}
+
+TEST(CommandLine, AnEmptyFileNameIsNotTakenForNoFile) {
+  for (const std::string command : {"predict --model opt-125m --trace", "run --model opt-125m --logits",
+                                    "replay a.json --trace", "calibrate -o box.toml --from"}) {
+    const Outcome outcome = run_shell("spillcast " + command + " ''");
+    EXPECT_EQ(outcome.status, 2) << command;
+    EXPECT_THAT(outcome.err, HasSubstr("the file name is empty")) << command;
+  }
+}
+
+TEST(CommandLine, NoCommandWritesOverWhatItReads) {
+  const TemporaryFolder folder;
+  const std::string scenario = folder.write("s.toml", "[model]\nname = 'opt-125m'\n[job]\noutput = 2\n");
+  const std::string trace = folder.path("t.json");
+  ASSERT_EQ(run_spillcast({"predict", scenario, "--trace", trace}).status, 0);
+  for (const Outcome& outcome : {run_spillcast({"predict", scenario, "--trace", scenario}),
+                                 run_spillcast({"replay", trace, "--trace", trace}),
+                                 run_spillcast({"calibrate", "--from", trace, "-o", trace})}) {
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr("a file that the command reads"));
+  }
+}
+
+TEST(CommandLine, ValidateReadsANamedPipe) {
+  const TemporaryFolder folder;
+  const Outcome outcome =
+      run_shell("cd " + folder.path() +
+                " && mkfifo p && { printf 'gpu,dtype,m,n,k,seconds\\nt4,fp16,512,512,512,2e-5\\n' >p & "
+                "spillcast validate p; }");
+  EXPECT_THAT(outcome.out, HasSubstr("over 1 of 1 rows")) << outcome.err;
+}
+
+TEST(CommandLine, APlanKeyThatIsSetIsKeptInAnyLetterCase) {
+  const Outcome outcome = run_shell(
+      "spillcast plan --model opt-13b --gpu t4 --output 2 --no-advice --json --set Plan.Prefetch=0");
+  const Value answer = outcome.json();
+  const Value* prefetch = answer.find("best")->find("scenario")->find("plan")->find("prefetch");
+  ASSERT_NE(prefetch, nullptr);
+  EXPECT_EQ(prefetch->number(), 0);
 }
 
 }  // namespace

@@ -126,7 +126,8 @@ TEST(Run, BadInputIsRefusedBeforeAnyWork) {
   expect_failure(run(model + " --prompt 100000"), 2, "context");
   expect_failure(run(model + " --text hello"), 2, "--tokens");
   expect_failure(run("--model llama-3-8b --weights q4_k_m"), 2, "predicted but not run");
-  expect_failure(run(model + " --trace " + oracle("gpt2/model.safetensors")), 2, "one of the model's files");
+  expect_failure(run(model + " --trace " + oracle("gpt2/model.safetensors")), 2,
+                 "a file that the command reads");
 }
 
 TEST(Run, ATensorThatIsMissingOrOfAnotherShapeIsNamed) {
@@ -148,7 +149,7 @@ TEST(Run, NoCommandWritesOverTheModelsFiles) {
                               "run --device cpu --logits config.json"}) {
     expect_failure(run_shell("cd " + folder.path() + " && cp " + oracle("gpt2") + "/* . && spillcast " +
                              command + " --model . --prompt 2 --output 2"),
-                   2, "one of the model's files");
+                   2, "a file that the command reads");
   }
 }
 

@@ -99,7 +99,7 @@ TEST_F(Train, RefusesByNameWhatItCannotExecute) {
       {command("--weights fp16"), "fp16"},
       {command("--set job.image=12"), "job.image=8"},
       {command("--steps 0"), "--steps"},
-      {command("--save " + file("x.npy")), "a file that the run reads"},
+      {command("--save " + file("x.npy")), "a file that the command reads"},
       {command("--from " + file("small-cnn.start.safetensors")), "'stem.weight' is missing"}};
   for (const auto& [line, words] : cases) {
     const Outcome outcome = shell(line);
