@@ -13,12 +13,8 @@
 namespace spillcast {
 namespace {
 
-std::string bullet(const std::string& sentence, const Terminal& terminal) {
-  return wrapped(printable(sentence), terminal.width, "  • ");
-}
-
 std::string sentence_text(const Advice& line, const Terminal& terminal) {
-  std::string text = bullet(line.sentence, terminal);
+  std::string text = bullets({line.sentence}, terminal);
   if (line.settings.empty()) return text;
   return text + "      " + terminal.paint(Ink::cyan, printable(set_flags(line.settings))) + "\n";
 }
@@ -43,7 +39,7 @@ std::string upgrades_text(const std::vector<Advice>& advice, const Terminal& ter
     text = table({"With only", "Speed", has_tokens ? "Tokens/s" : "Samples/s", "Then limited by"},
                  std::move(rows), "lrrl", terminal, 4);
   }
-  return useless.empty() ? text : text + bullet("No gain from " + join(useless, "; ") + ".", terminal);
+  return useless.empty() ? text : text + bullets({"No gain from " + join(useless, "; ") + "."}, terminal);
 }
 
 }  // namespace

@@ -108,4 +108,17 @@ std::string table(const TableRow& header, std::vector<TableRow> rows, std::strin
   return table(rows, alignment, indent);
 }
 
+std::string section(const std::string& title, const std::string& body, const Terminal& terminal,
+                    const std::string& aside) {
+  if (body.empty()) return "";
+  const std::string heading = terminal.paint(Ink::bold, title);
+  return "\n" + (aside.empty() ? heading + "\n" : wrapped(aside, terminal.width, heading + " ")) + body;
+}
+
+std::string bullets(const std::vector<std::string>& sentences, const Terminal& terminal) {
+  std::string text;
+  for (const std::string& sentence : sentences) text += wrapped(printable(sentence), terminal.width, "  • ");
+  return text;
+}
+
 }  // namespace spillcast

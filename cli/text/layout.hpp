@@ -39,4 +39,11 @@ std::string table(const std::vector<TableRow>& rows, std::string_view alignment 
 std::string table(const TableRow& header, std::vector<TableRow> rows, std::string_view alignment,
                   const Terminal& terminal, int indent = 0);
 
+/// An empty line, a bold title with `aside` after it, and `body`. Nothing where `body` is empty.
+std::string section(const std::string& title, const std::string& body, const Terminal& terminal,
+                    const std::string& aside = {});
+
+/// Whole lines. The sentences may hold users' text.
+std::string bullets(const std::vector<std::string>& sentences, const Terminal& terminal);
+
 }  // namespace spillcast

@@ -5,7 +5,6 @@
 #include "base/units.hpp"
 #include "cli/text/advice_text.hpp"
 #include "cli/text/layout.hpp"
-#include "cli/text/prediction_sections.hpp"
 #include "cli/text/prediction_text.hpp"
 
 namespace spillcast {

@@ -8,7 +8,6 @@
 #include "base/units.hpp"
 #include "cli/text/layout.hpp"
 #include "cli/text/memory_bars.hpp"
-#include "cli/text/prediction_sections.hpp"
 #include "cli/text/sketch_text.hpp"
 
 namespace spillcast {
@@ -135,28 +134,14 @@ std::string busy_text(const Prediction& prediction, const Terminal& terminal) {
 std::string remedies_text(const Prediction& prediction, const Terminal& terminal) {
   std::string text;
   for (const Remedy& remedy : prediction.remedies) {
-    text += wrapped(printable(remedy.description), terminal.width, "  • ");
+    text += bullets({remedy.description}, terminal);
     // Never broken, so that it can be pasted.
     if (!remedy.flags.empty()) text += "      " + terminal.paint(Ink::cyan, printable(remedy.flags)) + "\n";
   }
   return text;
 }
 
-std::string assumptions_text(const Prediction& prediction, const Terminal& terminal) {
-  std::string text;
-  for (const std::string& sentence : prediction.assumptions)
-    text += wrapped(printable(sentence), terminal.width, "  • ");
-  return text;
-}
-
 }  // namespace
-
-std::string section(const std::string& title, const std::string& body, const Terminal& terminal,
-                    const std::string& aside) {
-  if (body.empty()) return "";
-  const std::string heading = terminal.paint(Ink::bold, title);
-  return "\n" + (aside.empty() ? heading + "\n" : wrapped(aside, terminal.width, heading + " ")) + body;
-}
 
 std::string headline(const Prediction& prediction, const Terminal& terminal) {
   const std::string mark = prediction.fits ? terminal.paint(Ink::green, "✓") : terminal.paint(Ink::red, "✗");
@@ -174,10 +159,13 @@ std::string speed_sections(const Prediction& prediction, const Terminal& termina
          section("Memory", memory_text(prediction, terminal), terminal);
 }
 
+std::string assumptions_section(const std::vector<std::string>& assumptions, const Terminal& terminal) {
+  return section("Assumed:", bullets(assumptions, terminal), terminal, "change a key with --set KEY=VALUE");
+}
+
 std::string caveat_sections(const Prediction& prediction, const Terminal& terminal) {
   return section("How sure", ranges_text(prediction, terminal), terminal) +
-         section("Assumed:", assumptions_text(prediction, terminal), terminal,
-                 "change a key with --set KEY=VALUE");
+         assumptions_section(prediction.assumptions, terminal);
 }
 
 std::string prediction_text(const Prediction& prediction, const Terminal& terminal) {

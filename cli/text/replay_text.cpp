@@ -18,14 +18,6 @@ std::string replay_verdict(const Replay& replay) {
                      saving > 0 ? "less" : "more", replay.measured_s / replay.replayed_s);
 }
 
-std::string section(const char* heading, const std::vector<std::string>& sentences,
-                    const Terminal& terminal) {
-  if (sentences.empty()) return {};
-  std::string text = '\n' + terminal.paint(Ink::bold, heading) + '\n';
-  for (const std::string& sentence : sentences) text += wrapped(printable(sentence), terminal.width, "  - ");
-  return text;
-}
-
 }  // namespace
 
 std::string trace_notes_text(const std::vector<std::string>& notes,
@@ -33,7 +25,8 @@ std::string trace_notes_text(const std::vector<std::string>& notes,
   std::vector<std::string> counts;
   counts.reserve(repairs.size());
   for (const auto& [what, count] : repairs) counts.push_back(fmt::format("{}: {}", what, count));
-  return section("Notes", notes, terminal) + section("Repaired or dropped while reading", counts, terminal);
+  return section("Notes", bullets(notes, terminal), terminal) +
+         section("Repaired or dropped while reading", bullets(counts, terminal), terminal);
 }
 
 std::string replay_text(const Replay& replay, const std::string& path, const std::string& out_path,
@@ -45,8 +38,8 @@ std::string replay_text(const Replay& replay, const std::string& path, const std
                             format_duration((*replay.range_s)[0]), format_duration((*replay.range_s)[1])),
                 terminal.width);
   }
-  text +=
-      section("Changed", replay.changes, terminal) + section("Kept as recorded", replay.not_scaled, terminal);
+  text += section("Changed", bullets(replay.changes, terminal), terminal) +
+          section("Kept as recorded", bullets(replay.not_scaled, terminal), terminal);
   text += '\n' + wrapped(fmt::format("Of the measured time, {} rests on inferred dependencies, and {} is "
                                      "delays with no cause in the "
                                      "trace, which stay fixed.",

@@ -5,6 +5,7 @@
 #include "api/sweep_report.hpp"
 #include "base/text.hpp"
 #include "cli/text/layout.hpp"
+#include "cli/text/prediction_text.hpp"
 
 namespace spillcast {
 
@@ -33,11 +34,7 @@ std::string sweep_text(const Sweep& sweep, const Terminal& terminal) {
   if (std::ranges::any_of(sweep.points, [](const SweepPoint& point) { return !point.command.empty(); })) {
     text += "--csv and --json give each point's command.\n";
   }
-  if (!report.assumptions.empty())
-    text += "\n" + terminal.paint(Ink::bold, "Assumed:") + " change a key with --set KEY=VALUE\n";
-  for (const std::string& sentence : report.assumptions)
-    text += wrapped(printable(sentence), terminal.width, "  • ");
-  return text;
+  return text + assumptions_section(report.assumptions, terminal);
 }
 
 }  // namespace spillcast

@@ -55,7 +55,7 @@ int write_all(int descriptor, std::string_view text) {
 void print_labelled(Ink ink, std::string_view label, std::string_view text) {
   std::string safe;
   for (const std::string_view line : split(text, '\n')) safe += printable(line) + "\n";
-  write_all(STDERR_FILENO, standard_error().paint(ink, label) + " " + safe);
+  write_all(STDERR_FILENO, terminal_of(STDERR_FILENO).paint(ink, label) + " " + safe);
 }
 
 }  // namespace
@@ -68,10 +68,6 @@ std::string Terminal::paint(Ink ink, std::string_view text) const {
 
 Terminal standard_output() {
   return terminal_of(STDOUT_FILENO);
-}
-
-Terminal standard_error() {
-  return terminal_of(STDERR_FILENO);
 }
 
 void print(std::string_view text) {
@@ -102,7 +98,7 @@ ProgressBar::~ProgressBar() {
 void ProgressBar::show(double done, std::string_view label) {
   if (!enabled_) return;
   constexpr int progress_width = 24;
-  const Terminal terminal = standard_error();
+  const Terminal terminal = terminal_of(STDERR_FILENO);
   const std::string line =
       fmt::format("{} {:3.0f}% {}", bar(done, progress_width, terminal), 100 * std::clamp(done, 0.0, 1.0),
                   shortened(printable(label), terminal.width - progress_width - 7));

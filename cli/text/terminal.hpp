@@ -19,14 +19,12 @@ struct Terminal {
 };
 
 Terminal standard_output();
-Terminal standard_error();
 
 /// Writes to standard output at once. Throws `Error` if it is full. Once its reader has gone, as with `|
 /// head`, the text is dropped.
 void print(std::string_view text);
 
 // These write to standard error, and add the line's end.
-/// A line on standard error.
 void print_note(std::string_view text);
 void print_warning(std::string_view text);
 void print_error(std::string_view text);

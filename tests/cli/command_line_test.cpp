@@ -54,6 +54,11 @@ TEST(CommandLine, NoCommandWritesOverWhatItReads) {
   }
 }
 
+TEST(CommandLine, SetOverridesTheNameThatModelIsGiven) {
+  EXPECT_THAT(run_spillcast({"model", "acme/tiny-GGUF:Q8_0", "--set", "model.name=opt-125m"}).out,
+              HasSubstr("opt-125m"));
+}
+
 TEST(CommandLine, ValidateReadsANamedPipe) {
   const TemporaryFolder folder;
   const Outcome outcome =
