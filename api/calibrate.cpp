@@ -1,11 +1,11 @@
 #include "api/calibrate.hpp"
 
 #include "api/detail/output_paths.hpp"
-#include "api/detail/prediction_value.hpp"
 #include "api/detail/scenario_of.hpp"
 #include "api/detail/this_gpu.hpp"
 #include "api/detail/watch.hpp"
 #include "base/field.hpp"
+#include "base/value_lists.hpp"
 #include "executor/probes/gpu_probes.hpp"
 #include "executor/probes/host_probes.hpp"
 #include "kernels/cpu/processor.hpp"
@@ -119,8 +119,7 @@ std::string to_json(const Calibration& calibration) {
       .set("description", calibration.description)
       .set("readings", readings)
       .set("tests", tests);
-  return to_json(
-      object.set("kernels", calibration.kernels).set("warnings", sentences_value(calibration.warnings)));
+  return to_json(object.set("kernels", calibration.kernels).set("warnings", list_of(calibration.warnings)));
 }
 
 }  // namespace spillcast

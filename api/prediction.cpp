@@ -1,8 +1,10 @@
 #include "api/prediction.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "api/detail/prediction_value.hpp"
+#include "base/value_lists.hpp"
 
 namespace spillcast {
 namespace {
@@ -17,7 +19,10 @@ Value memory_value(const std::vector<MemoryUse>& memories) {
   Value tiers = Value::object();
   for (const MemoryUse& memory : memories) {
     Value parts = Value::object();
-    for (const MemoryPart& part : memory.parts) parts.set(part.name, part.bytes);
+    for (MemoryPart part : memory.parts) {
+      std::ranges::replace(part.name, ' ', '_');
+      parts.set(part.name, part.bytes);
+    }
     tiers.set(memory.tier, Value::object()
                                .set("capacity_bytes", memory.capacity ? Value(*memory.capacity) : Value())
                                .set("used_bytes", memory.used)
@@ -86,9 +91,9 @@ Value to_value(const Prediction& prediction) {
       .set("busy", shares_value(prediction.busy))
       .set("critical_path", shares_value(prediction.critical_path))
       .set("memory", memory_value(prediction.memory))
-      .set("assumptions", sentences_value(prediction.assumptions))
+      .set("assumptions", list_of(prediction.assumptions))
       .set("remedies", remedies)
-      .set("warnings", sentences_value(prediction.warnings));
+      .set("warnings", list_of(prediction.warnings));
 }
 
 std::string to_json(const Prediction& prediction) {

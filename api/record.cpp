@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/installed.hpp"
 #include "base/text.hpp"
+#include "base/value_lists.hpp"
 #include "executor/cuda/record/child.hpp"
 #include "executor/cuda/record/timeline.hpp"
 #include "traces/trace_file.hpp"
@@ -85,9 +86,9 @@ Recording record_program(const RecordRequest& request) {
   for (const auto& [what, count] : trace.info().repairs)
     recording.warnings.push_back(fmt::format("{}: {}", what, count));
 
-  recording.trace_written = trace.span_count() > 0;
-  if (recording.trace_written) {
+  if (trace.span_count() > 0) {
     write_trace(trace, request.trace_path);
+    recording.trace = request.trace_path;
   } else if (processes.empty()) {
     recording.warnings.push_back(
         in_quotes(request.command.front()) +
@@ -97,6 +98,15 @@ Recording record_program(const RecordRequest& request) {
     recording.warnings.emplace_back("nothing was recorded, so no trace was written");
   }
   return recording;
+}
+
+std::string to_json(const Recording& recording) {
+  Value object = Value::object();
+  object.set("version", 1).set("status", recording.status);
+  object.set("trace", recording.trace.empty() ? Value() : Value(recording.trace));
+  object.set("processes", recording.processes).set("kernels", recording.kernels);
+  object.set("copies", recording.copies).set("ranges", recording.ranges);
+  return to_json(object.set("warnings", list_of(recording.warnings)));
 }
 
 }  // namespace spillcast

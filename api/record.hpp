@@ -17,8 +17,8 @@ struct RecordRequest {
 struct Recording {
   /// The program's exit status, or 128 plus the signal that ended it.
   int status = 0;
-  /// False if there was nothing to write. The warnings then say why.
-  bool trace_written = false;
+  /// The file that was written. Empty if there was nothing to write, and the warnings then say why.
+  std::string trace;
   /// Those that started CUDA.
   std::int64_t processes = 0;
   std::int64_t kernels = 0;
@@ -30,5 +30,8 @@ struct Recording {
 /// Runs an unmodified CUDA program, and writes a trace of it and its child processes. While it runs, signals
 /// that ask this process to stop go to the program. Throws before starting it if it cannot be recorded.
 Recording record_program(const RecordRequest& request);
+
+/// The object that `spillcast record --json` prints.
+std::string to_json(const Recording& recording);
 
 }  // namespace spillcast

@@ -11,6 +11,7 @@
 #include "api/detail/run_plan.hpp"
 #include "api/detail/run_samples.hpp"
 #include "api/detail/watch.hpp"
+#include "base/value_lists.hpp"
 #include "executor/devices/open_device.hpp"
 #include "executor/storage/npy.hpp"
 #include "executor/storage/pages.hpp"
@@ -162,11 +163,11 @@ std::string to_json(const RunResult& result) {
     } else {
       object.set("tokens", tokens_value(result.tokens));
     }
-    if (!result.texts.empty()) object.set("texts", sentences_value(result.texts));
+    if (!result.texts.empty()) object.set("texts", list_of(result.texts));
     object.set("comparison", to_value(result.comparison));
   }
   return to_json(
-      object.set("predicted", to_value(result.predicted)).set("warnings", sentences_value(result.warnings)));
+      object.set("predicted", to_value(result.predicted)).set("warnings", list_of(result.warnings)));
 }
 
 }  // namespace spillcast

@@ -64,7 +64,7 @@ def predict(options: argparse.Namespace, profile: Path, model: Path, key: str) -
     report = json.loads(output_of([*command, "--set", f"machine.profile={profile}"]).stdout)
     parts = report["memory"]["ram"]["parts"]
     return report[key], sum(
-        size for name, size in parts.items() if name not in ("runtime", "other programs")
+        size for name, size in parts.items() if name not in ("runtime", "other_programs")
     ) / MIB
 
 

@@ -59,6 +59,13 @@ TEST(CommandLine, SetOverridesTheNameThatModelIsGiven) {
               HasSubstr("opt-125m"));
 }
 
+TEST(CommandLine, TheKeysOfMemoryPartsHaveNoSpaces) {
+  const Value answer =
+      run_shell("spillcast predict --model opt-125m --set machine.ram_used=1GiB --json").json();
+  EXPECT_THAT(answer.find("memory")->find("ram")->find("parts")->keys(),
+              ::testing::Contains("other_programs"));
+}
+
 TEST(CommandLine, ValidateReadsANamedPipe) {
   const TemporaryFolder folder;
   const Outcome outcome =
