@@ -29,6 +29,7 @@ std::vector<std::string> desktop_words(const Arguments& arguments) {
   std::vector<std::string> words{desktop_program};
   for (const Setting& setting : question.settings)
     words.push_back("--set=" + setting.key + "=" + setting.value);
+  if (question.here) words.emplace_back("--here");
   for (const Option& option : window_options()) {
     for (const std::string& value : arguments.values(option.name)) {
       words.push_back(option.name);

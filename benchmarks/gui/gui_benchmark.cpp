@@ -139,10 +139,10 @@ BENCHMARK(frames)
 void what_if(benchmark::State& state) {
   start_application();
   MainWindow window;
-  start_window(
-      window,
-      {.settings = {{"model.name", "opt-175b"}, {"machine.gpu", "rtx-4090"}, {"machine.ram", "512GiB"}},
-       .size = full_hd});
+  start_window(window, {.overrides = {.settings = {{"model.name", "opt-175b"},
+                                                   {"machine.gpu", "rtx-4090"},
+                                                   {"machine.ram", "512GiB"}}},
+                        .size = full_hd});
   settle(window);
   window.session().set_pinned(state.range(0) != 0);
   settle(window);

@@ -111,9 +111,13 @@ Headline headline_of(const Prediction& prediction, const Prediction* pinned, con
     return headline;
   }
   add_figure(headline.tiles, "Total time", "total_s", prediction, pinned);
-  const bool decodes = prediction.figure("decode_tokens_per_s") != nullptr;
-  add_figure(headline.tiles, decodes ? "Decode tokens/s" : "Tokens/s",
-             decodes ? "decode_tokens_per_s" : "tokens_per_s", prediction, pinned);
+  const std::array speeds{std::pair{"Decode tokens/s", "decode_tokens_per_s"},
+                          std::pair{"Tokens/s", "tokens_per_s"}, std::pair{"Samples/s", "samples_per_s"}};
+  for (const auto& [label, key] : speeds) {
+    if (prediction.figure(key) == nullptr) continue;
+    add_figure(headline.tiles, label, key, prediction, pinned);
+    break;
+  }
   headline.tiles.push_back({"Bottleneck", bottleneck_name(prediction.bottleneck),
                             pinned == nullptr ? "" : "pinned: " + bottleneck_name(pinned->bottleneck)});
   if (scene->comparison) {

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "api/overrides.hpp"
@@ -80,6 +81,21 @@ std::string value_of(const std::vector<Setting>& settings, std::string_view key)
   const auto setting =
       std::find_if(settings.begin(), settings.end(), [&](const Setting& each) { return each.key == key; });
   return setting == settings.end() ? "" : setting->value;
+}
+
+bool generates(const std::vector<Setting>& settings) {
+  const std::string kind = lower_case(value_of(settings, "job.kind"));
+  return kind.empty() || kind == "generate";
+}
+
+std::vector<Setting> with_absolute_paths(std::vector<Setting> settings) {
+  std::error_code absent;
+  for (auto& [key, value, source] : settings) {
+    const bool may_be_path = key == "model.name" || key == "machine.profile" || key == "engine.config";
+    if (may_be_path && std::filesystem::exists(value, absent))
+      value = std::filesystem::absolute(value, absent);
+  }
+  return settings;
 }
 
 bool apply_setting(std::vector<Setting>& settings, const Setting& setting) {

@@ -33,6 +33,12 @@ Example read_example(const EmbeddedFile& file);
 /// Empty for a key that is not set.
 std::string value_of(const std::vector<Setting>& settings, std::string_view key);
 
+/// Whether the job has a prompt and an output, and not samples.
+bool generates(const std::vector<Setting>& settings);
+
+/// For saving: a file's relative paths start from its own folder, and those of settings from the working one.
+std::vector<Setting> with_absolute_paths(std::vector<Setting> settings);
+
 /// Sets a key, or with an empty value leaves it out, and drops any figure that would override it. Returns
 /// whether that changed anything.
 bool apply_setting(std::vector<Setting>& settings, const Setting& setting);

@@ -66,16 +66,14 @@ std::string command_of(const std::vector<Setting>& settings, const SweepForm& fo
 }
 
 std::vector<Suggestion> suggestions_for(const std::vector<Setting>& settings) {
-  const bool generates =
-      value_of(settings, "job.kind").empty() || value_of(settings, "job.kind") == "generate";
   const bool on_gpu =
       value_of(settings, "machine.gpu") != "none" && value_of(settings, "machine.device") != "cpu";
   const bool planned = value_of(settings, "engine.name").empty();
   const std::string flags(flags_to_vary(value_of(settings, "engine.name")));
   const std::array<std::pair<bool, Suggestion>, 18> all{{
       {true, {"job.batch", "1..128:x2"}},
-      {generates, {"job.prompt", "128..8192:x2"}},
-      {generates, {"job.depth", "0,512..32768:x2"}},
+      {generates(settings), {"job.prompt", "128..8192:x2"}},
+      {generates(settings), {"job.depth", "0,512..32768:x2"}},
       {!value_of(settings, "job.sequence").empty(), {"job.sequence", "128..8192:x2"}},
       {true, {"machine.ram", "16GiB..1024GiB:x2"}},
       {true, {"machine.ram_kind", "DDR4-2400,DDR4-3200,DDR5-4800..6400:800"}},

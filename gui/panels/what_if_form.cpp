@@ -61,10 +61,9 @@ constexpr std::array<FormRow, 23> rows{{
 }};
 
 bool applies(std::string_view key, const std::vector<Setting>& settings) {
-  const bool forward = value_of(settings, "job.kind") == "forward";
   const bool has_engine = !value_of(settings, "engine.name").empty();
-  if (key == "job.prompt" || key == "job.output") return !forward;
-  if (key == "job.sequence") return forward;
+  if (key == "job.prompt" || key == "job.output") return generates(settings);
+  if (key == "job.sequence") return !generates(settings);
   if (key.starts_with("engine.")) return has_engine;
   return !has_engine || !key.starts_with("plan.");
 }

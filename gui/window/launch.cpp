@@ -21,6 +21,7 @@ constexpr const char* help = R"(Shows predicted and measured timelines.
 Usage: spillcast-gui [SCENARIO] [TRACE [TRACE]] [OPTIONS]
 
   --set KEY=VALUE       Set a key of the scenario
+  --here                Read the machine from this computer
   --screenshot OUT.png  Write a picture of the window and exit; needs no display
   --size WxH            The window's size, such as 1920x1080
   --theme NAME          system, light or dark
@@ -82,13 +83,15 @@ Launch parse_launch(const QStringList& words, const QString& version) {
   for (const char* name : {"set", "screenshot", "size", "theme", "range", "find", "cause", "vary"}) {
     parser.addOption({QString(name), {}, "VALUE"});
   }
-  parser.addOptions({QCommandLineOption("critical-path"), QCommandLineOption("plan"),
-                     QCommandLineOption(QStringList{"h", "help"}), QCommandLineOption("version")});
+  parser.addOptions({QCommandLineOption("here"), QCommandLineOption("critical-path"),
+                     QCommandLineOption("plan"), QCommandLineOption(QStringList{"h", "help"}),
+                     QCommandLineOption("version")});
   if (!parser.parse(words)) {
     throw bad_input("", printable(parser.errorText().toStdString()),
                     "spillcast-gui --help lists the options.");
   }
   Launch launch{.paths = parser.positionalArguments(),
+                .overrides = {.here = parser.isSet("here")},
                 .screenshot = parser.value("screenshot"),
                 .find = parser.value("find"),
                 .critical_path = parser.isSet("critical-path"),
@@ -99,7 +102,7 @@ Launch parse_launch(const QStringList& words, const QString& version) {
     throw bad_input("--vary", "the window has room for three keys", "Use `spillcast sweep` for more.");
   }
   for (const QString& setting : parser.values("set"))
-    launch.settings.push_back(parse_setting(setting.toStdString()));
+    launch.overrides.settings.push_back(parse_setting(setting.toStdString()));
   if (parser.isSet("screenshot") && launch.screenshot.isEmpty()) {
     throw bad_input("--screenshot", "the file name is empty", "Name a file, such as timeline.png.");
   }
@@ -116,11 +119,11 @@ void start_window(MainWindow& window, const Launch& launch) {
   if (launch.look) apply_look(*launch.look);
   if (launch.size) window.resize(*launch.size);
   window.show();
-  if (launch.paths.empty() && launch.settings.empty()) return;
+  if (launch.paths.empty() && launch.overrides.settings.empty()) return;
   QObject::connect(
       &window.session(), &Session::opened, &window, [&window, launch] { arrange_view(window, launch); },
       Qt::SingleShotConnection);
-  window.open(launch.paths, launch.settings);
+  window.open(launch.paths, launch.overrides);
 }
 
 void settle(MainWindow& window) {

@@ -15,7 +15,8 @@ class MainWindow;
 /// What the command line asks for.
 struct Launch {
   QStringList paths;
-  std::vector<Setting> settings;
+  /// --set and --here.
+  Question overrides;
   QString screenshot;
   std::optional<QSize> size;
   std::optional<Look> look;

@@ -109,7 +109,7 @@ void MainWindow::lay_out() {
   int place = 0;
   for (const QString name : {"Pin this result", "Run here", "Save scenario", "Copy command line"}) {
     QWidget* button = action_button(action(name), name == "Run here" ? "main" : "tool");
-    button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    button->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     grid->addWidget(button, place / 2, place % 2);
     grid->setColumnStretch(place++ % 2, 1);
   }
@@ -145,7 +145,7 @@ void MainWindow::connect_parts() {
   connect(explorer_, &Explorer::settings_chosen, session_, &Session::edit_all);
   connect(welcome_, &WelcomePage::open_chosen, this, &MainWindow::ask_to_open);
   connect(welcome_, &WelcomePage::example_chosen, this,
-          [this](int index) { open({}, examples_[index].settings); });
+          [this](int index) { open({}, {.settings = examples_[index].settings}); });
   connect(welcome_, &WelcomePage::recent_chosen, this, [this](const QStringList& paths) { open(paths); });
 }
 
@@ -160,7 +160,7 @@ void MainWindow::offer_catalogue() {
   });
 }
 
-void MainWindow::open(const QStringList& paths, const std::vector<Setting>& overrides) {
+void MainWindow::open(const QStringList& paths, const Question& overrides) {
   if (!may_discard_edits()) return;
   std::vector<std::string> names;
   for (const QString& path : paths) names.push_back(path.toStdString());

@@ -29,7 +29,7 @@ class MainWindow : public QMainWindow {
   explicit MainWindow(QString preferences_path = {});
 
   /// As `Session::open`, but asks first if that would lose edits.
-  void open(const QStringList& paths, const std::vector<Setting>& overrides = {});
+  void open(const QStringList& paths, const Question& overrides = {});
   void export_picture_to(const QString& path);
 
   Session& session() const { return *session_; }

@@ -76,7 +76,8 @@ void MainWindow::add_file_menu() {
   recent_menu_ = menu->addMenu("Open &recent");
   QMenu* examples = menu->addMenu("Open an &example");
   for (const Example& example : examples_) {
-    examples->addAction(qt_text(example.title), this, [this, &example] { open({}, example.settings); });
+    examples->addAction(qt_text(example.title), this,
+                        [this, &example] { open({}, {.settings = example.settings}); });
   }
   menu->addSeparator();
   add_action(menu, "Export as &PNG…", {{"Ctrl+E"}}, Needs::picture, [this] { ask_to_export("png"); });

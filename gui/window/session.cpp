@@ -25,12 +25,12 @@ void Session::show(std::optional<Answer> answer, bool is_fresh) {
   Q_EMIT answered(is_fresh);
 }
 
-void Session::open(const std::vector<std::string>& paths, const std::vector<Setting>& overrides) {
+void Session::open(const std::vector<std::string>& paths, const Question& overrides) {
   start_task("Opening", [this, paths, overrides](const Job::Report& report) {
     const Inputs inputs = sort_inputs(paths);
     std::optional<Scenario> scenario;
-    const Question question{inputs.scenario.value_or(""), overrides};
-    if (inputs.scenario || !overrides.empty()) scenario = {question.file, to_settings(question)};
+    const Question question{inputs.scenario.value_or(""), overrides.settings, overrides.here};
+    if (inputs.scenario || !overrides.settings.empty()) scenario = {question.file, to_settings(question)};
     std::vector<Side> sides;
     sides.reserve(inputs.traces.size());
     for (const std::string& path : inputs.traces) sides.push_back({load_trace(path, report)});
@@ -124,7 +124,7 @@ void Session::run() {
 
 bool Session::save(const std::string& path) {
   try {
-    const Question question{.settings = scenario_->settings};
+    const Question question{.settings = with_absolute_paths(scenario_->settings)};
     write_file(path, lower_case(path).ends_with(".json") ? to_json(question) + "\n" : to_toml(question));
   } catch (const Error& error) {
     Q_EMIT failed(error.what());

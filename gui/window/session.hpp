@@ -22,7 +22,7 @@ class Session : public QObject {
 
   /// Replaces what is open with up to one scenario, changed by `overrides`, and up to two traces. With
   /// `overrides` no scenario file is needed. A scenario with one trace is set against it.
-  void open(const std::vector<std::string>& paths, const std::vector<Setting>& overrides = {});
+  void open(const std::vector<std::string>& paths, const Question& overrides = {});
   /// Sets a trace file against what is open.
   void compare_with(const std::string& path);
   void close();

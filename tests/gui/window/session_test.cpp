@@ -8,6 +8,8 @@
 #include <QMimeData>
 #include <QSplitter>
 #include <QTextBrowser>
+#include <QToolButton>
+#include <filesystem>
 
 #include "api/predict.hpp"
 #include "base/files.hpp"
@@ -213,7 +215,7 @@ std::vector<Setting> tiny_run() {
 }
 
 TEST_F(Window, RunExecutesTheScenarioAndOpensTheComparison) {
-  window->open({}, tiny_run());
+  window->open({}, {.settings = tiny_run()});
   settle(*window);
   click_button("Run");
   EXPECT_EQ(notice(), "");
@@ -230,11 +232,11 @@ TEST_F(Window, RunExecutesTheScenarioAndOpensTheComparison) {
 
 TEST_F(Window, CancelStopsARunAndKeepsThePrediction) {
   // Thousands of passes over 250 MB: far longer than the test may take.
-  window->open({}, {{"model.name", "opt-125m"},
-                    {"machine.device", "cpu"},
-                    {"job.prompt", "1"},
-                    {"job.output", "2000"},
-                    {"job.batch", "8"}});
+  window->open({}, {.settings = {{"model.name", "opt-125m"},
+                                 {"machine.device", "cpu"},
+                                 {"job.prompt", "1"},
+                                 {"job.output", "2000"},
+                                 {"job.batch", "8"}}});
   settle(*window);
   const std::string predicted = headline();
   QEventLoop until_progress;
@@ -272,6 +274,43 @@ TEST_F(Window, RemembersRecentFilesTheLayoutAndTheTheme) {
   EXPECT_EQ(pixel_at(point_at({0, 1}, 5 * ms)), dark_theme().page);
   window->action("Reset the layout")->trigger();
   EXPECT_LT(window->explorer().side_panel()->width(), 400);
+}
+
+TEST_F(Window, TheButtonsShowTheirWholeTextInTheSmallestWindow) {
+  window->resize(800, 480);
+  open_scenario();
+  EXPECT_EQ(window->width(), 800);
+  for (const QToolButton* button : window->findChildren<QToolButton*>()) {
+    if (button->text() != "Copy command") continue;
+    EXPECT_GE(button->width(), button->sizeHint().width());
+    return;
+  }
+  FAIL() << "there is no such button";
+}
+
+TEST_F(Window, ATrainingStepShowsItsOwnBoxesAndSpeed) {
+  open({folder.write("train.toml", "[model]\nname = 'small-cnn'\n[job]\nkind = 'train'\n").c_str()});
+  EXPECT_FALSE(find<QComboBox>("job.prompt")->isVisible());
+  EXPECT_TRUE(find<QComboBox>("job.sequence")->isVisible());
+  EXPECT_THAT(headline(), HasSubstr("Samples/s: "));
+}
+
+TEST_F(Window, ASavedScenarioStillFindsAModelThatWasNamedByARelativePath) {
+  const std::string model =
+      folder.write("net.toml", "version = 1\ninput = [8]\nlayers = [{type = 'dense', outputs = 2}]\n");
+  window->open({}, {.settings = {{"model.name", std::filesystem::relative(model)}}});
+  settle(*window);
+  const TemporaryFolder elsewhere;
+  std::filesystem::create_directories(elsewhere.path("a/b/c/d/e/f"));
+  ASSERT_TRUE(window->session().save(elsewhere.path("a/b/c/d/e/f/saved.toml")));
+  const Outcome outcome = run_spillcast({"predict", elsewhere.path("a/b/c/d/e/f/saved.toml")});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+}
+
+TEST_F(Window, HereReadsThisMachineIntoTheScenario) {
+  start_window(*window, parse_launch({"spillcast-gui", "--here", "--set=model.name=small-cnn"}, ""));
+  settle(*window);
+  EXPECT_NE(value_of(window->session().scenario()->settings, "machine.cpu_cores"), "");
 }
 
 TEST_F(Window, HelpListsEveryShortcut) {
