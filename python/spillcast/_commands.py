@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from . import _native
 from ._errors import BadInput, SpillcastWarning
-from ._question import Path, Scenario, as_text, key_of, question_of, with_hub_model
+from ._question import Path, Scenario, as_text, key_of, plan_keys, question_of, with_hub_model
 
 Answer = dict[str, Any]
 Goal = Literal["latency", "throughput"]
@@ -19,15 +19,27 @@ def answer_of(text: bytes) -> Answer:
     return answer
 
 
+def names_of(names: Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
 def search_of(
-    goal: Goal, for_engine: str | None, margin: int | str | None, keep: Iterable[str] = ()
+    goal: Goal, keep: list[str], for_engine: str | None = None, margin: int | str | None = None
 ) -> _native.Search:
     if goal not in ("latency", "throughput"):
         raise BadInput(f"goal: unknown goal {goal!r}\n  Use latency or throughput.")
     size = "" if margin is None else margin if isinstance(margin, str) else f"{margin} B"
-    return _native.Search(
-        goal == "throughput", for_engine or "", size, [keep] if isinstance(keep, str) else list(keep)
-    )
+    return _native.Search(goal == "throughput", for_engine or "", size, keep)
+
+
+def search_if_best(
+    best: bool, goal: Goal, settings: Mapping[str, Any] | None, for_engine: str | None = None
+) -> _native.Search | None:
+    if best or for_engine:
+        return search_of(goal, plan_keys(settings), for_engine)
+    if goal != "latency":
+        raise BadInput("goal: it steers a search, and there is none\n  Add best=True.")
+    return None
 
 
 def path_of(path: Path | None) -> bytes:
@@ -53,7 +65,7 @@ def predict(
     predicted timeline.
     """
     question = with_hub_model(question_of(scenario, settings, here, keys))
-    search = search_of(goal, None, None) if best else None
+    search = search_if_best(best, goal, settings)
     return answer_of(_native.predict(question, search, path_of(trace)))
 
 
@@ -72,11 +84,13 @@ def plan(
     """Finds the fastest way to run a job: `best`, `alternatives` and `advice`.
 
     The question is put as to `predict`. `for_engine` searches only what that program can do, and gives
-    its `command`. `margin` is the memory to leave free, in bytes or as "1 GiB". The keys in `keep` are
-    not searched. `target` is the tokens a second that the advice should reach.
+    its `command`. `margin` is the memory to leave free, in bytes or as "1 GiB". The keys in `keep`, and
+    the `plan` keys of `settings`, are not searched. `target` is the tokens a second that the advice
+    should reach.
     """
     question = with_hub_model(question_of(scenario, settings, here, keys))
-    return answer_of(_native.plan(question, search_of(goal, for_engine, margin, keep), target))
+    search = search_of(goal, names_of(keep) + plan_keys(settings), for_engine, margin)
+    return answer_of(_native.plan(question, search, target))
 
 
 def sweep(
@@ -102,7 +116,7 @@ def sweep(
         (key_of(key), values if isinstance(values, str) else [as_text(key_of(key), one) for one in values])
         for key, values in (vary or {}).items()
     ]
-    search = search_of(goal, for_engine, None) if best or for_engine else None
+    search = search_if_best(best, goal, settings, for_engine)
     answer = answer_of(_native.sweep(question, variations, search, path_of(plot)))
     return [point["vary"] | point for point in answer["points"]]
 
@@ -132,7 +146,7 @@ def replay(
     `profile` as fixed. `out` writes the result as a trace.
     """
     speeds = [(part, as_text(part, times)) for part, times in (speed or {}).items()]
-    fixes = [fix] if isinstance(fix, str) else list(fix)
+    fixes = names_of(fix)
     return answer_of(
         _native.replay(path_of(trace), speeds, gpu or "", pcie or "", fixes, recorded_on or "", path_of(out))
     )

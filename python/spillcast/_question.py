@@ -55,6 +55,12 @@ def key_of(keyword: str) -> str:
     return _native.short_keys.get(keyword, keyword)
 
 
+def plan_keys(settings: Mapping[str, Any] | None) -> list[str]:
+    """A search keeps these, as it does those of `--set`. A share may be set alone: plan.weights.gpu."""
+    keys = [key.lower().split(".") for key, value in flattened(settings or {}) if value is not None]
+    return [".".join(key[:2]) for key in keys if key[0] == "plan"]
+
+
 def question_of(
     scenario: Scenario, settings: Mapping[str, Any] | None, here: bool, keywords: Mapping[str, Any]
 ) -> Question:
@@ -75,6 +81,11 @@ def question_of(
 
 def with_hub_model(question: Question) -> Question:
     """Fetches the shape of a model that is named by its Hugging Face id."""
-    known = dict(_native.settings_of(question._replace(here=False)))
+    # A pipe can be read only once, and that is left to the command.
+    file = question.file if os.path.isfile(question.file) else b""  # noqa: PTH113
+    try:
+        known = dict(_native.settings_of(Question(file, question.settings, here=False)))
+    except BadInput:
+        return question  # The command says what is wrong, if anything is once it has the whole question.
     found = _hub.settings_for(known.get("model.name", ""), known)
     return question._replace(settings=question.settings + [(k, os.fsencode(v), k) for k, v in found.items()])

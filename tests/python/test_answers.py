@@ -50,6 +50,22 @@ def test_a_plan_can_be_predicted_again():
     assert spillcast.predict(best["scenario"])["total_s"] == best["total_s"]
 
 
+def test_a_search_keeps_the_plan_keys_that_are_set_and_a_goal_needs_a_search():
+    job = {"model": "opt-13b", "gpu": "t4", "ram": "64GiB", "output": 2}
+    best = spillcast.plan(**job, settings={"plan.prefetch": 0})["best"]
+    assert best["scenario"]["plan"]["prefetch"] == 0
+    with pytest.raises(spillcast.BadInput, match="best=True"):
+        spillcast.predict(**job, goal="throughput")
+
+
+def test_a_scenario_may_be_a_pipe():
+    reading, writing = os.pipe()
+    os.write(writing, b"[model]\nname = 'opt-125m'\n")
+    os.close(writing)
+    assert spillcast.predict(f"/dev/fd/{reading}", gpu="t4")["subject"].startswith("opt-125m")
+    os.close(reading)
+
+
 def test_a_sweep_is_a_table(tmp_path):
     vary = {"batch": numpy.array([1, 8]), "machine.ram_channels": "2..4:x2"}
     table = pandas.DataFrame(spillcast.sweep(vary=vary, plot=tmp_path / "a.svg", model="opt-1.3b", gpu="t4"))
