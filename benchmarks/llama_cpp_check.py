@@ -9,14 +9,12 @@ import argparse
 import json
 import re
 import shlex
-import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
+from measuring import Json, output_of, spillcast
 
 SPEED_LIMIT = 0.10
 MEMORY_LIMIT = 0.05
@@ -31,13 +29,6 @@ class Measured:
     test: Json
     # The sum of the buffers that llama.cpp says it allocates.
     mib: float
-
-
-def output_of(command: list[Any]) -> subprocess.CompletedProcess[str]:
-    result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if result.returncode != 0:
-        sys.exit(f"{shlex.join(map(str, command))} failed:\n{result.stderr[-2000:]}")
-    return result
 
 
 def measure(bench: str, model: Path, flags: list[str]) -> Measured:
@@ -60,8 +51,7 @@ def measure_all(options: argparse.Namespace, models: list[Path]) -> dict[tuple[P
 def predict(options: argparse.Namespace, profile: Path, model: Path, key: str) -> tuple[float, float]:
     """The speed, and the MiB of llama.cpp's own buffers."""
     line = shlex.join(["llama-bench", "-m", str(model), *TESTS[key], *shlex.split(options.flags)])
-    command = [options.spillcast, "predict", "--engine", "llama.cpp", "--args", line, "--json"]
-    report = json.loads(output_of([*command, "--set", f"machine.profile={profile}"]).stdout)
+    report = spillcast("predict", "--engine=llama.cpp", "--args", line, f"--set=machine.profile={profile}")
     parts = report["memory"]["ram"]["parts"]
     return report[key], sum(
         size for name, size in parts.items() if name not in ("runtime", "other_programs")
@@ -73,7 +63,6 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("calibration", type=Path, help="the GGUF file to calibrate on")
     parser.add_argument("others", type=Path, nargs="+", help="the GGUF files to predict")
     parser.add_argument("--bench", default="llama-bench", help="the program (default: from the PATH)")
-    parser.add_argument("--spillcast", default=Path(__file__).resolve().parent.parent / "build/bin/spillcast")
     parser.add_argument("--flags", default="", help="more flags for llama-bench, as in --flags='-t 1'")
     parser.add_argument("--passes", type=int, default=3, help="runs of each test (default 3)")
     return parser.parse_args()
@@ -86,9 +75,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         output, profile = Path(folder, "bench.json"), Path(folder, "profile.toml")
         output.write_text(json.dumps([measured[models[0], key].test for key in TESTS]))
-        output_of(
-            [options.spillcast, "calibrate", "--from", output, "--here", "--gpu", "none", "-o", profile]
-        )
+        spillcast("calibrate", "--from", output, "--here", "--gpu", "none", "-o", profile)
         predicted = {(model, key): predict(options, profile, model, key) for model, key in measured}
 
     print("| model | test | tokens/s | predicted | off by | MiB | predicted | off by |\n" + "|---" * 8 + "|")

@@ -5,12 +5,21 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 
 PROGRAM = Path(__file__).resolve().parent.parent / "build" / "bin" / "spillcast"
 DOES_NOT_FIT = 3
+
+
+class Cost(NamedTuple):
+    wall_s: float
+    cpu_s: float
+    peak_bytes: float
+
+    def __str__(self) -> str:
+        return f"{self.wall_s:.2f} s, {self.cpu_s:.2f} s of CPU, {self.peak_bytes / 1e6:.0f} MB"
 
 
 def output_of(command: list[Any], also_allowed: int = 0) -> subprocess.CompletedProcess[str]:
@@ -20,6 +29,14 @@ def output_of(command: list[Any], also_allowed: int = 0) -> subprocess.Completed
     if result.returncode not in (0, also_allowed):
         sys.exit(f"{shlex.join(map(str, command))} failed:\n{result.stderr[-2000:]}")
     return result
+
+
+def cost_of(command: list[Any], also_allowed: int = 0) -> tuple[Cost, str]:
+    """What the command took, and what it printed."""
+    # A child of this process would start with its peak memory, so GNU time stands between.
+    result = output_of(["/usr/bin/time", "--format=%e %U %S %M", *command], also_allowed)
+    wall, user, system, kibibytes = map(float, result.stderr.split()[-4:])
+    return Cost(wall, user + system, kibibytes * 1024), result.stdout
 
 
 def spillcast(*arguments: object) -> Json:

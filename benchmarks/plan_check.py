@@ -98,7 +98,7 @@ def main() -> None:
     passed = True
     with tempfile.TemporaryDirectory(dir=options.dir) as name:
         folder = Path(name)
-        profile = options.profile or folder / "profile.json"
+        profile = options.profile or folder / "profile.toml"
         if not options.profile:
             spillcast("calibrate", "--device=cpu", "--dir", folder, "-o", profile)
         for flags in [options.job] if options.job else JOBS.values():

@@ -12,9 +12,8 @@ import re
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from measuring import PROGRAM, output_of
+from measuring import PROGRAM, Cost, cost_of
 
 SOURCE = Path(__file__).resolve().parents[2] / "shared" / "traces" / "a100_htod_overlap.json.gz"
 SHIFTED = re.compile(r'("(?:ts|correlation|id|[Ee]xternal id)": ?|ProfilerStep#)(\d+)')
@@ -30,15 +29,6 @@ analysis.get_gpu_kernel_breakdown(visualize=False)
 analysis.get_comm_comp_overlap(visualize=False)
 print(time.perf_counter() - wall, time.process_time() - cpu)
 """
-
-
-class Cost(NamedTuple):
-    wall_s: float
-    cpu_s: float
-    peak_mb: float
-
-    def __str__(self) -> str:
-        return f"{self.wall_s:.2f} s, {self.cpu_s:.2f} s of CPU, {self.peak_mb:.0f} MB"
 
 
 def write_repeated(source: Path, megabytes: float, path: Path) -> None:
@@ -57,13 +47,6 @@ def write_repeated(source: Path, megabytes: float, path: Path) -> None:
             pieces[2::3] = [str(number + turn * step) for number, step in zip(numbers, steps, strict=True)]
             file.write(("," if turn else "") + "".join(pieces))
         file.write(text[after - 1 :])
-
-
-def cost_of(command: list[Any]) -> tuple[Cost, str]:
-    # A child of this process would start with its peak memory, so GNU time stands between.
-    result = output_of(["/usr/bin/time", "--format=%e %U %S %M", *command])
-    wall, user, system, kilobytes = map(float, result.stderr.splitlines()[-1].split())
-    return Cost(wall, user + system, kilobytes * 1024 / 1e6), result.stdout
 
 
 def main() -> None:
@@ -86,9 +69,9 @@ def main() -> None:
             whole, output = cost_of([sys.executable, "-c", PEER, folder])
             wall_s, cpu_s = map(float, output.splitlines()[-1].split())
             print(
-                f"  HolisticTraceAnalysis {Cost(wall_s, cpu_s, whole.peak_mb)}:"
+                f"  HolisticTraceAnalysis {Cost(wall_s, cpu_s, whole.peak_bytes)}:"
                 f" {wall_s / own.wall_s:.1f} times the time, {cpu_s / own.cpu_s:.1f} times the CPU time,"
-                f" {whole.peak_mb / own.peak_mb:.1f} times the memory"
+                f" {whole.peak_bytes / own.peak_bytes:.1f} times the memory"
             )
 
 

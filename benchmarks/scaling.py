@@ -6,13 +6,13 @@ benchmarks/scaling.py [CASE...]
 
 import json
 import struct
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from measuring import DOES_NOT_FIT, PROGRAM, cost_of
+
 LLAMA = {"hidden_size": 4096, "intermediate_size": 14336, "num_attention_heads": 32, "vocab_size": 32000}
 
 
@@ -105,14 +105,9 @@ def cost(size: int, content: Callable[[int], str | bytes], command: str) -> tupl
         data = content(size)
         name = next((word for word in words if word.startswith("f.")), "f")
         Path(folder, name).write_bytes(data.encode() if isinstance(data, str) else data)
-        timed = ["/usr/bin/time", "-f", "%U %S %M", str(ROOT / "build/bin/spillcast"), *words]
-        result = subprocess.run(
-            timed, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=False
-        )
-    if result.returncode not in (0, 3):
-        sys.exit(result.stderr)
-    user, system, kibibytes = map(float, result.stderr.split()[-3:])
-    return user + system, kibibytes / 1024
+        words = [str(Path(folder, word)) if word == name else word for word in words]
+        taken, _ = cost_of([PROGRAM, *words], also_allowed=DOES_NOT_FIT)
+    return taken.cpu_s, taken.peak_bytes / (1 << 20)
 
 
 if __name__ == "__main__":

@@ -5,29 +5,16 @@ It needs a quiet machine for under three minutes, and a Python with torch, torch
 """
 
 import argparse
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from measuring import PROGRAM, Json, output_of, spillcast
+from measuring import PROGRAM, Json, cost_of, output_of, spillcast
 
 PEER = [sys.executable, Path(__file__).with_name("training_peer.py")]
 TRAIN = ["--device=cpu", "--set=job.kind=train"]
 MIB = 1 << 20
-
-
-def peak_mib(command: list[object]) -> float:
-    """The most RAM that the whole process held."""
-    with subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    if status != 0:
-        sys.exit(f"{command} failed")
-    return usage.ru_maxrss / 1024
 
 
 def resnet(folder: Path, held: int, rounds: int) -> None:
@@ -67,8 +54,13 @@ def resnet(folder: Path, held: int, rounds: int) -> None:
 
 
 def footprint() -> None:
-    ours = peak_mib([PROGRAM, "run", *TRAIN, "--model=small-cnn", "--batch=32", "--steps=50"])
-    theirs = peak_mib([*PEER, "small-cnn", 32, 50])
+    ours, theirs = (
+        cost_of(command)[0].peak_bytes / MIB
+        for command in (
+            [PROGRAM, "run", *TRAIN, "--model=small-cnn", "--batch=32", "--steps=50"],
+            [*PEER, "small-cnn", 32, 50],
+        )
+    )
     print(
         f"small-cnn, 28 x 28, Adam, batch 32: the process peaks at {ours:.0f} MiB, PyTorch's at {theirs:.0f}."
     )
