@@ -94,9 +94,12 @@ class TimelinePainter {
       canvas_.text(room.translated(0, 8), track.note, Type::small, theme_.faint_text);
     } else {
       room.setLeft(room.left() + canvas_.text(room, track.name, Type::body, theme_.text) + 6);
-      const std::string_view share = std::string_view(track.note).substr(0, track.note.find(' '));
-      if (canvas_.text_width(share, Type::small) < room.width()) {
-        canvas_.text(room, share, Type::small, theme_.faint_text, Align::right);
+      // The figure alone, of "82% busy" or "peak 9.70 GiB".
+      const std::size_t space = track.note.find(' ');
+      const std::string figure =
+          track.kind == TrackKind::curve ? track.note.substr(space + 1) : track.note.substr(0, space);
+      if (canvas_.text_width(figure, Type::small) < room.width()) {
+        canvas_.text(room, figure, Type::small, theme_.faint_text, Align::right);
       }
     }
   }

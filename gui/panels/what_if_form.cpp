@@ -107,6 +107,7 @@ void WhatIfForm::add_box(const char* label, const std::string& key, std::string_
   box->setInsertPolicy(QComboBox::NoInsert);
   box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   box->setMinimumContentsLength(6);
+  box->setMinimumWidth(60);
   box->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
   box->setMaxVisibleItems(20);
   box->addItem(unset);
