@@ -1,6 +1,7 @@
 #include "api/detail/plan_settings.hpp"
 #include "api/detail/prediction_value.hpp"
 #include "api/plan.hpp"
+#include "base/value_lists.hpp"
 
 namespace spillcast {
 namespace {
@@ -49,7 +50,7 @@ std::string to_json(const PlanResult& result) {
                      .set("advice", advice)
                      .set("considered", result.considered)
                      .set("simulated", result.simulated)
-                     .set("warnings", sentences_value(result.warnings)));
+                     .set("warnings", list_of(result.warnings)));
 }
 
 }  // namespace spillcast

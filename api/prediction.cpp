@@ -52,12 +52,6 @@ Value figure_value(const std::string& key, double value) {
   return whole && std::abs(value) < 0x1p63 ? Value(std::llround(value)) : Value(value);
 }
 
-Value sentences_value(const std::vector<std::string>& sentences) {
-  Value list = Value::list();
-  for (const std::string& sentence : sentences) list.push(sentence);
-  return list;
-}
-
 const Figure* Prediction::figure(const std::string& key) const {
   for (const Figure& candidate : figures) {
     if (candidate.key == key) return &candidate;

@@ -7,6 +7,7 @@
 #include "api/sweep.hpp"
 #include "api/wording.hpp"
 #include "base/text.hpp"
+#include "base/value_lists.hpp"
 
 namespace spillcast {
 namespace {
@@ -167,7 +168,7 @@ std::string to_json(const Sweep& sweep) {
       .set("subject", sweep.subject)
       .set("vary", std::move(grid))
       .set("speed", sweep.speed);
-  object.set("warnings", sentences_value(sweep.warnings)).set("points", std::move(points));
+  object.set("warnings", list_of(sweep.warnings)).set("points", std::move(points));
   return to_json(object);
 }
 

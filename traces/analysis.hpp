@@ -16,8 +16,7 @@ struct TraceSummary {
   Nanoseconds copy_busy = 0;
   /// The share of copy time that is hidden behind compute; 0 with no copies.
   double overlap = 0;
-  /// When a copy runs beside compute, and when it runs without. Sorted and disjoint.
-  std::vector<Interval> hidden;
+  /// When a copy runs with no compute beside it. Sorted and disjoint.
   std::vector<Interval> exposed;
 };
 

@@ -10,6 +10,5 @@ Value to_value(const Prediction& prediction);
 
 /// An integer where the figure is a count.
 Value figure_value(const std::string& key, double value);
-Value sentences_value(const std::vector<std::string>& sentences);
 
 }  // namespace spillcast

@@ -68,7 +68,6 @@ SharedScene make_scene(std::vector<Side> sides) {
            std::abs(causes.back().seconds) < std::abs(causes.front().seconds) * least_cause)
       causes.pop_back();
     for (ComparedTrace* compared : {&scene->comparison->predicted, &scene->comparison->measured}) {
-      compared->summary.hidden = std::vector<Interval>();
       compared->summary.exposed = std::vector<Interval>();
     }
   }

@@ -47,7 +47,6 @@ std::vector<OverviewSlice> overview_of(const ShownTrace& shown) {
 
 ShownTrace::ShownTrace(Trace source)
     : trace(std::move(source)), timeline(trace), summary(timeline.summary()) {
-  summary.hidden = std::vector<Interval>();
   exposed = Coverage(std::move(summary.exposed));
   for (const LaneTotals& totals : timeline.totals(trace.extent())) lane_busy.push_back(totals.busy);
   const std::vector<SpanId> steps = compute_steps(*this);

@@ -117,9 +117,9 @@ TraceSummary summarise(const TimelineIndex& index, Interval range) {
 
   TraceSummary summary{range, length_of(compute), length_of(copies)};
   summary.exposed = union_of(exposed);
-  summary.hidden = without(copies, summary.exposed);
+  const Nanoseconds hidden = length_of(without(copies, summary.exposed));
   if (summary.copy_busy > 0) {
-    summary.overlap = static_cast<double>(length_of(summary.hidden)) / static_cast<double>(summary.copy_busy);
+    summary.overlap = static_cast<double>(hidden) / static_cast<double>(summary.copy_busy);
   }
   return summary;
 }

@@ -63,9 +63,8 @@ class Nodes {
   }
 
   bool fuses_vector_kernels() const {
-    constexpr int volta = 70;
     return fuses(feature::fused_gates) && call_.rows == 1 &&
-           (call_.gpu == nullptr || call_.gpu->compute_capability >= volta);
+           (call_.gpu == nullptr || call_.gpu->compute_capability >= generation::volta);
   }
 
   /// Whether the gate, the up product and the activation are one kernel.

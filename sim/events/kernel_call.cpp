@@ -24,11 +24,6 @@ KernelTime time_on_processor(const KernelCall& call, const Shape& shape) {
 
 }  // namespace
 
-KernelTime operator+(const KernelTime& a, const KernelTime& b) {
-  return {a.seconds + b.seconds, a.floor_seconds + b.floor_seconds, a.memory_seconds + b.memory_seconds,
-          a.bytes + b.bytes, a.flops + b.flops};
-}
-
 KernelCall::KernelCall(const Schedule& whole, const Machine& hardware, const Phase& loop,
                        const Step& computed, std::int64_t index)
     : schedule(whole),

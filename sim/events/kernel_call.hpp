@@ -6,8 +6,6 @@
 
 namespace spillcast {
 
-KernelTime operator+(const KernelTime& a, const KernelTime& b);
-
 /// One run of a compute step, and the shapes of its kernels.
 struct KernelCall {
   KernelCall(const Schedule& whole, const Machine& hardware, const Phase& loop, const Step& computed,

@@ -38,8 +38,7 @@ std::vector<double> touched_bytes(const Schedule& schedule, const Phase& phase) 
 }  // namespace
 
 bool spills_managed_memory(const Machine& machine) {
-  constexpr int pascal = 60;
-  return machine.os == Os::gnu_linux && machine.gpus.front().gpu.compute_capability >= pascal;
+  return machine.os == Os::gnu_linux && machine.gpus.front().gpu.compute_capability >= generation::pascal;
 }
 
 double hot_exponent(const Graph& graph) {

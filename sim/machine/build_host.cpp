@@ -134,7 +134,7 @@ double unnamed_memcpy_rate(const MachineSpec& spec) {
 Cpu build_cpu(const MachineSpec& spec, const TypicalHost& host, const std::optional<CpuSheet>& sheet,
               BuiltMachine& built) {
   const double ram_bytes_per_s = built.machine.ram_bytes_per_s;
-  Cpu cpu{.name = spec.cpu ? spec.cpu->text : "", .sockets = sockets_of(spec)};
+  Cpu cpu{.sockets = sockets_of(spec)};
   // Whoever measured a read rate had the cores to reach it.
   const double cores_implied =
       sheet ? 0 : std::min(spec.ram_bandwidth.value_or(0) / core_read_bytes_per_s, 65536.0);
@@ -160,7 +160,7 @@ Cpu build_cpu(const MachineSpec& spec, const TypicalHost& host, const std::optio
   if (spec.cpu) {
     built.warnings.push_back(fmt::format(
         "{}: the CPU {} is unknown, and is taken to have {}. Set machine.cpu_cores, cpu_isa and cpu_clock.",
-        spec.cpu->where, in_quotes(cpu.name), figures));
+        spec.cpu->where, in_quotes(spec.cpu->text), figures));
   }
   return cpu;
 }

@@ -52,8 +52,8 @@ Bytes process_memory(Runtime runtime, bool uses_gpu) {
 
 /// Kernels load lazily from CUDA 11.7 on, which no Jetson before Orin was given.
 Runtime runtime_of(const MachineSpec& spec, const Gpu* gpu) {
-  constexpr int turing = 75;
-  const bool old_jetson = gpu != nullptr && gpu->pcie == "unified" && gpu->compute_capability < turing;
+  const bool old_jetson =
+      gpu != nullptr && gpu->pcie == "unified" && gpu->compute_capability < generation::turing;
   return spec.runtime.value_or(spec.effective_device() ? Runtime::own
                                : old_jetson            ? Runtime::pytorch_eager
                                                        : Runtime::pytorch);

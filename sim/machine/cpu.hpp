@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "base/names.hpp"
 #include "sim/machine/kernel_shapes.hpp"
 
@@ -14,7 +12,6 @@ constexpr auto names_of(Isa /*tag*/) {
 }
 
 struct Cpu {
-  std::string name;
   int sockets = 1;
   /// Physical, all sockets together.
   int cores = 0;

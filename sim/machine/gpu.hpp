@@ -8,6 +8,18 @@
 
 namespace spillcast {
 
+/// The first compute capability of each generation.
+namespace generation {
+inline constexpr int pascal = 60;
+inline constexpr int volta = 70;
+inline constexpr int turing = 75;
+inline constexpr int ampere = 80;
+inline constexpr int ampere_graphics = 86;
+inline constexpr int ada = 89;
+inline constexpr int hopper = 90;
+inline constexpr int blackwell_graphics = 120;
+}  // namespace generation
+
 /// A data sheet. Arithmetic rates are dense, per second, and 0 where there is no such unit.
 struct Gpu {
   std::string name;

@@ -5,15 +5,6 @@
 namespace spillcast {
 namespace {
 
-// The first compute capability of each generation.
-constexpr int pascal = 60;
-constexpr int volta = 70;
-constexpr int ampere = 80;
-constexpr int ampere_graphics = 86;
-constexpr int ada = 89;
-constexpr int hopper = 90;
-constexpr int blackwell_graphics = 120;
-
 /// The share of its bandwidth that LPDDR gives the GPU of a system on a chip. Assumed: none was timed.
 constexpr double lpddr_share = 0.85;
 
@@ -22,24 +13,27 @@ constexpr double deepest_throttle = 4;
 
 /// The foundry's name for the process. A generation yet to come counts as the newest.
 double process_nanometres(int compute_capability) {
-  if (compute_capability < pascal) return 28;
-  if (compute_capability < ampere) return 16;  // Volta's and Turing's "12 nm" is the same process, tuned
-  if (compute_capability < ampere_graphics) return 7;
-  return compute_capability < ada ? 8 : 4;
+  if (compute_capability < generation::pascal) return 28;
+  if (compute_capability < generation::ampere)
+    return 16;  // Volta's and Turing's "12 nm" is the same process, tuned
+  if (compute_capability < generation::ampere_graphics) return 7;
+  return compute_capability < generation::ada ? 8 : 4;
 }
 
 /// Hopper and its data-centre heirs. Among later ones, their larger tensor cores tell them from graphics
 /// chips.
 bool is_asynchronous(const Gpu& gpu) {
   constexpr double most_synchronous_flops_per_clock = 2500;  // an A100's SM does 2,048
-  if (gpu.compute_capability < blackwell_graphics) return gpu.compute_capability >= hopper;
+  if (gpu.compute_capability < generation::blackwell_graphics)
+    return gpu.compute_capability >= generation::hopper;
   return gpu.fp16_flops > most_synchronous_flops_per_clock * gpu.sms * gpu.boost_clock_hz;
 }
 
 /// The data-centre chip of each generation has the round compute capability.
 bool has_hbm(const Gpu& gpu) {
   const int capability = gpu.compute_capability;
-  return capability == pascal || capability == volta || capability == ampere || is_asynchronous(gpu);
+  return capability == generation::pascal || capability == generation::volta ||
+         capability == generation::ampere || is_asynchronous(gpu);
 }
 
 }  // namespace
@@ -56,12 +50,12 @@ GpuLimits::GpuLimits(const Gpu& gpu, const KernelConstants& constants)
       stall_share_(is_asynchronous(gpu) ? constants.asynchronous_stall_share : 1) {}
 
 bool GpuLimits::is_early() const {
-  return gpu_.compute_capability < volta;
+  return gpu_.compute_capability < generation::volta;
 }
 
 Arithmetic GpuLimits::fp32() const {
-  const bool wide =
-      gpu_.compute_capability != pascal && (is_early() || gpu_.compute_capability >= ampere_graphics);
+  const bool wide = gpu_.compute_capability != generation::pascal &&
+                    (is_early() || gpu_.compute_capability >= generation::ampere_graphics);
   return {gpu_.fp32_flops * (wide ? constants_.wide_fp32_share : constants_.fp32_share),
           constants_.fp32_joules_per_flop, false};
 }
@@ -83,7 +77,7 @@ Arithmetic GpuLimits::tf32() const {
 }
 
 bool GpuLimits::has_fp8() const {
-  return gpu_.compute_capability >= ada && sixteen_bit().tensor_cores;
+  return gpu_.compute_capability >= generation::ada && sixteen_bit().tensor_cores;
 }
 
 // Not `int8_ops`: fp8 accumulates in fp32, which halves a GeForce's rate, and some cards have little int8.

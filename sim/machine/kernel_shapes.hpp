@@ -62,4 +62,9 @@ struct KernelTime {
   double flops = 0;
 };
 
+inline KernelTime operator+(const KernelTime& a, const KernelTime& b) {
+  return {a.seconds + b.seconds, a.floor_seconds + b.floor_seconds, a.memory_seconds + b.memory_seconds,
+          a.bytes + b.bytes, a.flops + b.flops};
+}
+
 }  // namespace spillcast

@@ -49,13 +49,9 @@ class PassWriter final : public Pass {
   }
 
   void host(HostTask task, Await awaited) override {
-    Step step{.kind = StepKind::host,
-              .task = task,
-              .stream = layout_.stream(StreamKind::host),
-              .operation = task_.operation,
-              .slice = task_.slice};
-    draft_.await(step, awaited);
-    if (task != HostTask::synchronize || !step.waits.empty()) draft_.add(std::move(step), {}, {});
+    const StreamId stream = layout_.stream(StreamKind::host);
+    draft_.add_host({.task = task, .stream = stream, .operation = task_.operation, .slice = task_.slice},
+                    awaited);
   }
 
   void fetch_weights(std::int32_t operation, Place place) override { data_.fetch_weights(operation, place); }

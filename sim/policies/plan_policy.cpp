@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/bisect.hpp"
 #include "sim/policies/settler.hpp"
 #include "sim/policies/tf32.hpp"
 #include "sim/schedule/footprint.hpp"
@@ -177,12 +178,7 @@ std::int64_t longest_context(const PlanRequest& whole, const Schedule& schedule,
   const std::int64_t least = fits(schedule) ? std::min(present, limit) : 1;
   for (std::size_t stage = 0; stage < stages.size(); ++stage) {
     if (settle_for(std::max<std::int64_t>(limit, 2), stage).fits) continue;
-    std::int64_t fitting = least;
-    for (std::int64_t failing = limit; failing - fitting > 1;) {
-      const std::int64_t middle = fitting + (failing - fitting) / 2;
-      (settle_for(middle, stage).fits ? fitting : failing) = middle;
-    }
-    limit = fitting;
+    limit = last_passing(least, limit, [&](std::int64_t length) { return settle_for(length, stage).fits; });
     if (limit <= 1) return 0;
   }
   return limit;

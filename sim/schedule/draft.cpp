@@ -64,12 +64,14 @@ void PhaseDraft::add(Step step, std::span<const Range> reads, std::span<const Ra
   phase_.add(std::move(step), reads, writes);
 }
 
-void PhaseDraft::await(Step& step, Await awaited) {
+void PhaseDraft::add_host(Step step, Await awaited) {
+  step.kind = StepKind::host;
   for (StreamId stream = 0; stream < std::ssize(unawaited_); ++stream) {
     if (stream == step.stream || unawaited_[stream] < 0 || !includes(awaited, schedule_.streams[stream].kind))
       continue;
     step.waits.push_back({std::exchange(unawaited_[stream], -1), 0});
   }
+  if (step.task != HostTask::synchronize || !step.waits.empty()) add(std::move(step), {}, {});
 }
 
 void PhaseDraft::set_ring(BufferId buffer, Bytes bytes) {

@@ -19,8 +19,8 @@ class PhaseDraft {
   /// `content` in a fresh part of `buffer`, held from the next step until the last that uses it.
   Range lease(BufferId buffer, Range content);
   void add(Step step, std::span<const Range> reads, std::span<const Range> writes);
-  /// Makes `step` wait for all that this pass has so far put on those streams.
-  void await(Step& step, Await awaited);
+  /// Adds the host's own work, which first waits for all that this pass has so far put on those streams.
+  void add_host(Step step, Await awaited);
   /// The size of the ring in which a window's leases go round. It sets how far copies run ahead.
   void set_ring(BufferId buffer, Bytes bytes);
   /// For a buffer whose leases differ widely in size and lifetime: see `pack_leases`.

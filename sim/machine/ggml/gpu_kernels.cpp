@@ -3,9 +3,6 @@
 namespace spillcast::ggml {
 namespace {
 
-constexpr int turing = 75;
-constexpr int ada = 89;
-
 // From ggml-cuda's mmvq.cuh and mmq.cuh.
 constexpr double most_vector_rows = 8;
 constexpr double tensor_tile_rows = 128;
@@ -63,17 +60,17 @@ Work GpuKernels::vector_product(const Product& product) const {
 bool GpuKernels::uses_integer_tiles(const Product& product) const {
   if (product.type.is_plain() || gpu_.int8_ops == 0) return false;
   if (!has_tensor_cores() || product.m < dp4a_tile_rows) return true;
-  return gpu_.compute_capability >= turing && has(feature::integer_tensor_cores);
+  return gpu_.compute_capability >= generation::turing && has(feature::integer_tensor_cores);
 }
 
 // Scaling each block's sum on the ordinary lanes limits these kernels, so an SM with tensor cores of twice
 // the size is no faster.
 Work GpuKernels::integer_product(const Product& product) const {
-  const bool tensor =
-      has_tensor_cores() && gpu_.compute_capability >= turing && has(feature::integer_tensor_cores);
+  const bool tensor = has_tensor_cores() && gpu_.compute_capability >= generation::turing &&
+                      has(feature::integer_tensor_cores);
   const double dp4a_peak =
       4 * gpu_.fp32_flops / (gpu_.sms * gpu_.boost_clock_hz) /
-      (gpu_.compute_capability > 80 ? 2 : 1);  // half of a later SM's lanes take integers
+      (gpu_.compute_capability > generation::ampere ? 2 : 1);  // half of a later SM's lanes take integers
   double operations =
       tensor ? constants_.ggml_tile_operations_per_clock : constants_.ggml_dp4a_share * dp4a_peak;
   operations /= scale_cost(product.type);
@@ -134,7 +131,7 @@ bool GpuKernels::shares_keys(const AttentionShape& shape) const {
   if (!settings_.flash_attention || !has_tensor_cores() || !has(feature::shared_key_decoding)) return false;
   if (settings_.build.is_ik()) return shape.heads >= 2 * shape.kv_heads;
   if (shape.kv_bits < 16) return false;
-  return gpu_.compute_capability < ada ||
+  return gpu_.compute_capability < generation::ada ||
          (has(feature::shared_key_decoding_on_ada) && shape.heads > 4 * shape.kv_heads);
 }
 

@@ -14,10 +14,7 @@ struct Work {
 };
 
 inline Work operator+(const Work& a, const Work& b) {
-  return {{a.time.seconds + b.time.seconds, a.time.floor_seconds + b.time.floor_seconds,
-           a.time.memory_seconds + b.time.memory_seconds, a.time.bytes + b.time.bytes,
-           a.time.flops + b.time.flops},
-          a.kernels + b.kernels};
+  return {a.time + b.time, a.kernels + b.kernels};
 }
 
 /// A product with one of the model's matrices, or with the experts that a pass uses.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <queue>
 
+#include "base/bisect.hpp"
 #include "sim/model/training/recompute.hpp"
 #include "sim/policies/training/stays.hpp"
 
@@ -101,16 +102,7 @@ std::size_t RecomputeOrder::count_for(Bytes room, Tier first) const {
         .peak();
   };
   const Bytes target = std::max(room, peak(order_.size()));
-  std::size_t enough = order_.size();
-  for (std::size_t fewest = 0; fewest < enough;) {
-    const std::size_t middle = fewest + (enough - fewest) / 2;
-    if (peak(middle) <= target) {
-      enough = middle;
-    } else {
-      fewest = middle + 1;
-    }
-  }
-  return enough;
+  return 1 + last_passing(-1, std::ssize(order_), [&](std::int64_t count) { return peak(count) > target; });
 }
 
 std::size_t RecomputeOrder::part_of(std::size_t count, double share) const {

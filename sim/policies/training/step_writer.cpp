@@ -74,9 +74,6 @@ class PhaseWriter {
   };
 
   Role role_of(TensorId tensor) const { return graph_.tensors[tensor].role; }
-  bool is_model_weight(TensorId tensor) const {
-    return role_of(tensor) == Role::weight || role_of(tensor) == Role::expert;
-  }
   Range content(TensorId tensor) const { return {.tensor = tensor, .bytes = step_.bytes_of(tensor)}; }
 
   void copy(const Range& from, const Range& to, std::int32_t served) {
@@ -93,7 +90,8 @@ class PhaseWriter {
     const Stay& stay = stays_.all()[id];
     const Range room = rooms_[id] = current_[stay.loaded] = draft_.lease(pool_, content(stay.loaded));
     copy(away_[stay.loaded], room, stay.first_use);
-    if (is_model_weight(stay.loaded) && graph_.operations[stay.first_use].duty != Duty::update)
+    if (is_model_weight(graph_.tensors[stay.loaded]) &&
+        graph_.operations[stay.first_use].duty != Duty::update)
       exchange(StepKind::all_gather, room, stay.first_use);
   }
 
@@ -112,7 +110,8 @@ class PhaseWriter {
     if (last_write_[tensor] != index || rules_.tiers[tensor] != schedule_.memories.front().tier) return;
     if (role_of(tensor) == Role::gradient && last_)
       exchange(step_.sharded ? StepKind::reduce_scatter : StepKind::all_reduce, away_[tensor], index);
-    if (is_model_weight(tensor) && step_.sharded && graph_.operations[index].duty == Duty::update)
+    if (is_model_weight(graph_.tensors[tensor]) && step_.sharded &&
+        graph_.operations[index].duty == Duty::update)
       exchange(StepKind::all_gather, away_[tensor], index);
   }
 

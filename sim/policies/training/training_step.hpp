@@ -26,6 +26,11 @@ struct TrainingStep {
   TrainingStep recomputing(const std::vector<bool>& kept) const;
 };
 
+/// `Tensor::is_weight` also holds for gradients and the optimizer's states.
+inline bool is_model_weight(const Tensor& tensor) {
+  return tensor.role == Role::weight || tensor.role == Role::expert;
+}
+
 /// The micro-batches that divide a rank's samples into equal passes, smallest first.
 std::vector<std::int64_t> divisors_of(std::int64_t samples);
 

@@ -44,7 +44,6 @@ TEST_F(OneTrace, SplitsCopyTimeIntoHiddenAndExposed) {
   EXPECT_EQ(summary.compute_busy, 55);
   EXPECT_EQ(summary.copy_busy, 50);
   EXPECT_DOUBLE_EQ(summary.overlap, 0.6);
-  EXPECT_THAT(summary.hidden, ElementsAre(Interval{10, 20}, Interval{30, 40}, Interval{50, 60}));
   EXPECT_THAT(summary.exposed, ElementsAre(Interval{0, 10}, Interval{20, 30}));
   EXPECT_DOUBLE_EQ(Timeline(trace).summary({15, 35}).overlap, 0.5);
 }

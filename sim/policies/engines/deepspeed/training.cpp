@@ -11,10 +11,6 @@
 namespace spillcast::pytorch {
 namespace {
 
-bool is_model_weight(const Tensor& tensor) {
-  return tensor.role == Role::weight || tensor.role == Role::expert;
-}
-
 /// An offloaded update works from an fp32 copy of each gradient, which it first scales and clips in place.
 Graph with_wide_gradients(Graph graph) {
   for (Operation& update : graph.operations) {
@@ -61,12 +57,7 @@ std::vector<Tier> tiers_of(const Graph& graph, const ZeroSettings& settings, con
 void hold_host(StepRules& rules, const Graph& graph, const ZeroTraining& training) {
   rules.before = [&](PhaseDraft& draft, Layout& layout, std::int32_t index) {
     const auto host = [&](HostTask task, Await awaited) {
-      Step step{.kind = StepKind::host,
-                .task = task,
-                .stream = layout.stream(StreamKind::host),
-                .operation = index};
-      draft.await(step, awaited);
-      if (task != HostTask::synchronize || !step.waits.empty()) draft.add(std::move(step), {}, {});
+      draft.add_host({.task = task, .stream = layout.stream(StreamKind::host), .operation = index}, awaited);
     };
     const Operation& operation = graph.operations[index];
     if (index == 0 || operation.duty == Duty::update) return;
