@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "base/csv.hpp"
+#include "base/digits.hpp"
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "sim/catalogue/catalogue.hpp"
 #include "sim/catalogue/catalogue_table.hpp"
@@ -85,12 +87,29 @@ std::string_view resolve_driver_name(std::string_view name) {
   return name;
 }
 
+/// For a name that no near spelling would mend.
+std::string_view fix_for_kind(std::string_view model) {
+  if (model.size() > 2 && is_digit(model[0]) && model[1] == 'x')
+    return "Name one card, and say how many with machine.gpu_count.";
+  const auto starts = [&](std::string_view start) { return model.starts_with(start); };
+  if (std::ranges::any_of(name_list("amd", "radeon", "rx", "mi", "intel", "arc", "apple"), starts) ||
+      model.ends_with("xt") || model.ends_with("xtx"))
+    return "Only NVIDIA's GPUs are modelled.";
+  return {};
+}
+
 Error unknown_gpu(std::string_view name, const CatalogueTable& catalogue, const std::string& where) {
   const std::string model = parse_gpu_name(name).model;
+  const std::string cause = "unknown GPU " + in_quotes(name);
+  if (const std::string_view fix = fix_for_kind(model); !fix.empty())
+    return bad_input(where, cause, std::string(fix));
   std::vector<std::string> all;
   std::vector<std::string> related;
   for (const CsvRow* row : catalogue.rows()) {
-    const std::string other = parse_gpu_name(all.emplace_back(row->text("name"))).model;
+    const std::string other = parse_gpu_name(row->text("name")).model;
+    // The desktop card of the same number is a larger chip with more memory.
+    if (model.ends_with("laptop") && !other.ends_with("laptop")) continue;
+    all.emplace_back(row->text("name"));
     const bool longer_name = other.size() >= 4 && model.starts_with(other);
     if (other == model || longer_name) related.push_back(all.back());
   }
@@ -99,7 +118,7 @@ Error unknown_gpu(std::string_view name, const CatalogueTable& catalogue, const 
     if (typed.starts_with(maker)) typed.erase(0, maker.size());
   }
   std::ranges::replace(typed, ' ', '-');
-  return bad_input(where, "unknown GPU " + in_quotes(name),
+  return bad_input(where, cause,
                    printable(suggest_names(typed, related.empty() ? all : related)) +
                        " `spillcast list gpus` shows them all; add your own to " +
                        printable(user_catalogue_folder()) + "/gpus.csv.");

@@ -75,7 +75,7 @@ GpuName parse_gpu_name(std::string_view name) {
     } else if (is_among(word, architectures)) {
       parts.architecture = word;
     } else if (!is_among(word, fillers)) {
-      parts.model += word;
+      parts.model += word == "mobile" ? "laptop" : word;
     }
   }
   return parts;

@@ -44,6 +44,7 @@ TEST(FindGpu, TakesEverySpelling) {
       {"NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition", "rtx-pro-6000-max-q"},
       {"NVIDIA GeForce RTX 3060", "rtx-3060-12gb"},
       {"NVIDIA GeForce RTX 3050 Laptop GPU", "rtx-3050-laptop"},
+      {"3060 mobile", "rtx-3060-laptop"},
       {"Tesla P100", "p100"},
       {"Tesla P100-PCIE-16GB", "p100"},
       {"Tesla P100-SXM2-16GB", "p100-sxm"},
@@ -64,7 +65,10 @@ TEST(FindGpu, ListsTheVariantsOfAnAmbiguousName) {
 
 TEST(FindGpu, NeverTakesARelativeForTheCard) {
   EXPECT_THAT(error_for("rtx-4091"), AllOf(HasSubstr("--gpu: unknown GPU"), HasSubstr("rtx-4090")));
-  EXPECT_THAT(error_for("NVIDIA GeForce RTX 4090 Laptop GPU"), HasSubstr("mean rtx-4090?"));
+  EXPECT_THAT(error_for("RTX 5080 Laptop GPU"),
+              AllOf(HasSubstr("-laptop"), ::testing::Not(HasSubstr("rtx-5080"))));
+  EXPECT_THAT(error_for("7900xtx"), HasSubstr("Only NVIDIA"));
+  EXPECT_THAT(error_for("2x3090"), HasSubstr("machine.gpu_count"));
   EXPECT_THAT(error_for("RTX 3060 8GB"), HasSubstr("rtx-3060-12gb"));
   EXPECT_THAT(error_for("Quadro RTX 4000"), HasSubstr("unknown GPU"));
   EXPECT_THAT(error_for("NVIDIA H200 NVL"), HasSubstr("unknown GPU"));
