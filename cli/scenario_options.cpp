@@ -53,6 +53,7 @@ std::vector<Option> scenario_options(const std::vector<Option>& own) {
     options.push_back({flag.flag, flag.value_name, flag.help});
     if (options.back().name == "--engine") options.back().help += join(engine_names(), ", ");
   }
+  options.push_back({"--train", "", "Train the model. For LoRA, add --set job.trainable=lora:16"});
   options.push_back({"--here", "", "Read the GPU, link, CPU, RAM and disk from this computer"});
   options.push_back({"--set", "KEY=VALUE", "Set any key of a scenario, such as plan.prefetch=2"});
   options.insert(options.end(), own.begin(), own.end());
@@ -72,6 +73,7 @@ Question question_of(const Arguments& arguments) {
   if (question.file == "-") question.file = "/dev/stdin";
   for (const auto& [name, value] : arguments.given) {
     if (name == "--set") question.settings.push_back(parse_setting(value));
+    if (name == "--train") question.settings.push_back({"job.kind", "train", name});
     for (const Setting& known : short_keys()) {
       if (name == known.value) question.settings.push_back({known.key, value, name});
     }

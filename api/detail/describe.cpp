@@ -7,6 +7,7 @@
 #include "api/detail/describe_training.hpp"
 #include "api/flags.hpp"
 #include "base/text.hpp"
+#include "sim/events/paging.hpp"
 #include "sim/forecast/remedies.hpp"
 #include "sim/schedule/schedule_trace.hpp"
 
@@ -130,12 +131,34 @@ std::vector<std::string> assumptions_of(const Situation& situation, const Foreca
   for (const MachineDefault& taken : situation.built.defaults) {
     if (mattered(taken.aspect, situation, forecast)) sentences.push_back(taken.sentence);
   }
+  if (!situation.scenario.machine.peer_link && situation.machine().gpus.size() > 1 &&
+      forecast.total().meters[Meter::peer] > 0) {
+    const bool could_link = situation.machine().gpus.front().gpu.nvlink_bytes_per_s > 0;
+    sentences.push_back(fmt::format("The GPUs are taken to exchange data through RAM{} (machine.peer_link).",
+                                    could_link ? ", though they can have NVLink" : ""));
+  }
   add_job_assumptions(situation, sentences);
   if (forecast.schedule.training) add_training_assumptions(situation, forecast, sentences);
   if (!situation.scenario.engine.name && !forecast.schedule.training)
     add_plan_assumptions(situation, forecast, sentences);
   sentences.insert(sentences.end(), forecast.assumptions.begin(), forecast.assumptions.end());
   return sentences;
+}
+
+/// Skewed routing makes too little RAM look almost free, and people buy RAM by this answer.
+void warn_of_paged_experts(const Forecast& forecast, std::vector<std::string>& warnings) {
+  const Schedule& schedule = forecast.schedule;
+  if (forecast.timing_of("decode") == nullptr || forecast.total().meters[Meter::disk_read] == 0) return;
+  const Paging paging(schedule, schedule.phases.back());
+  for (BufferId id = 0; id < std::ssize(schedule.buffers); ++id) {
+    const double absent = paging.overflow_share(id);
+    if (schedule.buffers[id].role != Role::expert || paging.miss_share(id) >= absent * 3 / 4) continue;
+    warnings.push_back(fmt::format(
+        "RAM lacks room for {:.0f}% of its weights. The most used experts are taken to stay cached, so only "
+        "{:.1f}% of uses wait for the disk. A cold cache or a change of subject is slower",
+        100 * absent, 100 * paging.miss_share(id)));
+    return;
+  }
 }
 
 std::vector<std::string> warnings_of(const Situation& situation, const Forecast& forecast) {
@@ -147,6 +170,7 @@ std::vector<std::string> warnings_of(const Situation& situation, const Forecast&
   std::int64_t reached = 0;
   for (const Phase& phase : forecast.schedule.phases)
     reached = std::max(reached, phase.past(forecast.schedule.training ? 1 : phase.iterations));
+  warn_of_paged_experts(forecast, warnings);
   if (forecast.schedule.training) add_training_warnings(situation, forecast, warnings);
   if (situation.model->context > 0 && reached > situation.model->context) {
     warnings.push_back(fmt::format("the job reaches position {}, but the model was trained for {}", reached,

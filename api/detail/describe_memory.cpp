@@ -62,6 +62,17 @@ std::string spill_of(const std::vector<MemoryUse>& memory, std::initializer_list
   return places.empty() ? last : join(places, ", ") + " and " + last;
 }
 
+/// llama.cpp looks tokens up in RAM even when every layer is on the GPU.
+bool only_the_table_is_in_ram(const Schedule& schedule) {
+  const Graph& graph = *schedule.graph;
+  if (schedule.execution.library == KernelLibrary::own) return false;
+  return std::ranges::all_of(schedule.homes, [&](const Range& home) {
+    const bool is_table = home.tensor == graph.operations.front().weight;
+    return !graph.tensors[home.tensor].is_weight() ||
+           schedule.tier_of(home) == (is_table ? Tier::ram : Tier::gpu);
+  });
+}
+
 std::string shortage_of(const MemoryUse& use) {
   const std::string missing = format_size(use.used - *use.capacity);
   if (use.label == "Budget") {
@@ -128,8 +139,9 @@ std::string verdict_of(const Situation& situation, const Forecast& forecast,
     return fmt::format("It does not fit: {}.{}", join(shortages, ", and "), one_pool);
   }
   std::vector<std::string> spills;
+  const bool table_only = only_the_table_is_in_ram(forecast.schedule);
   if (const std::string places = spill_of(memory, {Role::weight, Role::expert}); !places.empty()) {
-    spills.push_back("the weights take " + places);
+    spills.push_back("the weights take " + places + (table_only ? " (the embedding table)" : ""));
   }
   if (const std::string places = spill_of(memory, {Role::kv}); !places.empty()) {
     spills.push_back("the KV cache takes " + places);
@@ -142,8 +154,8 @@ std::string verdict_of(const Situation& situation, const Forecast& forecast,
   if (const std::string fate = trains ? activation_fate(forecast.schedule) : ""; !fate.empty())
     spills.push_back(fate);
   const bool offloads = std::ranges::any_of(memory, [&](const MemoryUse& use) {
-    const Bytes state =
-        bytes_of(use, {Role::weight, Role::expert, Role::kv, Role::gradient, Role::optimizer});
+    const Bytes state = bytes_of(use, {Role::kv, Role::gradient, Role::optimizer}) +
+                        (table_only ? 0 : bytes_of(use, {Role::weight, Role::expert}));
     if (trains) return &use != memory.data() && state + bytes_of(use, {Role::activation}) > 0;
     return use.tier != "gpu" && state > 0;
   });

@@ -85,8 +85,12 @@ std::string demand_on(Resource resource, const Account& pass, const Situation& s
         format_number(pass.meters[meter] / 1e12 / std::max(pass.busy[resource], pass.critical[resource])));
   };
   const Machine& machine = situation.machine();
+  const auto packed = [](const Tensor& tensor) { return tensor.is_weight() && !tensor.type.is_plain(); };
+  const char* unpacking =
+      std::ranges::any_of(schedule.graph->tensors, packed) ? ", counting the time to unpack its weights" : "";
   switch (resource) {
-    case Resource::gpu_compute: return fmt::format("gives {} {}.", gpus, flops(Meter::gpu_flops));
+    case Resource::gpu_compute:
+      return fmt::format("gives {} {}{}.", gpus, flops(Meter::gpu_flops), unpacking);
     case Resource::cpu_compute:
       return fmt::format("gives the CPU{} {}.", in_all.empty() ? "" : "s", flops(Meter::cpu_flops));
     case Resource::gpu_memory:

@@ -133,6 +133,9 @@ class Adviser {
       if (speedup < least_speedup && upgrade.subject == "ram_speed" &&
           bottleneck_of(pace.account) == Resource::ram)
         upgrade.description += ", which is more than this CPU can read";
+      // No published run checks such a split, and engines do not choose it by themselves.
+      if (speedup >= least_speedup && upgrade.subject == "gpu_count" && pace.splits_tensors)
+        upgrade.description += ", split by tensors (unchecked)";
       Advice& line = add(upgrade.subject, pace, {&upgrade, 1});
       line.change = upgrade.description;
       line.sentence = speedup < least_speedup

@@ -153,12 +153,24 @@ std::string profile_verdict(const TraceProfile& profile) {
 }
 
 /// Small findings would otherwise pass for the reason why such a trace is slow.
-std::string unexplained_idling_text(const TraceProfile& profile, const Terminal& terminal) {
-  Nanoseconds idle = profile.devices.empty() ? 0 : profile.span;
-  for (const DeviceProfile& device : profile.devices) idle = std::min(idle, device.idle);
+std::string unexplained_text(const TraceProfile& profile, const Terminal& terminal) {
+  if (profile.devices.empty()) return {};
   double saving_s = 0;
   for (const Finding& finding : profile.findings) saving_s += finding.saving_s;
-  if (idle <= profile.span / 2 || saving_s > to_seconds(idle) / 2) return {};
+  const auto stays_most = [&](Nanoseconds DeviceProfile::*part) {
+    const Nanoseconds least = std::ranges::min(profile.devices, {}, part).*part;
+    return least > profile.span / 2 && saving_s <= to_seconds(least) / 2;
+  };
+  if (stays_most(&DeviceProfile::exposed_copies)) {
+    return wrapped(
+        "Most of the time goes to copies, and the findings save little of that. Move fewer bytes (keep more "
+        "on "
+        "the GPU, use a smaller type, or a larger batch for each copy), or use a faster link: `spillcast "
+        "replay` "
+        "with --speed link=2 shows the gain.",
+        terminal.width);
+  }
+  if (!stays_most(&DeviceProfile::idle)) return {};
   return wrapped(
       "Most of the time is idle, and the findings explain little of that. If the trace includes start-up, "
       "record it again after a few steps of warm-up.",
@@ -172,7 +184,7 @@ std::string profile_text(const TraceProfile& profile, const std::string& path, i
   const bool with_rank =
       !profile.devices.empty() && profile.devices.front().gpu.rank != profile.devices.back().gpu.rank;
   std::string text =
-      terminal.paint(Ink::bold, profile_verdict(profile)) + '\n' + unexplained_idling_text(profile, terminal);
+      terminal.paint(Ink::bold, profile_verdict(profile)) + '\n' + unexplained_text(profile, terminal);
   const auto shown = std::min<std::ptrdiff_t>(std::ssize(profile.devices), std::max(top, 1));
   for (std::ptrdiff_t index = 0; index < shown; ++index)
     text += device_text(profile.devices[index], with_rank, terminal);
@@ -183,6 +195,9 @@ std::string profile_text(const TraceProfile& profile, const std::string& path, i
       names_text("Kernel", profile.top_kernels, terminal) +
       names_text(profile.top_kernels.empty() ? "Span" : "Driver call", profile.top_host_spans, terminal);
   if (!names.empty()) text += heading("Longest in all", terminal) + names.substr(1);
+  if (!profile.devices.empty() && !profile.top_host_spans.empty() &&
+      profile.top_host_spans[0].time > profile.span)
+    text += "  Calls and ranges count on every thread, and also before and after the GPU's work.\n";
   text += marked_ranges_text("Step", profile.steps, top, with_rank, terminal) +
           marked_ranges_text("Range", profile.ranges, top, with_rank, terminal);
   return text + trace_notes_text(profile.notes, profile.repairs, terminal);

@@ -15,7 +15,10 @@ constexpr std::int64_t long_search_steps = 200'000;
 
 std::optional<Pace> pace_of(const Outcome& outcome) {
   if (outcome.plans.empty()) return {};
-  return Pace{outcome.plans.front().cost, outcome.plans.front().forecast.total()};
+  const Found& best = outcome.plans.front();
+  const Schedule& schedule = best.forecast.schedule;
+  return Pace{best.cost, best.forecast.total(),
+              !schedule.partials.empty() || schedule.execution.ggml.sharing_gpus > 1};
 }
 
 /// Empty for a machine that cannot be, or on which the job makes no sense.

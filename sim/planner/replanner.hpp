@@ -10,6 +10,8 @@ struct Pace {
   /// Seconds for each sequence.
   double cost = 0;
   Account account;
+  /// Several GPUs compute parts of each layer.
+  bool splits_tensors = false;
 };
 
 /// A plan's own schedule, simulated on another machine.

@@ -34,6 +34,8 @@ std::string_view last_part(std::string_view key) {
 }
 
 Error unknown_key(const std::string& key, const Field& field) {
+  if (last_part(key).starts_with("lora"))
+    return field.error("unknown key " + in_quotes(key), "Give the rank as job.trainable = \"lora:16\".");
   std::vector<std::string> all = table_names();
   std::vector<std::string> in_other_tables;
   for (const ScenarioKey& known : scenario_keys()) {

@@ -28,6 +28,12 @@ TEST(PredictCommand, AJobThatDoesNotFitStillGetsItsReport) {
   EXPECT_FALSE(Field(outcome.json(), "").at("fits").flag());
 }
 
+TEST(PredictCommand, TrainIsShortForItsKey) {
+  const std::string job = "spillcast predict --model resnet-18 --json ";
+  EXPECT_EQ(run_shell(job + "--train").out, run_shell(job + "--set job.kind=train").out);
+  EXPECT_THAT(run_shell(job + "--train --set job.lora=16").err, HasSubstr("job.trainable"));
+}
+
 TEST(PredictCommand, AFileAndItsFlagsGiveOneAnswer) {
   const Question question{"",
                           {{"model.name", "opt-125m"},

@@ -33,6 +33,15 @@ TEST_F(TraceCommands, ProfileGivesTheFindingAndTheCommandToTryIt) {
   EXPECT_EQ(json.find("devices")->items().at(0).find("file")->text(), "my trace.json");
 }
 
+TEST_F(TraceCommands, ProfileSaysWhereCopiesTakeMostOfTheTimeAndNoFixHelps) {
+  // 25 GB/s is all that this card's link gives.
+  Script script("NVIDIA A100-SXM4-40GB");
+  script.to_gpu({0, 1}, {1, 6000}, 150'000'000, 7, HostPages::pinned, "cudaMemcpyAsync");
+  script.kernel({1, 2}, {6000, 6100}, 7, "gemm");
+  write_trace(script.trace, trace);
+  EXPECT_THAT(run_spillcast({"profile", trace}).out, HasSubstr("Most of the time goes to copies"));
+}
+
 TEST_F(TraceCommands, ReplayWritesATraceThatProfilesAsItSays) {
   const std::string out = folder.path("out.json");
   const Value json =

@@ -73,6 +73,12 @@ void keep_within_context(Scenario& scenario, const Flags& flags, const Job& befo
 
 void prepare_model(Scenario& scenario, const Flags& flags) {
   if (flags.model && scenario.model.name.text.empty()) scenario.model.name = {with_home(*flags.model), "-m"};
+  const auto file_name = [](const std::string& path) { return path.substr(path.rfind('/') + 1); };
+  const std::string& name = scenario.model.name.text;
+  if (flags.model && lower_case(name).ends_with(".gguf") && file_name(name) != file_name(*flags.model)) {
+    scenario.warnings.push_back(fmt::format("-m names {}, but the answer is for model.name, {}.",
+                                            in_quotes(file_name(*flags.model)), in_quotes(file_name(name))));
+  }
   if (flags.remote_file) return take_type(scenario, {*flags.remote_file, "the file"});
   if (flags.repository) return take_type(scenario, {*flags.repository, "-hf"});
   if (flags.model) take_type(scenario, {with_home(*flags.model), "-m"});

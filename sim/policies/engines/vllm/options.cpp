@@ -242,10 +242,16 @@ std::vector<std::vector<Change>> vllm_changes(const EngineRequest& request) {
     series[0].push_back(change("--max-model-len", std::to_string(length)));
   }
   series[0].push_back(change("--max-model-len", std::to_string(needed)));
+  // The least offloading that fits leaves no room for the checkpoint's own length, and vLLM would not start.
+  const std::int64_t modest = std::max<std::int64_t>(needed, 4096);
+  const bool too_long = !options.args.has("--max-model-len") && options.longest_sequence > modest;
+  const std::string length_flag = too_long ? fmt::format(" --max-model-len {}", modest) : "";
   Bytes weights = 0;
   for (const Tensor& tensor : request.model->graph.tensors) weights += tensor.bytes;
   for (std::int64_t size = options.offload_bytes / gib + 1; size <= 2 * weights / gib; size += 1 + size / 8) {
-    series[1].push_back(change("--cpu-offload-gb", std::to_string(size)));
+    Change& offload = series[1].emplace_back(change("--cpu-offload-gb", std::to_string(size)));
+    offload.description += length_flag;
+    offload.settings.front().value += length_flag;
   }
   for (const char* share : {"0.95", "0.9", "0.8", "0.7", "0.6", "0.5"})
     series[2].push_back(change("--gpu-memory-utilization", share));
