@@ -77,7 +77,8 @@ std::string speed_text(const Prediction& prediction, const Terminal& terminal) {
     rows.push_back(figure_row(*figure, wording, rows.empty() ? Ink::bold : Ink::plain, terminal));
     // A small fraction of a token says less than the wait for one.
     if (figure == decode && decode->value < 1 && decode->low > 0) {
-      const double batch = prediction.figure("samples_per_s")->value * prediction.figure("total_s")->value;
+      const Figure* samples = prediction.figure("samples_per_s");
+      const double batch = samples == nullptr ? 1 : samples->value * prediction.figure("total_s")->value;
       const Figure wait{"", batch / decode->value, batch / decode->high, batch / decode->low};
       rows.push_back(figure_row(wait, {"", "  a token every"}, Ink::plain, terminal));
     }

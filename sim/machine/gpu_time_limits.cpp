@@ -14,8 +14,8 @@ constexpr double deepest_throttle = 4;
 /// The foundry's name for the process. A generation yet to come counts as the newest.
 double process_nanometres(int compute_capability) {
   if (compute_capability < generation::pascal) return 28;
-  if (compute_capability < generation::ampere)
-    return 16;  // Volta's and Turing's "12 nm" is the same process, tuned
+  // Volta's and Turing's "12 nm" is the same process, tuned.
+  if (compute_capability < generation::ampere) return 16;
   if (compute_capability < generation::ampere_graphics) return 7;
   return compute_capability < generation::ada ? 8 : 4;
 }
