@@ -8,7 +8,7 @@ option(SPILLCAST_PYTHON "Build the Python module" OFF)
 option(SPILLCAST_TESTS "Build the tests" OFF)
 option(SPILLCAST_BENCHMARKS "Build the benchmarks" OFF)
 option(SPILLCAST_UNITY "Compile each folder as one unit, which takes less than half the time" ON)
-option(SPILLCAST_WERROR "Treat warnings as errors" OFF)
+option(SPILLCAST_WERROR "Treat warnings as errors, with the compilers that CI uses" OFF)
 option(SPILLCAST_FUZZ "Build the fuzzer among the tests; needs clang and a sanitizer" OFF)
 set(SPILLCAST_SANITIZE "" CACHE STRING "Sanitizers to build with, as given to -fsanitize=")
 

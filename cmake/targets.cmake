@@ -20,6 +20,11 @@ if(CCACHE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 endif()
 
+# Other compilers have other warnings, which must not stop a user's build.
+if(NOT "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}" MATCHES "^(GNU 12|Clang 16)\\.")
+  set(SPILLCAST_WERROR OFF)
+endif()
+
 # g++ 12 reports -Wrestrict falsely on std::string concatenation (GCC bug 105329).
 set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -fno-semantic-interposition
               $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<BOOL:${SPILLCAST_WERROR}>:-Werror>)
