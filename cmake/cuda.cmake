@@ -36,6 +36,16 @@ if(SPILLCAST_SANITIZE OR NOT CUDAToolkit_NVCC_EXECUTABLE)
   message(STATUS "spillcast: building without nvcc, so CUDA code runs on the test double only")
   return()
 endif()
+# A toolkit refuses host compilers that are newer than itself, and `enable_language` would then stop the build.
+set(host ${CMAKE_CUDA_HOST_COMPILER} $ENV{CUDAHOSTCXX})
+list(TRANSFORM host PREPEND -ccbin=)
+execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${host} -E -x cu /dev/null
+                RESULT_VARIABLE refused OUTPUT_QUIET ERROR_QUIET)
+if(refused)
+  message(WARNING "spillcast: leaving out the CUDA device, since nvcc does not work with this C++ compiler. "
+                  "Set CUDAHOSTCXX to an older one.")
+  return()
+endif()
 set(SPILLCAST_HAS_NVCC ON)
 
 set(CMAKE_CUDA_ARCHITECTURES ${SPILLCAST_CUDA_ARCHITECTURES})
