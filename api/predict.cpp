@@ -1,6 +1,6 @@
 #include "api/predict.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api/detail/describe.hpp"
 #include "api/detail/output_paths.hpp"

@@ -1,6 +1,6 @@
 #include "base/drawing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "base/value.hpp"

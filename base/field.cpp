@@ -1,6 +1,6 @@
 #include "base/field.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

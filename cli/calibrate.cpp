@@ -1,6 +1,6 @@
 #include "api/calibrate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "base/units.hpp"

@@ -1,6 +1,6 @@
 #include "api/record.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 

@@ -1,6 +1,6 @@
 #include "traces/step_id.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

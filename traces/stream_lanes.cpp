@@ -1,6 +1,6 @@
 #include "traces/stream_lanes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

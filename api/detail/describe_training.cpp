@@ -1,6 +1,6 @@
 #include "api/detail/describe_training.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "api/detail/plan_reasons.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/forecast/figures.hpp"
 

@@ -1,6 +1,6 @@
 #include "api/detail/plot_points.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

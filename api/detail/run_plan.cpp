@@ -1,6 +1,6 @@
 #include "api/detail/run_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <random>

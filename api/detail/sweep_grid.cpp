@@ -1,6 +1,6 @@
 #include "api/detail/sweep_grid.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "api/detail/this_gpu.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "api/detail/watch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <future>

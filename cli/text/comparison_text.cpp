@@ -1,6 +1,6 @@
 #include "cli/text/comparison_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "executor/probes/gpu_probes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

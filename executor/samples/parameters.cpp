@@ -1,6 +1,6 @@
 #include "executor/samples/parameters.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

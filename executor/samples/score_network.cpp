@@ -1,5 +1,5 @@
 // A forward job: it keeps each sample's outputs, and scores them where there are labels.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "executor/storage/npy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace spillcast {
 

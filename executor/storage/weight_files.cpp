@@ -1,6 +1,6 @@
 #include "executor/storage/weight_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 

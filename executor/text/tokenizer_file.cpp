@@ -1,6 +1,6 @@
 #include "executor/text/tokenizer_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <simdjson.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "gui/layout/viewport.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

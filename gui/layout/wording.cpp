@@ -1,6 +1,6 @@
 #include "gui/layout/wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "gui/panels/share_bar.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <QMouseEvent>
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "kernels/cuda/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.hpp"
 

@@ -1,6 +1,6 @@
 #include "kernels/cuda/launcher.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.hpp"
 #include "kernels/cuda/operations.hpp"

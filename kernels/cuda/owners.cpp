@@ -1,6 +1,6 @@
 #include "kernels/cuda/owners.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace spillcast::kernels::cuda {
 

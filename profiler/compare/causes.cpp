@@ -1,6 +1,6 @@
 #include "profiler/compare/causes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "profiler/findings/findings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

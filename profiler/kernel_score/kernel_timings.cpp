@@ -1,6 +1,6 @@
 #include "profiler/kernel_score/kernel_timings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "profiler/llama_bench/bench_scenario.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

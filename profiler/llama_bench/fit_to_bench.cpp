@@ -1,6 +1,6 @@
 #include "profiler/llama_bench/fit_to_bench.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "profiler/replay/replay.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

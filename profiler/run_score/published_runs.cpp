@@ -1,6 +1,6 @@
 #include "profiler/run_score/published_runs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/files.hpp"
 #include "base/parallel.hpp"

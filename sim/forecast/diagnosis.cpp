@@ -1,6 +1,6 @@
 #include "sim/forecast/diagnosis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

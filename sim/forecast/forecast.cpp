@@ -1,6 +1,6 @@
 #include "sim/forecast/forecast.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "sim/forecast/image_job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/model/network/network.hpp"
 

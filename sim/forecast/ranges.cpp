@@ -1,6 +1,6 @@
 #include "sim/forecast/ranges.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "sim/forecast/remedies.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "sim/machine/build_host.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

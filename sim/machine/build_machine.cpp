@@ -1,6 +1,6 @@
 #include "sim/machine/build_machine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

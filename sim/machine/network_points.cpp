@@ -1,6 +1,6 @@
 #include "sim/machine/network_points.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace spillcast {
 

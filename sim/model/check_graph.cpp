@@ -1,6 +1,6 @@
 #include "sim/model/check_graph.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <unordered_set>

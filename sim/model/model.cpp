@@ -1,6 +1,6 @@
 #include "sim/model/model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/model/build_graph.hpp"
 #include "sim/model/families/families.hpp"

@@ -1,6 +1,6 @@
 #include "sim/model/model_shelf.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace spillcast {
 namespace {

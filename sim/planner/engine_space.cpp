@@ -1,6 +1,6 @@
 #include "sim/planner/engine_space.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 

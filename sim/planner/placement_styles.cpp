@@ -1,6 +1,6 @@
 #include "sim/planner/placement_styles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "sim/planner/plan_title.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

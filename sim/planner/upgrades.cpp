@@ -1,6 +1,6 @@
 #include "sim/planner/upgrades.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "sim/policies/plan_policy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "sim/scenario/key_types.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "sim/scenario/keys.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "sim/schedule/ranks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace spillcast {
 

@@ -1,6 +1,6 @@
 #include "sim/schedule/verify.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

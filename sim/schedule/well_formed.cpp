@@ -1,6 +1,6 @@
 #include "sim/schedule/well_formed.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

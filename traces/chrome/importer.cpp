@@ -1,6 +1,6 @@
 #include "traces/chrome/importer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

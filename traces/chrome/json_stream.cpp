@@ -1,6 +1,6 @@
 #include "traces/chrome/json_stream.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

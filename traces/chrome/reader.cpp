@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "traces/chrome/importer.hpp"
 #include "traces/chrome/json_stream.hpp"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "traces/limits.hpp"
 #include "traces/nsight/importer.hpp"

@@ -1,7 +1,7 @@
 #include "executor/cuda/device/card.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

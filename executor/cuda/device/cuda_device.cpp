@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "executor/cpu/host_streams.hpp"
 #include "executor/cpu/host_tasks.hpp"

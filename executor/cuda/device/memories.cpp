@@ -1,6 +1,6 @@
 #include "executor/cuda/device/memories.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "executor/cuda/record/timeline.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

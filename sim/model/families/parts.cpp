@@ -1,6 +1,6 @@
 #include "sim/model/families/parts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

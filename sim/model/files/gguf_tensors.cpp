@@ -1,6 +1,6 @@
 #include "sim/model/files/gguf_tensors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 #include "sim/model/files/header_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "sim/model/files/safetensors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

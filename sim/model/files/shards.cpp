@@ -1,6 +1,6 @@
 #include "sim/model/files/shards.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "sim/model/network/layer_list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

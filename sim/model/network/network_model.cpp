@@ -1,6 +1,6 @@
 #include "sim/model/network/network_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/model/network/layer_list.hpp"
 #include "sim/model/onnx/onnx_model.hpp"

@@ -1,6 +1,6 @@
 // The part of NetworkWriter whose operations slide a window over an image.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/model/network/network_writer.hpp"
 

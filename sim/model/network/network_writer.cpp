@@ -1,6 +1,6 @@
 #include "sim/model/network/network_writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "sim/model/onnx/onnx_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

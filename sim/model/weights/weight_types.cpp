@@ -1,6 +1,6 @@
 #include "sim/model/weights/weight_types.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

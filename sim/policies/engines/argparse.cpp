@@ -1,6 +1,6 @@
 #include "sim/policies/engines/argparse.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

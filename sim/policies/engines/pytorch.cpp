@@ -1,6 +1,6 @@
 #include "sim/policies/engines/pytorch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

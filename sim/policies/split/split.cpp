@@ -1,6 +1,6 @@
 #include "sim/policies/split/split.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

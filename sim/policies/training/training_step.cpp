@@ -1,6 +1,6 @@
 #include "sim/policies/training/training_step.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

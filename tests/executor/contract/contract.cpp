@@ -1,6 +1,6 @@
 #include "tests/executor/contract/contract.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // CNNs against PyTorch's answers in tests/data/oracles/training.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstring>

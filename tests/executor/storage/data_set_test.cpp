@@ -1,6 +1,6 @@
 #include "executor/samples/data_set.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 // libFuzzer's entry points. With no arguments it lists the targets. Otherwise:
 //   fuzzer --target=NAME [--seeds=FOLDER] [--seconds=N] [LIBFUZZER_ARGUMENT...]
 // The seeds are written to that folder first. The seconds are of CPU time, whatever else the machine does.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/time.h>
 
 #include <algorithm>

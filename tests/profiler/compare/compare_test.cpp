@@ -1,6 +1,6 @@
 #include "api/compare.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <random>

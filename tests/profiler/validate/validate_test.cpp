@@ -1,6 +1,6 @@
 #include "api/validate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

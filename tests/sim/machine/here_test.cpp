@@ -1,6 +1,6 @@
 #include "sim/here/here.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <map>

@@ -1,6 +1,6 @@
 #include "sim/policies/engines/accelerate/space.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

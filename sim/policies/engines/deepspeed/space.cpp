@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/planner/engine_space.hpp"
 #include "sim/policies/engines/deepspeed/training.hpp"

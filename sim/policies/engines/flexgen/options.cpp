@@ -1,6 +1,6 @@
 #include "sim/policies/engines/flexgen/options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace spillcast::pytorch {
 namespace {

@@ -1,6 +1,6 @@
 #include "sim/policies/engines/llama_cpp/fit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "sim/policies/engines/llama_cpp/homes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace spillcast::llama_cpp {
 namespace {

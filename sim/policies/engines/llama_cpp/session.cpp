@@ -1,6 +1,6 @@
 #include "sim/policies/engines/llama_cpp/session.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

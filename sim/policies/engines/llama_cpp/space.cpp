@@ -1,6 +1,6 @@
 #include "sim/policies/engines/llama_cpp/space.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/planner/engine_space.hpp"
 #include "sim/policies/engines/llama_cpp/fit.hpp"
