@@ -26,6 +26,14 @@ function(spillcast_need_plain package target header)
   target_link_libraries(${target} INTERFACE ${library})
 endfunction()
 
+# conda's compiler has a C library of its own, which the system's headers and libraries do not match.
+cmake_path(SET conda "$ENV{CONDA_PREFIX}")
+cmake_path(IS_PREFIX conda ${CMAKE_CXX_COMPILER} compiler_is_condas)
+if(conda AND compiler_is_condas)
+  list(PREPEND CMAKE_PREFIX_PATH ${conda})
+  list(APPEND CMAKE_IGNORE_PREFIX_PATH /usr /)
+endif()
+
 find_package(Threads REQUIRED)
 spillcast_need(libfmt-dev fmt 9)
 spillcast_need(nlohmann-json3-dev nlohmann_json 3.10)
