@@ -60,3 +60,8 @@ if(missing_packages)
                       "  sudo apt-get install ${names}\n"
                       "Without root, make the conda environment that environment.yml describes.")
 endif()
+
+# Newer CMake has renamed it.
+if(NOT TARGET SQLite3::SQLite3)
+  add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
+endif()

@@ -25,15 +25,17 @@ if(NOT "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}" MATCHES "^(GNU 1
   set(SPILLCAST_WERROR OFF)
 endif()
 
-# g++ 12 reports -Wrestrict falsely on std::string concatenation (GCC bug 105329).
+# g++ 12 reports -Wrestrict falsely on std::string concatenation (GCC bug 105329), and later ones
+# -Wdangling-reference on any function that is passed a temporary.
 set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -fno-semantic-interposition
-              $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<BOOL:${SPILLCAST_WERROR}>:-Werror>)
+              $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-reference>
+              $<$<BOOL:${SPILLCAST_WERROR}>:-Werror>)
 if(SPILLCAST_SANITIZE)
   list(APPEND cxx_flags -fsanitize=${SPILLCAST_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${SPILLCAST_SANITIZE})
 endif()
 if(SPILLCAST_SANITIZE MATCHES address)
-  # Checking every pointer's type would add half to the compile time, and AddressSanitizer sees what would crash.
+  # Checking every pointer's type and alignment would add half to the compile time. A null one still crashes.
   list(APPEND cxx_flags -fno-sanitize=null,alignment,vptr,object-size)
   # g++ defines this itself.
   list(APPEND cxx_flags $<$<CXX_COMPILER_ID:Clang>:-D__SANITIZE_ADDRESS__>)

@@ -1,1 +1,1 @@
-spillcast_library(traces USES spillcast_base PRIVATE_USES simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB)
+spillcast_library(traces USES spillcast_base PRIVATE_USES simdjson::simdjson SQLite3::SQLite3 ZLIB::ZLIB)

@@ -1,5 +1,6 @@
 #include "api/detail/plan_request.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "api/detail/scenario_of.hpp"

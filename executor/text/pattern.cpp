@@ -4,6 +4,7 @@
 #include <pcre2.h>
 
 #include <array>
+#include <cstdint>
 
 #include "executor/text/refusal.hpp"
 

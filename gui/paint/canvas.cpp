@@ -2,6 +2,7 @@
 
 #include <QFontMetricsF>
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 

@@ -3,6 +3,7 @@
 #include <QFont>
 #include <QPainter>
 #include <QStaticText>
+#include <cstdint>
 #include <map>
 #include <string>
 #include <string_view>

@@ -9,6 +9,8 @@
 #include <QToolButton>
 #include <QVBoxLayout>
 
+#include <utility>
+
 #include "gui/layout/wording.hpp"
 #include "gui/panels/causes_list.hpp"
 #include "gui/panels/details_pane.hpp"

@@ -4,6 +4,8 @@
 #include <QPainter>
 #include <QToolTip>
 
+#include <utility>
+
 #include "gui/layout/plot_cursor.hpp"
 #include "gui/paint/paint_drawing.hpp"
 #include "gui/panels/job.hpp"

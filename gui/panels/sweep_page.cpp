@@ -8,6 +8,8 @@
 #include <QLineEdit>
 #include <QPushButton>
 
+#include <utility>
+
 #include "api/plots.hpp"
 #include "api/wording.hpp"
 #include "gui/panels/look.hpp"

@@ -1,6 +1,7 @@
 #include "gui/window/session.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/files.hpp"
 

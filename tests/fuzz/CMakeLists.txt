@@ -1,5 +1,5 @@
 spillcast_library(fuzz_targets FOLDERS targets USES spillcast_test_support
-                  PRIVATE_USES spillcast_api spillcast_executor spillcast_profiler spillcast_recording SQLite::SQLite3)
+                  PRIVATE_USES spillcast_api spillcast_executor spillcast_profiler spillcast_recording SQLite3::SQLite3)
 spillcast_test(fuzz FOLDERS checks USES spillcast_fuzz_targets)
 
 if(SPILLCAST_FUZZ)

@@ -1,1 +1,1 @@
-spillcast_test(traces USES spillcast_traces SQLite::SQLite3 ZLIB::ZLIB)
+spillcast_test(traces USES spillcast_traces SQLite3::SQLite3 ZLIB::ZLIB)

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "sim/machine/link.hpp"
 
 #include "base/csv.hpp"
