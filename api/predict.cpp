@@ -38,6 +38,13 @@ Prediction predict(const Question& question, const PredictOutputs& outputs,
   return prediction;
 }
 
+Prediction predict_best(const Question& question, const PlanOptions& search, const PredictOutputs& outputs,
+                        const std::vector<UserFigure>& measurements) {
+  // The planned question no longer names the scenario's file.
+  check_output_paths({outputs.trace, outputs.schedule}, {question.file});
+  return predict(with_best_plan(question, search), outputs, measurements);
+}
+
 TracedPrediction predict_with_trace(const Question& question, std::int64_t step_limit) {
   const Situation situation = situation_of(scenario_of(question));
   const Forecast result = forecast(situation);

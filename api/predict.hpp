@@ -2,8 +2,7 @@
 
 #include <string>
 
-#include "api/prediction.hpp"
-#include "api/question.hpp"
+#include "api/plan.hpp"
 #include "traces/trace.hpp"
 
 namespace spillcast {
@@ -19,6 +18,10 @@ Prediction predict(const Question& question, const PredictOutputs& outputs = {},
                    const std::vector<UserFigure>& measurements = {});
 
 // The rest is not installed.
+
+/// What `predict --best` does.
+Prediction predict_best(const Question& question, const PlanOptions& search, const PredictOutputs& outputs,
+                        const std::vector<UserFigure>& measurements = {});
 
 struct TracedPrediction {
   Prediction prediction;

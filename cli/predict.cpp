@@ -14,11 +14,11 @@ int run_predict(const Arguments& arguments) {
   std::vector<UserFigure> measurements;
   for (const std::string& text : arguments.values("--measured"))
     measurements.push_back(parse_measurement(text));
-  Question question = question_of(arguments);
-  if (const std::optional<PlanOptions> search = best_options_of(arguments))
-    question = with_best_plan(question, *search);
-  const Prediction prediction =
-      predict(question, {arguments.path("--trace"), arguments.path("--schedule")}, measurements);
+  const Question question = question_of(arguments);
+  const std::optional<PlanOptions> search = best_options_of(arguments);
+  const PredictOutputs outputs{arguments.path("--trace"), arguments.path("--schedule")};
+  const Prediction prediction = search ? predict_best(question, *search, outputs, measurements)
+                                       : predict(question, outputs, measurements);
   for (const std::string& warning : prediction.warnings) print_warning(warning);
   print(arguments.json() ? to_json(prediction) + "\n" : prediction_text(prediction, standard_output()));
   return prediction.fits ? 0 : static_cast<int>(ErrorKind::does_not_fit);

@@ -39,12 +39,10 @@ PlanOptions search_of(bool throughput, const Text& engine, const Text& margin, c
 py::bytes run_predict(const QuestionParts& parts, const std::optional<PlanOptions>& search,
                       const Text& trace) {
   return run_interruptibly([=](const Wanted& wanted) {
-    Question question = question_of(parts);
-    if (std::optional<PlanOptions> options = search) {
-      options->progress = while_wanted(wanted);
-      question = with_best_plan(question, *options);
-    }
-    return to_json(predict(question, {.trace = trace}));
+    if (!search) return to_json(predict(question_of(parts), {.trace = trace}));
+    PlanOptions options = *search;
+    options.progress = while_wanted(wanted);
+    return to_json(predict_best(question_of(parts), options, {.trace = trace}));
   });
 }
 

@@ -47,6 +47,7 @@ TEST(CommandLine, NoCommandWritesOverWhatItReads) {
   const std::string trace = folder.path("t.json");
   ASSERT_EQ(run_spillcast({"predict", scenario, "--trace", trace}).status, 0);
   for (const Outcome& outcome : {run_spillcast({"predict", scenario, "--trace", scenario}),
+                                 run_spillcast({"predict", scenario, "--best", "--trace", scenario}),
                                  run_spillcast({"replay", trace, "--trace", trace}),
                                  run_spillcast({"calibrate", "--from", trace, "-o", trace})}) {
     EXPECT_EQ(outcome.status, 2);

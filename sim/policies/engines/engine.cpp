@@ -43,7 +43,7 @@ const Engine& find_engine(const TypedName& name) {
     known.emplace_back(engine.name);
   }
   throw bad_input(name.where, "unknown engine " + in_quotes(name.text),
-                  "Use one of: " + join(known, ", ") + ". Ollama, LM Studio and KoboldCpp run llama.cpp.");
+                  "Ollama, LM Studio and KoboldCpp run llama.cpp. Use one of: " + join(known, ", ") + ".");
 }
 
 }  // namespace spillcast
