@@ -8,7 +8,8 @@ namespace {
 
 int run_model(const Arguments& arguments) {
   Question question = question_of(arguments);
-  // First, so that --set overrides it as it does a scenario's. pip's command names a base model so.
+  // First, so that --set overrides it as it does a scenario's.
+  // python/spillcast/__main__.py relies on that to swap a repository's id for its files.
   question.settings.insert(question.settings.begin(),
                            {"model.name", arguments.value("NAME_OR_PATH"), "model"});
   const ModelDescription model = describe_model(question);

@@ -27,8 +27,8 @@ constexpr std::array<ShortFlag, 13> short_flags{{
     {"--device", "cpu|cuda", "The device of spillcast's own executor"},
     {"--budget", "SIZE", "The most fast memory to use, such as 200MiB"},
     {"--batch", "N", "Sequences or samples at once (default 1)"},
-    {"--prompt", "N", "Tokens read per sequence (default 512)"},
-    {"--output", "N", "Tokens written per sequence (default 128)"},
+    {"--prompt", "N", "Tokens read per sequence (default 512; 32 for run)"},
+    {"--output", "N", "Tokens written per sequence (default 128; 16 for run)"},
     {"--engine", "NAME", "Another program to predict: "},
     {"--args", "FLAGS", "That program's own flags, as you type them"},
 }};

@@ -163,11 +163,9 @@ std::string unexplained_text(const TraceProfile& profile, const Terminal& termin
   };
   if (stays_most(&DeviceProfile::exposed_copies)) {
     return wrapped(
-        "Most of the time goes to copies, and the findings save little of that. Move fewer bytes (keep more "
-        "on "
-        "the GPU, use a smaller type, or a larger batch for each copy), or use a faster link: `spillcast "
-        "replay` "
-        "with --speed link=2 shows the gain.",
+        "Most of the time goes to copies, and the findings save little of that. Move fewer bytes (keep "
+        "more on the GPU, use a smaller type, or a larger batch for each copy), or use a faster link: "
+        "`spillcast replay` with --speed link=2 shows the gain.",
         terminal.width);
   }
   if (!stays_most(&DeviceProfile::idle)) return {};

@@ -21,7 +21,7 @@ constexpr const char* help = R"(Shows predicted and measured timelines.
 Usage: spillcast-gui [SCENARIO] [TRACE [TRACE]] [OPTIONS]
 
   --set KEY=VALUE       Set a key of the scenario
-  --here                Read the machine from this computer
+  --here                Read the scenario's machine from this computer
   --screenshot OUT.png  Write a picture of the window and exit; needs no display
   --size WxH            The window's size, such as 1920x1080
   --theme NAME          system, light or dark

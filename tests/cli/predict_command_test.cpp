@@ -30,7 +30,9 @@ TEST(PredictCommand, AJobThatDoesNotFitStillGetsItsReport) {
 
 TEST(PredictCommand, TrainIsShortForItsKey) {
   const std::string job = "spillcast predict --model resnet-18 --json ";
-  EXPECT_EQ(run_shell(job + "--train").out, run_shell(job + "--set job.kind=train").out);
+  const Outcome outcome = run_shell(job + "--train");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.out, run_shell(job + "--set job.kind=train").out);
   EXPECT_THAT(run_shell(job + "--train --set job.lora=16").err, HasSubstr("job.trainable"));
 }
 
