@@ -18,6 +18,10 @@ TraceSummary Timeline::summary(Interval range) const {
   return summarise(*index_, range);
 }
 
+Exposure Timeline::exposure() const {
+  return exposure_in(*index_, index_->trace().extent());
+}
+
 std::vector<LaneTotals> Timeline::totals(Interval range) const {
   return totals_in(*index_, range);
 }

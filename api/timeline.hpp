@@ -21,6 +21,7 @@ class Timeline {
 
   TraceSummary summary() const;
   TraceSummary summary(Interval range) const;
+  Exposure exposure() const;
   /// By lane.
   std::vector<LaneTotals> totals(Interval range) const;
   Waits waits_of(SpanId span) const;

@@ -16,8 +16,16 @@ struct TraceSummary {
   Nanoseconds copy_busy = 0;
   /// The share of copy time that is hidden behind compute; 0 with no copies.
   double overlap = 0;
-  /// When a copy runs with no compute beside it. Sorted and disjoint.
+  /// When any copy runs that no compute hides. Sorted and disjoint.
   std::vector<Interval> exposed;
+};
+
+// The rest is not installed.
+
+/// When copies are exposed, on the disks and then on each GPU's link.
+struct Exposure {
+  std::vector<std::vector<Interval>> by_path;
+  std::vector<std::size_t> path_of_lane;
 };
 
 /// A span that is partly in range counts in proportion.

@@ -45,7 +45,7 @@ Section facts_of(const Scene& scene, SpanRef ref) {
   if (rates.flops_per_s > 0)
     add("Speed", with_share(format_flops(rates.flops_per_s) + "/s", rates.share_of_peak_flops));
   if (is_copy(shown.trace.kind_of(ref.span))) {
-    const Nanoseconds exposed = shown.exposed.within({span.start, span.start + span.duration});
+    const Nanoseconds exposed = shown.exposed_on(span.lane).within({span.start, span.start + span.duration});
     add("Exposed", fmt::format("{}, {} of it", format_time(exposed), format_share(exposed, span.duration)));
   }
   std::vector<std::string> kind;

@@ -48,6 +48,9 @@ std::vector<OverviewSlice> overview_of(const ShownTrace& shown) {
 ShownTrace::ShownTrace(Trace source)
     : trace(std::move(source)), timeline(trace), summary(timeline.summary()) {
   exposed = Coverage(std::move(summary.exposed));
+  Exposure exposure = timeline.exposure();
+  for (std::vector<Interval>& times : exposure.by_path) exposed_by_path_.emplace_back(std::move(times));
+  path_of_lane_ = std::move(exposure.path_of_lane);
   for (const LaneTotals& totals : timeline.totals(trace.extent())) lane_busy.push_back(totals.busy);
   const std::vector<SpanId> steps = compute_steps(*this);
   passes = find_stages(trace, steps, StageKind::pass);
@@ -55,7 +58,7 @@ ShownTrace::ShownTrace(Trace source)
   rows.resize(trace.lanes().size());
   for (LaneId lane = 0; lane < std::ssize(rows); ++lane) {
     for (std::vector<SpanId>& spans : stack_spans(trace, timeline.spans_on(lane))) {
-      rows[lane].emplace_back(trace, std::move(spans), exposed);
+      rows[lane].emplace_back(trace, std::move(spans), exposed_on(lane));
     }
   }
   for (SpanId span = 0; span < trace.span_count(); ++span) tints.set(static_cast<int>(tint_of(trace, span)));

@@ -26,6 +26,7 @@ struct ShownTrace {
   const Timeline timeline;
   /// Without its lists of intervals.
   TraceSummary summary;
+  /// When any copy is exposed.
   Coverage exposed;
   /// By lane, from the top. A lane with no spans has none.
   std::vector<std::vector<SpanRow>> rows;
@@ -38,6 +39,12 @@ struct ShownTrace {
 
   /// The place of the span's row among those of its lane.
   int row_of(SpanId span) const;
+  /// When the copies that go the same way as this lane's are exposed.
+  const Coverage& exposed_on(LaneId lane) const { return exposed_by_path_[path_of_lane_[lane]]; }
+
+ private:
+  std::vector<Coverage> exposed_by_path_;
+  std::vector<std::size_t> path_of_lane_;
 };
 
 using SharedTrace = std::shared_ptr<const ShownTrace>;

@@ -80,9 +80,14 @@ void add_share(Totals& totals, const Trace& trace, SpanId span, double share) {
   totals.flops += share * trace.flops(span);
 }
 
-}  // namespace
+struct Activity {
+  Intervals compute;
+  Intervals copies;
+  Exposure exposure;
+};
 
-TraceSummary summarise(const TimelineIndex& index, Interval range) {
+/// A copy over a link hides behind its own GPU or a CPU, and one of a disk behind any compute.
+Activity sort_activity(const TimelineIndex& index, Interval range) {
   std::map<std::pair<std::int32_t, std::int32_t>, GpuLanes> gpus;
   std::vector<LaneId> cpu_lanes;
   std::vector<LaneId> disk_lanes;
@@ -99,25 +104,33 @@ TraceSummary summarise(const TimelineIndex& index, Interval range) {
     }
   }
 
-  // A copy over a link hides behind its own GPU or a CPU, and one of a disk behind any compute.
-  std::vector<Intervals> computing;
-  std::vector<Intervals> copying;
-  std::vector<Intervals> uncovered;
+  const Intervals on_cpus = busy_intervals(index, range, cpu_lanes);
+  std::vector<Intervals> computing{on_cpus};
+  std::vector<Intervals> copying{busy_intervals(index, range, disk_lanes)};
+  Exposure exposure{std::vector<Intervals>(1), std::vector<std::size_t>(index.trace().lanes().size())};
   for (const auto& [place, lanes] : gpus) {
     computing.push_back(busy_intervals(index, range, lanes.compute));
+    if (lanes.link.empty()) continue;
     copying.push_back(busy_intervals(index, range, lanes.link));
-    uncovered.push_back(without(copying.back(), computing.back()));
+    for (const LaneId lane : lanes.link) exposure.path_of_lane[lane] = exposure.by_path.size();
+    exposure.by_path.push_back(without(without(copying.back(), computing.back()), on_cpus));
   }
-  computing.push_back(busy_intervals(index, range, cpu_lanes));
-  copying.push_back(busy_intervals(index, range, disk_lanes));
-  Intervals on_links = without(union_of(uncovered), computing.back());
-  const Intervals compute = union_of(computing);
-  std::array exposed{std::move(on_links), without(copying.back(), compute)};
-  const Intervals copies = union_of(copying);
+  Intervals compute = union_of(computing);
+  exposure.by_path.front() = without(copying.front(), compute);
+  return {std::move(compute), union_of(copying), std::move(exposure)};
+}
 
-  TraceSummary summary{range, length_of(compute), length_of(copies)};
-  summary.exposed = union_of(exposed);
-  const Nanoseconds hidden = length_of(without(copies, summary.exposed));
+}  // namespace
+
+Exposure exposure_in(const TimelineIndex& index, Interval range) {
+  return sort_activity(index, range).exposure;
+}
+
+TraceSummary summarise(const TimelineIndex& index, Interval range) {
+  Activity activity = sort_activity(index, range);
+  TraceSummary summary{range, length_of(activity.compute), length_of(activity.copies)};
+  summary.exposed = union_of(activity.exposure.by_path);
+  const Nanoseconds hidden = length_of(without(activity.copies, summary.exposed));
   if (summary.copy_busy > 0) {
     summary.overlap = static_cast<double>(hidden) / static_cast<double>(summary.copy_busy);
   }

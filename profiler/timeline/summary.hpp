@@ -6,6 +6,7 @@
 
 namespace spillcast {
 
+Exposure exposure_in(const TimelineIndex& index, Interval range);
 TraceSummary summarise(const TimelineIndex& index, Interval range);
 
 /// By lane.

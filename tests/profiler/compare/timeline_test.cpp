@@ -64,6 +64,18 @@ TEST_F(OneTrace, HidesACopyBehindItsOwnGpuOnly) {
   }
 }
 
+TEST_F(OneTrace, ACopyStaysHiddenWhileAnotherGpusIsExposed) {
+  trace = {};
+  add(trace.add_lane({"GPU", "GPU 0", LaneKind::compute}), 0, 100);
+  const LaneId first = trace.add_lane({"Link", "GPU 0", LaneKind::copy_to_device});
+  const LaneId second = trace.add_lane({"Link", "GPU 1", LaneKind::copy_to_device});
+  add(first, 10, 50);
+  add(second, 10, 50);
+  const Exposure exposure = Timeline(trace).exposure();
+  EXPECT_TRUE(exposure.by_path[exposure.path_of_lane[first]].empty());
+  EXPECT_THAT(exposure.by_path[exposure.path_of_lane[second]], ElementsAre(Interval{10, 50}));
+}
+
 TEST_F(OneTrace, TotalsARangeInProportion) {
   // 50-150 holds half of the first copy, all of the second, which overlaps it, and none of the others.
   add(link, 0, 100, Role::weight, 1000);
