@@ -56,7 +56,7 @@ std::vector<std::string_view> parts_of(json::value merge) {
 
 void read_merges(json::array merges, const std::string& path, Vocabulary& vocabulary) {
   std::int64_t index = 0;
-  for (const json::value merge : merges) {
+  for (json::value merge : merges) {
     const std::vector<std::string_view> parts = parts_of(merge);
     if (parts.size() != 2 || !vocabulary.add_merge(parts[0], parts[1])) {
       throw cannot_tokenize(fmt::format("{}, model.merges[{}]", path, index),
