@@ -49,11 +49,8 @@ class Search {
  private:
   std::vector<Change> for_engine(const Engine& engine) {
     if (engine.changes != nullptr) {
-      for (const std::vector<Change>& series : engine.changes(situation_.engine_request())) {
-        for (const Change& change : series) {
-          if (offer(change)) break;
-        }
-      }
+      for (const std::vector<Change>& series : engine.changes(situation_.engine_request()))
+        offer_first(series);
     }
     smaller_batch();
     return std::move(changes_);
@@ -109,6 +106,17 @@ class Search {
     const bool works = fits_with(change);
     if (works) changes_.push_back(std::move(change));
     return works;
+  }
+
+  /// Each try writes a schedule, so for a very long one it passes over some, though never the last.
+  void offer_first(const std::vector<Change>& series) {
+    constexpr std::int64_t most_steps = 2'000'000;
+    std::int64_t steps = 1;
+    for (const Phase& phase : failed_.schedule.phases) steps += std::ssize(phase.steps);
+    const std::int64_t stride = ceil_div(std::ssize(series), ceil_div(most_steps, steps));
+    for (std::int64_t index = 0; index < std::ssize(series); ++index) {
+      if ((std::ssize(series) - 1 - index) % stride == 0 && offer(series[index])) return;
+    }
   }
 
   /// Offers the largest count from 1 to `most` that fits. Halving finds the neighbourhood, since very small

@@ -20,8 +20,8 @@ extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, st
 namespace spillcast::fuzz {
 namespace {
 
-/// A hang is judged by CPU time, which a busy machine does not stretch. This is about a second of an
-/// optimised build's.
+/// A hang is judged by CPU time, which a busy machine does not stretch. This is about five seconds
+/// without the sanitizers.
 constexpr int hang_seconds = 30;
 
 struct Session {
