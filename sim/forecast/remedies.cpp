@@ -111,8 +111,7 @@ class Search {
   /// Each try writes a schedule, so for a very long one it passes over some, though never the last.
   void offer_first(const std::vector<Change>& series) {
     constexpr std::int64_t most_steps = 2'000'000;
-    std::int64_t steps = 1;
-    for (const Phase& phase : failed_.schedule.phases) steps += std::ssize(phase.steps);
+    const std::int64_t steps = 1 + steps_of(failed_.schedule);
     const std::int64_t stride = ceil_div(std::ssize(series), ceil_div(most_steps, steps));
     for (std::int64_t index = 0; index < std::ssize(series); ++index) {
       if ((std::ssize(series) - 1 - index) % stride == 0 && offer(series[index])) return;

@@ -5,6 +5,7 @@
 
 #include "sim/planner/kept_keys.hpp"
 #include "sim/planner/trial.hpp"
+#include "sim/schedule/footprint.hpp"
 #include "sim/schedule/ranks.hpp"
 
 namespace spillcast::planner {

@@ -5,6 +5,7 @@
 
 #include "base/bisect.hpp"
 #include "base/error.hpp"
+#include "sim/schedule/footprint.hpp"
 
 namespace spillcast::planner {
 namespace {
@@ -57,12 +58,6 @@ std::int64_t highest_that_fits(std::int64_t top, std::int64_t guess, const FitsA
 }
 
 }  // namespace
-
-std::int64_t steps_of(const Schedule& schedule) {
-  std::int64_t steps = 0;
-  for (const Phase& phase : schedule.phases) steps += std::ssize(phase.steps);
-  return steps;
-}
 
 Trial try_point(const Kind& kind, Point point, Bytes margin, const Point* like) {
   Trial trial{.steps = overhead_steps};

@@ -12,8 +12,6 @@ struct Trial {
   std::int64_t steps = 0;
 };
 
-std::int64_t steps_of(const Schedule& schedule);
-
 /// Raises the filling knobs of `point` first.
 /// `like`, if given, is a filled point of the same kind, near which the filling starts.
 Trial try_point(const Kind& kind, Point point, Bytes margin, const Point* like = nullptr);

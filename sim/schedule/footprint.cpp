@@ -105,4 +105,10 @@ bool fits(const Schedule& schedule) {
   return true;
 }
 
+std::int64_t steps_of(const Schedule& schedule) {
+  std::int64_t steps = 0;
+  for (const Phase& phase : schedule.phases) steps += std::ssize(phase.steps);
+  return steps;
+}
+
 }  // namespace spillcast

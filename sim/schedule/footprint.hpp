@@ -34,4 +34,7 @@ std::size_t fullest_of(const Schedule& schedule, const std::vector<Footprint>& h
 
 bool fits(const Schedule& schedule);
 
+/// In one pass of each phase: a measure of the work of writing or simulating it.
+std::int64_t steps_of(const Schedule& schedule);
+
 }  // namespace spillcast
