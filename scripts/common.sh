@@ -91,8 +91,9 @@ sanitized() {
   compile build-asan "$@"
   # A finding must not pass for one of the program's own exit statuses.
   # The leak checker misreads the thread-local blocks of a plugin, and then crashes at exit.
-  export ASAN_OPTIONS=exitcode=99:intercept_tls_get_addr=0:allow_addr2line=1:detect_stack_use_after_return=0:${ASAN_OPTIONS:-}
-  export UBSAN_OPTIONS=${UBSAN_OPTIONS:-exitcode=99:print_stacktrace=1:allow_addr2line=1}
+  export ASAN_OPTIONS=exitcode=99:intercept_tls_get_addr=0:detect_stack_use_after_return=0:${ASAN_OPTIONS:-}
+  export UBSAN_OPTIONS=${UBSAN_OPTIONS:-exitcode=99:print_stacktrace=1}
+  export ASAN_SYMBOLIZER_PATH=${ASAN_SYMBOLIZER_PATH:-$(command -v addr2line)}
   # These sanitizers cannot place their shadow memory where the kernel randomises addresses widely.
   launcher=(setarch "$(uname -m)" -R)
 }
