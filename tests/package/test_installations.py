@@ -2,8 +2,8 @@
 
 import json
 import shutil
+import subprocess
 import sys
-import tarfile
 import zipfile
 
 import pytest
@@ -30,8 +30,7 @@ def only(folder, pattern):
 @pytest.fixture(scope="module")
 def unpacked(root, tmp_path_factory):
     folder = tmp_path_factory.mktemp("with space")
-    with tarfile.open(only(root / "dist", "*.tar.gz")) as archive:
-        archive.extractall(folder, filter="data")
+    subprocess.run(["tar", "-xf", only(root / "dist", "*.tar.gz"), "-C", folder], check=True)
     return only(folder, "spillcast-*")
 
 
