@@ -1,6 +1,7 @@
 """What the scripts that time real runs share."""
 
 import json
+import resource
 import shlex
 import subprocess
 import sys
@@ -31,12 +32,19 @@ def output_of(command: list[Any], also_allowed: int = 0) -> subprocess.Completed
     return result
 
 
+def children_cpu_s() -> float:
+    """Finer than GNU time's steps of 10 ms."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def cost_of(command: list[Any], also_allowed: int = 0) -> tuple[Cost, str]:
     """What the command took, and what it printed."""
     # A child of this process would start with its peak memory, so GNU time stands between.
-    result = output_of(["/usr/bin/time", "--format=%e %U %S %M", *command], also_allowed)
-    wall, user, system, kibibytes = map(float, result.stderr.split()[-4:])
-    return Cost(wall, user + system, kibibytes * 1024), result.stdout
+    before = children_cpu_s()
+    result = output_of(["/usr/bin/time", "--format=%e %M", *command], also_allowed)
+    wall, kibibytes = map(float, result.stderr.split()[-2:])
+    return Cost(wall, children_cpu_s() - before, kibibytes * 1024), result.stdout
 
 
 def spillcast(*arguments: object) -> Json:

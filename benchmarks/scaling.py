@@ -5,6 +5,7 @@ benchmarks/scaling.py [CASE...]
 """
 
 import json
+import statistics
 import struct
 import sys
 import tempfile
@@ -99,20 +100,20 @@ CASES: dict[str, tuple[int, Callable[[int], str | bytes], str]] = {
 
 
 def cost(size: int, content: Callable[[int], str | bytes], command: str) -> tuple[float, float]:
-    """Seconds of CPU time, and MiB."""
+    """The median seconds of CPU time, and MiB."""
     words = command.replace("N", str(size)).split()
     with tempfile.TemporaryDirectory() as folder:
         data = content(size)
         name = next((word for word in words if word.startswith("f.")), "f")
         Path(folder, name).write_bytes(data.encode() if isinstance(data, str) else data)
         words = [str(Path(folder, word)) if word == name else word for word in words]
-        taken, _ = cost_of([PROGRAM, *words], also_allowed=DOES_NOT_FIT)
-    return taken.cpu_s, taken.peak_bytes / (1 << 20)
+        taken = [cost_of([PROGRAM, *words], also_allowed=DOES_NOT_FIT)[0] for _ in range(5)]
+    return statistics.median(run.cpu_s for run in taken), taken[0].peak_bytes / (1 << 20)
 
 
 if __name__ == "__main__":
     for case in sys.argv[1:] or CASES:
         size, content, command = CASES[case]
         costs = (cost(factor * size, content, command) for factor in (1, 10))
-        usual, large = (f"{seconds:5.2f} s {mebibytes:4.0f} MiB" for seconds, mebibytes in costs)
+        usual, large = (f"{seconds:6.3f} s {mebibytes:4.0f} MiB" for seconds, mebibytes in costs)
         print(f"{case:20} {size:6} {usual}   x 10: {large}", flush=True)
