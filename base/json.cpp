@@ -159,7 +159,11 @@ std::string json_string(std::string_view text) {
     return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
   };
   if (std::ranges::all_of(text, plain)) return '"' + std::string(text) + '"';
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+  std::string quoted = Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+  // TOML is written with these strings too, and takes no bare DEL.
+  for (std::size_t at = 0; (at = quoted.find('\x7f', at)) != std::string::npos;)
+    quoted.replace(at, 1, "\\u007f");
+  return quoted;
 }
 
 }  // namespace spillcast
