@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 
@@ -14,10 +15,20 @@
 namespace spillcast {
 namespace {
 
+/// Each try writes a schedule about as long as the one that failed, so a very long one gets few.
+std::int64_t tries_for(const Schedule& failed) {
+  constexpr std::int64_t most_steps = 2'000'000;
+  constexpr std::int64_t fewest_tries = 4;
+  return std::max(fewest_tries, most_steps / (1 + steps_of(failed)));
+}
+
 class Search {
  public:
   Search(const Situation& situation, const Forecast& failed)
-      : situation_(situation), failed_(failed), settings_(to_settings(situation.scenario)) {}
+      : situation_(situation),
+        failed_(failed),
+        settings_(to_settings(situation.scenario)),
+        tries_left_(tries_for(failed.schedule)) {}
 
   std::vector<Change> run() {
     more_memory();
@@ -93,6 +104,8 @@ class Search {
   }
 
   bool fits_with(const Change& change) {
+    if (tries_left_ == 0) return false;
+    --tries_left_;
     std::vector<KeyValue> settings = settings_;
     settings.insert(settings.end(), change.settings.begin(), change.settings.end());
     try {
@@ -108,11 +121,9 @@ class Search {
     return works;
   }
 
-  /// Each try writes a schedule, so for a very long one it passes over some, though never the last.
+  /// With few tries left it passes over some, though never the last.
   void offer_first(const std::vector<Change>& series) {
-    constexpr std::int64_t most_steps = 2'000'000;
-    const std::int64_t steps = 1 + steps_of(failed_.schedule);
-    const std::int64_t stride = ceil_div(std::ssize(series), ceil_div(most_steps, steps));
+    const std::int64_t stride = ceil_div(std::ssize(series), 1 + tries_left_ / 2);
     for (std::int64_t index = 0; index < std::ssize(series); ++index) {
       if ((std::ssize(series) - 1 - index) % stride == 0 && offer(series[index])) return;
     }
@@ -208,6 +219,7 @@ class Search {
   const Situation& situation_;
   const Forecast& failed_;
   std::vector<KeyValue> settings_;
+  std::int64_t tries_left_;
   ModelShelf models_;
   std::vector<Change> changes_;
 };

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -46,12 +45,6 @@ double read_share(const Field& field) {
                       "Give fractions that sum to one: { gpu = 0.2, ram = 0.8 }.");
   }
   return share;
-}
-
-bool lists_a_null(const Value& value) {
-  return std::ranges::any_of(value.items(), [&](const Value& item) {
-    return item.kind() == Value::Kind::null ? value.kind() == Value::Kind::list : lists_a_null(item);
-  });
 }
 
 }  // namespace
@@ -153,11 +146,6 @@ EngineConfig Config::read(const Field& field) {
                       "Give a table, or the name of a JSON file that holds one.");
   }
   return config;
-}
-
-// TOML cannot spell a null in a list, so such settings stay JSON, as text.
-Value Config::write(const EngineConfig& config) {
-  return lists_a_null(config.value) ? Value(to_json(config.value, 0)) : config.value;
 }
 
 Month Date::read(const Field& field) {

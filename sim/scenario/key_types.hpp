@@ -39,7 +39,7 @@ struct CommandLine : Name {
 /// An object, text that spells one, or the name of a file that holds one.
 struct Config {
   static EngineConfig read(const Field& field);
-  static Value write(const EngineConfig& config);
+  static Value write(const EngineConfig& config) { return config.value; }
 };
 
 struct Date {

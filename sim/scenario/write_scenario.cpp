@@ -13,21 +13,6 @@ struct Written {
   Value value;
 };
 
-std::vector<Written> written_keys(const Scenario& scenario) {
-  std::vector<Written> written;
-  for (const ScenarioKey& key : scenario_keys()) {
-    if (key.is_default != nullptr && key.is_default(scenario) && !scenario.given(key.name)) continue;
-    Value value = key.write(scenario);
-    if (value.kind() != Value::Kind::null) written.push_back({&key, std::move(value)});
-  }
-  return written;
-}
-
-std::string absolute_if_path(const std::string& name) {
-  std::error_code ignored;
-  return std::filesystem::exists(name, ignored) ? std::filesystem::absolute(name).string() : name;
-}
-
 std::string toml_value(const Value& value) {
   std::vector<std::string> members;
   if (value.kind() == Value::Kind::list) {
@@ -45,6 +30,33 @@ std::string toml_value(const Value& value) {
       members.push_back((bare ? key : json_string(key)) + " = " + toml_value(member));
   }
   return "{ " + join(members, ", ") + " }";
+}
+
+/// An engine's JSON may hold what TOML cannot, such as a null in a list or one key twice. It then stays JSON.
+Value as_toml_can_hold(Value value) {
+  if (value.kind() != Value::Kind::object) return value;
+  try {
+    parse_toml("value = " + toml_value(value), "");
+    return value;
+  } catch (const Error&) {
+    return to_json(value, 0);
+  }
+}
+
+std::vector<Written> written_keys(const Scenario& scenario) {
+  std::vector<Written> written;
+  for (const ScenarioKey& key : scenario_keys()) {
+    if (key.is_default != nullptr && key.is_default(scenario) && !scenario.given(key.name)) continue;
+    Value value = key.write(scenario);
+    if (key.name == "engine.config") value = as_toml_can_hold(std::move(value));
+    if (value.kind() != Value::Kind::null) written.push_back({&key, std::move(value)});
+  }
+  return written;
+}
+
+std::string absolute_if_path(const std::string& name) {
+  std::error_code ignored;
+  return std::filesystem::exists(name, ignored) ? std::filesystem::absolute(name).string() : name;
 }
 
 std::string setting_text(const Value& value) {

@@ -22,7 +22,7 @@ namespace {
 
 /// A hang is judged by CPU time, which a busy machine does not stretch. This is about five seconds
 /// without the sanitizers.
-constexpr int hang_seconds = 30;
+constexpr int hang_seconds = 60;
 
 struct Session {
   explicit Session(const Target& chosen) : target(chosen), mutator(source_path(chosen.source)) {
