@@ -48,9 +48,11 @@ std::vector<OverviewSlice> overview_of(const ShownTrace& shown) {
 ShownTrace::ShownTrace(Trace source)
     : trace(std::move(source)), timeline(trace), summary(timeline.summary()) {
   exposed = Coverage(std::move(summary.exposed));
-  Exposure exposure = timeline.exposure();
-  for (std::vector<Interval>& times : exposure.by_path) exposed_by_path_.emplace_back(std::move(times));
-  path_of_lane_ = std::move(exposure.path_of_lane);
+  // The disks and one GPU's link hide behind the same compute, so `exposed` serves them both.
+  if (Exposure exposure = timeline.exposure(); exposure.by_path.size() > 2) {
+    for (std::vector<Interval>& times : exposure.by_path) exposed_by_path_.emplace_back(std::move(times));
+    path_of_lane_ = std::move(exposure.path_of_lane);
+  }
   for (const LaneTotals& totals : timeline.totals(trace.extent())) lane_busy.push_back(totals.busy);
   const std::vector<SpanId> steps = compute_steps(*this);
   passes = find_stages(trace, steps, StageKind::pass);

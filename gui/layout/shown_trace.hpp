@@ -40,7 +40,9 @@ struct ShownTrace {
   /// The place of the span's row among those of its lane.
   int row_of(SpanId span) const;
   /// When the copies that go the same way as this lane's are exposed.
-  const Coverage& exposed_on(LaneId lane) const { return exposed_by_path_[path_of_lane_[lane]]; }
+  const Coverage& exposed_on(LaneId lane) const {
+    return path_of_lane_.empty() ? exposed : exposed_by_path_[path_of_lane_[lane]];
+  }
 
  private:
   std::vector<Coverage> exposed_by_path_;
