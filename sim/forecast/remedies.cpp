@@ -19,7 +19,9 @@ namespace {
 std::int64_t tries_for(const Schedule& failed) {
   constexpr std::int64_t most_steps = 2'000'000;
   constexpr std::int64_t fewest_tries = 4;
-  return std::max(fewest_tries, most_steps / (1 + steps_of(failed)));
+  // A training step is written several times before it settles.
+  const std::int64_t writings = failed.training ? 4 : 1;
+  return std::max(fewest_tries, most_steps / (1 + writings * steps_of(failed)));
 }
 
 class Search {
